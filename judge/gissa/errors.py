@@ -1,0 +1,9 @@
+"""The two failures that are not a contestant's. A contestant's fault is a verdict, never an exception."""
+
+
+class UserError(Exception):
+    """A mistake of the person at the keyboard. The message names the cause and says what to do."""
+
+
+class JudgeError(Exception):
+    """A fault of the judge or of the problem package."""

@@ -1,0 +1,63 @@
+"""Reading users' text and writing results: every command does both through here."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gissa.errors import UserError
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The content of a user's file, which must exist, hold something and be at most `limit` bytes."""
+    if path.is_dir():
+        raise UserError(f"{path} is a folder; name a file.")
+    if not path.exists():
+        raise UserError(f"{path} does not exist; check the name and the folder.")
+    with path.open("rb") as file:
+        data = file.read(limit + 1)
+    if not data:
+        raise UserError(f"{path} is empty; was it saved?")
+    if len(data) > limit:
+        raise UserError(f"{path} is over the limit of {limit:,} bytes for this kind of file.")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a user's file as editors and spreadsheets save it, without a BOM."""
+    from charset_normalizer import from_bytes
+
+    # Left to choose among all encodings, the library reads Swedish cp1252 as cp1250.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(read_bytes(path, limit), cp_isolation=encodings, threshold=1.0).best()
+    if match is None:
+        raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
+    return str(match)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` if the block succeeds, so `path` is never half written."""
+    if path.is_dir():
+        raise UserError(f"{path} is a folder; name a file.")
+    path = path.resolve()  # write through a symlink, not over it
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.urandom(4).hex()}.{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write a file atomically."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def cache_dir() -> Path:
+    """Where downloads, compiled programs and recorded runs are kept. `GISSA_CACHE` moves it."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("GISSA_CACHE") or user_cache_path("gissa"))

@@ -1,0 +1,1 @@
+"""The bundled problems, with their secrets. Never imports a solution."""

@@ -1,0 +1,1 @@
+"""Our solutions. Never imports a problem, so never sees an answer."""
