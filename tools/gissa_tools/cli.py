@@ -93,7 +93,7 @@ def _run() -> tuple[int, str]:
         if extra is None:
             raise
         return 2, (
-            f"this needs {error.name}, from the '{extra}' extra. In a checkout run `make setup EXTRA={extra}`;"
+            f"this needs {error.name}, from the {extra} extra. In a checkout run `make setup EXTRA={extra}`;"
             f" otherwise install gissa again with [{extra}] after its path."
         )
 
