@@ -1,0 +1,100 @@
+"""A table of word vectors, and its file: a .npz without pickles, whose bytes depend on its content alone.
+
+The members are `about` (JSON: the format version and the provenance), `words` (UTF-8, one a line) and
+`vectors` (float16 or float32, a row a word).
+"""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from gissa.errors import UserError
+from gissa.files import replacing
+
+VERSION = 1
+Vectors = NDArray[np.float32]
+
+
+class Source(msgspec.Struct, frozen=True):
+    """Data that vectors derive from. Two tables share a source when the ids are equal."""
+
+    id: str
+    licence: str = "unknown"
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    sources: tuple[Source, ...]
+    description: str = ""
+    # How many words got their vector in each way, such as {"exact": 9990, "prefix": 11}.
+    coverage: dict[str, int] = {}
+
+
+class _Version(msgspec.Struct):
+    version: int
+
+
+class _About(_Version):
+    provenance: Provenance
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`vectors[i]` belongs to `words[i]`, and is all zeros if that word has no vector."""
+
+    words: list[str]
+    vectors: Vectors
+    provenance: Provenance
+
+    @property
+    def sources(self) -> list[str]:
+        return [source.id for source in self.provenance.sources]
+
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        """Which words have a vector."""
+        return np.asarray(self.vectors.any(axis=1))
+
+
+def unit(vectors: NDArray[np.floating]) -> Vectors:
+    """The rows scaled to length 1. Zero rows stay zero."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
+    lengths[lengths == 0] = 1
+    return np.divide(vectors, lengths[:, None], out=np.empty(vectors.shape, np.float32))
+
+
+def _narrowed(vectors: Vectors) -> NDArray[np.floating]:
+    """The vectors in float16, unless a row is too large or too small to keep three digits there."""
+    peaks = np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
+    fits = (peaks == 0) | ((peaks > 1e-3) & (peaks < 6e4))
+    return vectors.astype("<f2" if fits.all() else "<f4", order="C")
+
+
+def save(table: Table, path: Path) -> None:
+    members = {
+        "about": np.frombuffer(msgspec.json.encode(_About(VERSION, table.provenance)), np.uint8),
+        "words": np.frombuffer("\n".join(table.words).encode(), np.uint8),
+        "vectors": _narrowed(table.vectors),
+    }
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, allow_pickle=False, **members)
+
+
+def load(path: Path) -> Table:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as members:
+            about = members["about"].tobytes()
+            version = msgspec.json.decode(about, type=_Version).version
+            if version > VERSION:
+                raise UserError(f"{path} is in table format {version}, from a newer gissa; upgrade gissa.")
+            provenance = msgspec.json.decode(about, type=_About).provenance
+            words = members["words"].tobytes().decode().split("\n")
+            vectors = members["vectors"].astype(np.float32)
+    except (KeyError, ValueError, EOFError, zipfile.BadZipFile, msgspec.DecodeError) as error:
+        raise UserError(f"{path} is damaged, or is not a table from `gissa vectors` ({error}).") from error
+    if vectors.ndim != 2 or len(vectors) != len(words) or not np.isfinite(vectors).all():
+        raise UserError(f"{path} is damaged: it does not hold one row of finite numbers for each word.")
+    return Table(words, vectors, provenance)
