@@ -14,7 +14,8 @@ MAX_GUESSES = 10_001
 FOUND = "YES"
 GIVEN_UP = "NO"
 REPLIES = ("colder colder", "colder hotter", "hotter colder", "hotter hotter")
-_TARGETS_AT_ONCE = 32  # a matrix product is ten times cheaper per target than a matrix-vector product
+_TARGETS_AT_ONCE = 128  # a matrix product is ten times cheaper per target than a matrix-vector product
+_WORDS_AT_ONCE = 256  # so that their float64 copy stays in the processor's cache
 
 
 def reply(similarity: float, previous: float, best: float) -> int:
@@ -65,10 +66,16 @@ def similarities(vectors: NDArray[np.floating], targets: Sequence[int]) -> Itera
     """
     import numpy as np
 
-    exact = vectors.astype(np.float64)
-    lengths = np.sqrt(np.einsum("ij,ij->i", exact, exact))
-    lengths[lengths == 0] = 1
+    def widened(rows: NDArray[np.floating]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        exact = rows.astype(np.float64)
+        lengths = np.sqrt(np.einsum("ij,ij->i", exact, exact))
+        lengths[lengths == 0] = 1
+        return exact, lengths
+
     for first in range(0, len(targets), _TARGETS_AT_ONCE):
-        block = list(targets[first : first + _TARGETS_AT_ONCE])
-        for target, products in zip(block, exact[block] @ exact.T):  # noqa: B905 (Kattis has Python 3.8)
-            yield products / (lengths * lengths[target])
+        block, block_lengths = widened(vectors[list(targets[first : first + _TARGETS_AT_ONCE])])
+        cosines = np.empty((len(block), len(vectors)))
+        for row in range(0, len(vectors), _WORDS_AT_ONCE):
+            words, lengths = widened(vectors[row : row + _WORDS_AT_ONCE])
+            cosines[:, row : row + _WORDS_AT_ONCE] = block @ words.T / np.outer(block_lengths, lengths)
+        yield from cosines

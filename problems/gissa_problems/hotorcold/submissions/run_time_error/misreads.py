@@ -1,0 +1,4 @@
+"""Takes the start word for a number."""
+
+int(input())
+int(input())

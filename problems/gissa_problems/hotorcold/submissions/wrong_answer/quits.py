@@ -1,0 +1,5 @@
+"""Exits before the first round is over."""
+
+input()
+print(input(), flush=True)
+input()

@@ -1,0 +1,52 @@
+"""Reading a vocabulary as people save it, and telling two vocabularies apart."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from gissa.errors import UserError
+from gissa.files import read_text
+from gissa_problems.hotorcold import VOCABULARY
+
+FEWEST, MOST = 100, 100_000
+LONGEST_WORD = 100
+# A spreadsheet may quote a cell, and writes separators for the empty cells beside it.
+_CELL = re.compile(r'(?:"(.+)"|(.*?))[,;\s]*')
+
+
+def read(path: Path | None) -> list[str]:
+    """The words of a file with one a line, in the file's order. None is the bundled stand-in."""
+    if path is None:
+        return VOCABULARY.read_text(encoding="utf-8").split()
+    text = unicodedata.normalize("NFC", read_text(path, limit=16 << 20)).replace("\ufeff", "")
+    words = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if word := _word(line.strip(), f"{path}, line {number}"):
+            words.append(word)
+    if words and words[0] == str(len(words) - 1):  # the count, as contest files often begin
+        del words[0]
+    if repeated := [word for word, count in Counter(words).items() if count > 1]:
+        more = f" and {len(repeated) - 10:,} more" if len(repeated) > 10 else ""
+        named = ", ".join(map(repr, repeated[:10]))
+        raise UserError(f"{path} has duplicate words: {named}{more}. Keep one of each.")
+    if not FEWEST <= len(words) <= MOST:
+        raise UserError(
+            f"{path} has {len(words):,} words; a vocabulary has {FEWEST} to {MOST:,}, one a line."
+        )
+    return words
+
+
+def _word(line: str, place: str) -> str:
+    cell = _CELL.fullmatch(line) if len(line) <= LONGEST_WORD else None
+    word = (cell[1] or cell[2]) if cell else line
+    if not cell or re.search(r"[\s\x00-\x1f\x7f-\x9f]|[,;]\D|\D[,;]", word):
+        raise UserError(f"{place}: {line[:40]!r} is not one word; write one word a line and nothing else.")
+    return word
+
+
+def digest(words: Iterable[str]) -> str:
+    """Eight hex digits that depend on the words but not on their order."""
+    return hashlib.sha256("\n".join(sorted(words)).encode()).hexdigest()[:8]
