@@ -1,0 +1,24 @@
+"""The few Linux calls that the standard library lacks."""
+
+import ctypes
+import os
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def call(function: str, *arguments: int | bytes | None) -> int:
+    """Call a C function, passing integers at full width, and raise OSError if it fails."""
+    widened = (ctypes.c_long(value) if isinstance(value, int) else value for value in arguments)
+    result: int = getattr(_libc, function)(*widened)
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def prctl(option: int, first: int, second: bytes | None = None) -> None:
+    call("prctl", option, first, second, 0, 0)
+
+
+def address(data: bytes) -> int:
+    """Where the bytes lie, for as long as the caller holds them."""
+    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0

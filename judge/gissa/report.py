@@ -1,0 +1,88 @@
+"""What a run yields: one frozen report, which text, JSON and HTML render."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+Verdict = Literal["AC", "WA", "TLE", "MLE", "OLE", "RTE", "CE", "JE"]
+VERDICT_NAMES: dict[Verdict, str] = {
+    "AC": "Accepted",
+    "WA": "Wrong answer",
+    "TLE": "Time limit exceeded",
+    "MLE": "Memory limit exceeded",
+    "OLE": "Output limit exceeded",
+    "RTE": "Run-time error",
+    "CE": "Compile error",
+    "JE": "Judge error",
+}
+
+
+class CaseResult(Struct, frozen=True, kw_only=True):
+    """One test case. Its texts come from the contestant or the validator: escape them before showing them."""
+
+    name: str  # its path under data/, such as secret/group1/03
+    verdict: Verdict
+    score: float | None  # None on a pass-fail problem
+    cpu_seconds: float
+    wall_seconds: float
+    memory_bytes: int
+    message: str = ""  # why it failed
+    stderr: str = ""  # the end of it
+    exchange: tuple[str, ...] = ()  # the last lines of an interactive case, in .interaction format
+    feedback: dict[str, str] = {}  # the small files in the validator's feedback folder, by name
+
+
+class GroupResult(Struct, frozen=True, kw_only=True):
+    name: str  # its path under data/; empty for data/ itself
+    verdict: Verdict
+    score: float | None
+    max_score: float | None  # the best end of its range, if finite
+    cases: tuple[CaseResult, ...] = ()
+    groups: tuple["GroupResult", ...] = ()
+    skipped: int = 0  # cases below it that were not run, because it stopped at a rejection
+    message: str = ""  # why its grader failed
+
+    def walk(self) -> Iterator["GroupResult"]:
+        """This group and all below it, parents first."""
+        yield self
+        for group in self.groups:
+            yield from group.walk()
+
+    def all_cases(self) -> list[CaseResult]:
+        return [case for group in self.walk() for case in group.cases]
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    cpu_seconds: float
+    cpu_origin: Literal["option", "package", "derived"]
+    memory_bytes: int
+    output_bytes: int
+    size_bytes: int
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    problem: str
+    submission: str
+    language: str
+    runtime: str | None  # the interpreter, for Python
+    size_bytes: int
+    limits: Limits
+    protections: tuple[str, ...]  # what the sandbox enforced
+    sandboxed: bool  # whether that was everything
+    root: GroupResult
+    compile_error: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.root.verdict
+
+    @property
+    def score(self) -> float | None:
+        return self.root.score
+
+    @property
+    def groups(self) -> list[GroupResult]:
+        """The groups that hold cases of their own."""
+        return [group for group in self.root.walk() if group.cases]

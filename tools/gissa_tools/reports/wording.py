@@ -1,0 +1,30 @@
+"""Sentences that every form of a report shares."""
+
+from gissa.report import Report
+from gissa_tools.judging.run import Judged
+
+_PROTECTIONS = {
+    "files": "other files",
+    "network": "the network",
+    "processes": "new processes",
+    "signals": "signals",
+}
+
+
+def sandbox_line(report: Report) -> str:
+    denied = ", ".join(_PROTECTIONS[name] for name in report.protections)
+    if report.sandboxed:
+        return f"Sandbox on: it denies {denied}."
+    if denied:
+        return f"Partial sandbox: it denies only {denied}. Run only programs that you trust."
+    return "No sandbox: the limits apply, but the program can do all that you can. Run only your own."
+
+
+def notes(judged: Judged) -> list[str]:
+    lines = list(judged.report.notes)
+    if games := judged.games:
+        subject = f"The friend ({games.friend}) is a stand-in"
+        if games.vocabulary is None:
+            subject = f"The vocabulary and the friend ({games.friend}) are stand-ins"
+        lines.append(f"{subject}; this is not an official score.")
+    return lines
