@@ -29,7 +29,7 @@ def parse(text: str) -> list[Round]:
 
 
 def recorded(data: bytes, rounds: Sequence[Round], vocabulary_size: int) -> list[Sequence[int]]:
-    """The guesses in guesses.bin as rows of the friend's table, by round; then an unfinished round's, if any."""
+    """Each round's guesses in guesses.bin, as rows of the friend's table. An unfinished round comes last."""
     rows = array("H" if vocabulary_size <= 1 << 16 else "I", data)
     ends = list(accumulate((played.guesses for played in rounds), initial=0))
     if len(rows) > ends[-1]:

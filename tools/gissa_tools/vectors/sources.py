@@ -1,0 +1,110 @@
+"""From whatever the user names, a file, a model or a name, to the vectors of a vocabulary."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from gissa.errors import UserError
+from gissa.files import cache_dir
+from gissa_problems.hotorcold import FRIEND_TABLE, VOCABULARY
+from gissa_tools.vectors import DEFAULT_FRIEND, downloads, files, models, store, table
+from gissa_tools.vectors.rows import Damaged, Rows
+from gissa_tools.vectors.table import Table
+
+HUB_PREFIX = "hf:"
+
+
+@dataclass(frozen=True)
+class _Origin:
+    read: Callable[[Sequence[str]], Table]
+    # The file or folder whose change makes a cached result stale; None if the name says it all.
+    path: Path | None = None
+    aligned: bool = False
+
+
+def resolve(name_or_path: str, words: Sequence[str], folder: Path | None = None) -> Table:
+    """Unit vectors for `words`, in their order, which a .npy file must share.
+
+    Published sources are looked for in `folder`, or in GISSA_SOURCES, before they are downloaded.
+    """
+    return table.load(cached_table(name_or_path, words, folder)).select(words)
+
+
+def cached_table(name_or_path: str, words: Sequence[str], folder: Path | None = None) -> Path:
+    """The file of the table for `words`, sorted. The source is read only the first time."""
+    origin = _locate(name_or_path, words, folder)
+    ordered = words if origin.aligned else sorted(words)
+    identity = _stamp(origin.path) if origin.path else name_or_path
+    key = hashlib.sha256(repr((version("gissa"), identity, list(ordered))).encode()).hexdigest()
+    path = cache_dir() / "tables" / f"{key[:24]}.npz"
+    if not path.exists():
+        found = origin.read(ordered)
+        table.save(found.select(sorted(words)) if origin.aligned else found, path)
+    return path
+
+
+def _stamp(path: Path) -> list[tuple[str, int, int, int]]:
+    members = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    stats = ((str(member.resolve()), member.stat()) for member in members)
+    return [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+
+
+def _locate(name: str, words: Sequence[str], folder: Path | None) -> _Origin:
+    if name == DEFAULT_FRIEND and set(words) <= set(VOCABULARY.read_text(encoding="utf-8").split()):
+        return _Origin(partial(_from_table, FRIEND_TABLE, name), FRIEND_TABLE)
+    path = Path(name).expanduser()
+    if path.is_file():
+        if path.suffix.lower() == ".npz":
+            return _Origin(partial(_from_table, path, name), path)
+        return _Origin(partial(files.read, path), path, files.is_aligned(path))
+    if downloads.SPACY_NAME.fullmatch(name):
+        return _Origin(partial(from_spacy, name, folder=folder))
+    if downloads.FASTTEXT_NAME.fullmatch(name):
+        return _Origin(partial(_from_fasttext, name, folder=folder))
+    if stored := store.find(name):
+        return _Origin(partial(_from_table, stored, name), stored)
+    if path.is_dir():
+        if models.is_sentence_transformer(path):
+            return _Origin(partial(models.read_sentence_transformer, str(path)), path)
+        if model := downloads.spacy_folder(path):
+            return _Origin(partial(models.read_spacy, model), model)
+        raise UserError(f"{path} is a folder, but not a spaCy or sentence-transformers model; name a file.")
+    if name.startswith((HUB_PREFIX, "sentence-transformers/")):
+        return _Origin(partial(models.read_sentence_transformer, name.removeprefix(HUB_PREFIX)))
+    raise UserError(f"{name} is neither a file nor the name of any vectors; see `gissa vectors list`.")
+
+
+def from_spacy(name: str, words: Sequence[str], folder: Path | None) -> Table:
+    return models.read_spacy(downloads.spacy_model(name, folder), words)
+
+
+def _from_fasttext(name: str, words: Sequence[str], folder: Path | None) -> Table:
+    path = downloads.fasttext_file(name, folder)
+    try:
+        return files.read(path, words)
+    except Damaged as error:
+        if path.parent != downloads.downloads_dir():
+            raise
+        path.unlink()
+        raise Damaged(f"the download was damaged and is now removed, so try again. {error}") from error
+
+
+def _from_table(path: Path, name: str, words: Sequence[str]) -> Table:
+    stored = table.load(path)
+    about = stored.provenance
+    if about.coverage:  # made for one vocabulary, with the fallbacks already applied
+        if lacking := sorted(set(words) - set(stored.words)):
+            raise UserError(
+                f"{name} was imported for another vocabulary, and lacks {len(lacking):,} words of this one,"
+                f" such as {lacking[0]!r}. Import it again with the same --vocabulary."
+            )
+        if len(words) == len(stored.words):
+            return Table(list(words), table.unit(stored.select(words).vectors), about)
+    rows = Rows(words, stored.vectors.shape[1], name)
+    for word, vector in zip(stored.words, stored.vectors, strict=True):
+        if word.encode() in rows.wanted:
+            rows.offer(word.encode(), vector)
+    return rows.table(about.sources, about.description)

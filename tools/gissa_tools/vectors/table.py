@@ -5,6 +5,9 @@ The members are `about` (JSON: the format version and the provenance), `words` (
 """
 
 import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +33,7 @@ class Provenance(msgspec.Struct, frozen=True):
     sources: tuple[Source, ...]
     description: str = ""
     # How many words got their vector in each way, such as {"exact": 9990, "prefix": 11}.
+    # Empty for a table of all the words that its source has, which suits any vocabulary.
     coverage: dict[str, int] = {}
 
 
@@ -58,12 +62,19 @@ class Table:
         """Which words have a vector."""
         return np.asarray(self.vectors.any(axis=1))
 
+    def select(self, words: Sequence[str]) -> "Table":
+        """The rows of some of the table's words, in their order."""
+        rows = {word: row for row, word in enumerate(self.words)}
+        return Table(list(words), self.vectors[[rows[word] for word in words]], self.provenance)
+
 
 def unit(vectors: NDArray[np.floating]) -> Vectors:
     """The rows scaled to length 1. Zero rows stay zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
     lengths[lengths == 0] = 1
-    return np.divide(vectors, lengths[:, None], out=np.empty(vectors.shape, np.float32))
+    scaled = np.empty(vectors.shape, np.float32)
+    np.divide(vectors, lengths[:, None], out=scaled)
+    return scaled
 
 
 def _narrowed(vectors: Vectors) -> NDArray[np.floating]:
@@ -74,27 +85,35 @@ def _narrowed(vectors: Vectors) -> NDArray[np.floating]:
 
 
 def save(table: Table, path: Path) -> None:
-    members = {
-        "about": np.frombuffer(msgspec.json.encode(_About(VERSION, table.provenance)), np.uint8),
-        "words": np.frombuffer("\n".join(table.words).encode(), np.uint8),
-        "vectors": _narrowed(table.vectors),
-    }
+    about = np.frombuffer(msgspec.json.encode(_About(VERSION, table.provenance)), np.uint8)
+    words = np.frombuffer("\n".join(table.words).encode(), np.uint8)
     with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, allow_pickle=False, **members)
+        np.savez(file, about=about, words=words, vectors=_narrowed(table.vectors))
 
 
-def load(path: Path) -> Table:
+@contextmanager
+def _members(path: Path) -> Iterator[tuple[np.lib.npyio.NpzFile, Provenance]]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as members:
             about = members["about"].tobytes()
             version = msgspec.json.decode(about, type=_Version).version
             if version > VERSION:
                 raise UserError(f"{path} is in table format {version}, from a newer gissa; upgrade gissa.")
-            provenance = msgspec.json.decode(about, type=_About).provenance
-            words = members["words"].tobytes().decode().split("\n")
-            vectors = members["vectors"].astype(np.float32)
-    except (KeyError, ValueError, EOFError, zipfile.BadZipFile, msgspec.DecodeError) as error:
+            yield members, msgspec.json.decode(about, type=_About).provenance
+    except (KeyError, ValueError, EOFError, zlib.error, zipfile.BadZipFile, msgspec.DecodeError) as error:
         raise UserError(f"{path} is damaged, or is not a table from `gissa vectors` ({error}).") from error
+
+
+def provenance(path: Path) -> Provenance:
+    """A table's provenance, without reading its vectors."""
+    with _members(path) as (_, found):
+        return found
+
+
+def load(path: Path) -> Table:
+    with _members(path) as (members, found):
+        words = members["words"].tobytes().decode().split("\n")
+        vectors = members["vectors"].astype(np.float32)
     if vectors.ndim != 2 or len(vectors) != len(words) or not np.isfinite(vectors).all():
         raise UserError(f"{path} is damaged: it does not hold one row of finite numbers for each word.")
-    return Table(words, vectors, provenance)
+    return Table(words, vectors, found)

@@ -54,7 +54,9 @@ def draw(playable: Sequence[int], rounds: int, case: int, seed: int | None = Non
 
 def playable(vectors: NDArray[np.floating]) -> list[int]:
     """The words that can be a start word or a target: those that have a vector."""
-    rows: list[int] = vectors.any(axis=1).nonzero()[0].tolist()
+    import numpy as np
+
+    rows: list[int] = np.flatnonzero(vectors.any(axis=1)).tolist()
     return rows
 
 

@@ -1,0 +1,29 @@
+"""`gissa regenerate`: derive the bundled tables from their sources."""
+
+from pathlib import Path
+
+import click
+
+
+@click.group("regenerate")
+def command() -> None:
+    """Derive the bundled tables from their sources, and write them in place."""
+
+
+@command.command()
+@click.option("--sources", type=click.Path(path_type=Path), help="A folder to look in before downloading.")
+def friend(sources: Path | None) -> None:
+    """The stand-in vocabulary, the friend's table, the sample game and the accepted submission."""
+    from gissa_tools.hotorcold import standins
+
+    for path in standins.regenerate(sources):
+        click.echo(f"Wrote {path}")
+
+
+@command.command()
+def knowledge() -> None:
+    """The player's knowledge of the stand-in vocabulary."""
+    from gissa_tools.hotorcold import vocabulary
+    from gissa_tools.hotorcold.knowledge import regenerate
+
+    click.echo(f"Wrote {regenerate(vocabulary.read(None))}")

@@ -1,0 +1,73 @@
+"""Opens a large file, compressed or not, as a stream of bytes."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from gissa.errors import UserError
+from gissa_tools.vectors.progress import byte_progress
+from gissa_tools.vectors.rows import Damaged
+
+BUFFER = 1 << 20
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+class _Watched(io.RawIOBase):
+    """A file that reports how far it has been read."""
+
+    def __init__(self, file: io.FileIO, show: Callable[[int, int], None]) -> None:
+        self._file, self._show, self._size = file, show, os.fstat(file.fileno()).st_size
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int | None:
+        self._show(self._file.tell(), self._size)
+        return self._file.readinto(buffer)
+
+
+def _only_member(archive: zipfile.ZipFile, path: Path) -> str:
+    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    if len(names) > 1:  # fastText's own archives hold a .vec and a .bin
+        names = [name for name in names if name.endswith(".vec")]
+    if len(names) != 1:
+        raise UserError(f"{path} holds several files, or none; unpack it and name the one to read.")
+    return names[0]
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[io.BufferedReader]:
+    """The file's content, decompressed if its first bytes say gzip, bzip2, xz or zip."""
+    with io.FileIO(path) as raw, byte_progress(f"Reading {path.name}") as show, ExitStack() as stack:
+        file: Any = io.BufferedReader(_Watched(raw, show), BUFFER)
+        magic = file.peek()[:6]
+        try:
+            if magic.startswith(b"PK\x03\x04"):
+                archive = stack.enter_context(zipfile.ZipFile(file))
+                file = io.BufferedReader(archive.open(_only_member(archive, path)), BUFFER)
+            for start, decompress in _DECOMPRESSORS.items():
+                if magic.startswith(start):
+                    file = io.BufferedReader(decompress(file), BUFFER)
+            yield stack.enter_context(file)
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            if getattr(error, "errno", None):  # the disk's fault, not the content's
+                raise
+            raise Damaged(f"{path} is truncated or corrupt ({error}); get it again.") from error
