@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from gissa_problems.buzz import PRACTICE
+
+LABELS = "4 1 4 0 4 5 3 2 3 0 5 1 1 1 4 2 5 0 0 3 3 2 3 2 0 2 2 3 5 5 4 1 1 4 5 0"
+
+
+def kaggle(path, labels):
+    path.write_text(
+        "id,class\n" + "".join(f"msg_{row:03},{label}\n" for row, label in enumerate(labels.split()))
+    )
+    return path
+
+
+def test_a_kaggle_submission_gets_the_unofficial_key(gissa, tmp_path):
+    path = kaggle(tmp_path / "s.csv", "0" + LABELS[1:])
+    report = json.loads(gissa("grade", path, "--json").stdout)
+    assert (report["key"], report["correct"], report["total"]) == ("kaggle", 35, 36)
+    assert report["points"] == pytest.approx(96)
+    assert report["public"]["possible"] == [17 / 18, 1]
+    assert json.loads(gissa("grade", path, "--json", "--baseline", "1/2").stdout)["points"] == pytest.approx(
+        1700 / 18
+    )
+
+    (tmp_path / "test.csv").write_text("id,text\nmsg_000,Mars \x1b[2J rover\n")
+    text = gissa("grade", path, "--test", tmp_path / "test.csv").stdout
+    assert "Unofficial" in text
+    assert r"Mars \x1b[2J rover" in text
+
+
+def test_a_practice_submission_gets_the_practice_key(gissa):
+    text = gissa("grade", PRACTICE / "key.csv").stdout
+    assert "36 of 36" in text
+    assert "practice. Model-written and model-labelled" in text
+
+
+def test_an_invalid_submission_fails_and_a_mistake_exits_2(gissa, tmp_path):
+    path = kaggle(tmp_path / "s.csv", " ".join(str(int(label) + 1) for label in LABELS.split()))
+    result = gissa("grade", path)
+    assert result.returncode == 1
+    assert "numbered 1 to 6" in result.stdout
+    assert "accuracy" not in json.loads(gissa("grade", path, "--json").stdout)
+    for arguments in [tmp_path / "none.csv"], [path, "--best", "nan"], [path, "--baseline", "1"]:
+        assert gissa("grade", *arguments).returncode == 2
+
+
+def test_own_labels_with_many_classes_and_an_unused_one(gissa, tmp_path):
+    (tmp_path / "key.csv").write_text("id,class\n" + "".join(f"{n},c{n % 30}\n" for n in range(300)))
+    (tmp_path / "s.csv").write_text("id,class\n" + "".join(f"{n},c30\n" for n in range(300)))
+    (tmp_path / "train.csv").write_text("class,text\n" + "".join(f"c{n},x\n" for n in range(31)))
+    assert gissa("grade", "s.csv", "--labels", "key.csv", cwd=tmp_path).returncode == 1
+    text = gissa("grade", "s.csv", "--labels", "key.csv", "--train", "train.csv", cwd=tmp_path).stdout
+    assert "0 of 300" in text
+    assert "Most confused" in text
+    assert "200 more" in text
