@@ -120,7 +120,9 @@ class Judge:
             slowest = max(
                 case.cpu_seconds for r in passed for case in r.root.all_cases() if case.verdict == "AC"
             )
-            seconds = max(1, math.ceil(slowest * self.package.metadata.limits.time_multiplier))
+            limits = self.package.metadata.limits
+            steps = math.ceil(slowest * limits.time_multiplier / limits.time_resolution)
+            seconds = max(1, steps) * limits.time_resolution
             (folder / "seconds").write_text(str(seconds))
 
         recipe = (self.package.fingerprint(), self._runtime.description, self._languages)
@@ -171,7 +173,7 @@ class Judge:
         root = Schedule(data, run, self._grader, metadata.scoring, progress).run(self._executor)
         if metadata.interactive and extras.explain and not extras.transcripts:
             root = self._with_exchanges(root, data, runner)
-        return replace(report, root=root, notes=_out_of_range(root, data))
+        return replace(report, root=root, notes=(*self.package.notes, *out_of_range(root, data)))
 
     def _with_exchanges(self, root: GroupResult, data: Group, runner: CaseRunner) -> GroupResult:
         """Direct pipes cannot be seen into, so play the quickest case of each failure again through a tap."""
@@ -192,7 +194,7 @@ class Judge:
         return attach(root)
 
 
-def _out_of_range(root: GroupResult, data: Group) -> tuple[str, ...]:
+def out_of_range(root: GroupResult, data: Group) -> tuple[str, ...]:
     rules = {group.name: group.rules for group in data.walk()}
     return tuple(
         f"The package is at fault: data/{group.name} scored {group.score:g}, outside its `range`."

@@ -1,10 +1,11 @@
-"""problem.yaml of the legacy Kattis package format."""
+"""problem.yaml of the Kattis package format."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from gissa import draft_format
 from gissa.config import bad_key, convert, read_yaml
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -24,6 +25,9 @@ class PackageLimits(Struct, frozen=True, forbid_unknown_fields=True):
     validation_time: Positive = 60
     validation_memory: Positive = 1024
     validation_output: Positive = 8
+    # From the 2023-07 draft.
+    time_limit: Positive | None = None
+    time_resolution: Positive = 1
 
 
 class Grading(Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,6 +41,7 @@ class Grading(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Metadata(Struct, frozen=True, forbid_unknown_fields=True):
+    problem_format_version: str = "legacy"
     type: Literal["pass-fail", "scoring"] = "pass-fail"
     limits: PackageLimits = field(default_factory=PackageLimits)
     validation: str = "default"
@@ -71,9 +76,11 @@ class Metadata(Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_metadata(path: Path) -> Metadata:
     content = read_yaml(path)
-    version = content.pop("problem_format_version", "legacy")
-    if version not in ("legacy", "legacy-icpc"):
-        raise bad_key(path, "problem_format_version", f"gissa reads the legacy format only, not {version}")
+    version = content.get("problem_format_version", "legacy")
+    if version in draft_format.VERSIONS:
+        content = draft_format.as_legacy(content, path)
+    elif version not in ("legacy", "legacy-icpc"):
+        raise bad_key(path, "problem_format_version", f"gissa reads legacy and 2023-07-draft, not {version}")
     metadata = convert(content, Metadata, path)
     kind, *modes = metadata.validation.split() or [""]
     if unknown := set(modes) - {"score", "interactive"}:

@@ -1,4 +1,4 @@
-"""A legacy Kattis problem package, read and checked."""
+"""A Kattis problem package, read and checked."""
 
 import hashlib
 import os
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from gissa import draft_format
 from gissa.config import bad_key
 from gissa.errors import UserError
 from gissa.metadata import Metadata, read_metadata
@@ -20,7 +21,8 @@ class Package(Struct, frozen=True):
     data: Group
     validators: tuple[Path, ...]  # none for the default validator
     grader: Path | None
-    time_limit: float | None  # from the file .timelimit
+    time_limit: float | None  # if the package fixes one
+    notes: tuple[str, ...]
 
     @property
     def name(self) -> str:
@@ -48,6 +50,16 @@ def _read_time_limit(path: Path) -> float | None:
     raise UserError(f"{path} must hold the time limit in seconds, such as 2.5, and nothing else.")
 
 
+def _find_validators(root: Path, metadata: Metadata, file: Path) -> list[Path]:
+    draft = metadata.problem_format_version in draft_format.VERSIONS
+    folder = root / (draft_format.VALIDATOR_FOLDER if draft else "output_validators")
+    programs = entries(folder)
+    if not programs:
+        raise bad_key(file, "type" if draft else "validation", f"needs a program in {folder.name}/")
+    # In the draft, the folder itself is the program.
+    return [folder] if draft and len(programs) > 1 else programs
+
+
 def load_package(path: Path) -> Package:
     """Read a package, or raise a UserError that names the file and the key at fault."""
     if path.is_file() and path.suffix in (".zip", ".kpp"):
@@ -57,12 +69,10 @@ def load_package(path: Path) -> Package:
         raise UserError(f"{path} is not a problem package: name the folder that holds problem.yaml.")
     metadata = read_metadata(file)
     check_validator_flags(metadata.validator_flags.split(), metadata, file, "validator_flags")
-    data = read_testdata(path, metadata)
+    data, orphans = read_testdata(path, metadata)
     root = path.resolve()
 
-    validators = entries(root / "output_validators") if metadata.custom_validator else []
-    if metadata.custom_validator and not validators:
-        raise bad_key(file, "validation", "is `custom`, but output_validators/ holds no program")
+    validators = _find_validators(root, metadata, file) if metadata.custom_validator else []
     graders = entries(root / "graders")
     for group in data.walk():
         rules_file = path / "data" / group.name / "testdata.yaml"
@@ -76,4 +86,7 @@ def load_package(path: Path) -> Package:
 
     custom_grading = any(group.rules.grading == "custom" for group in data.walk())
     grader = graders[0] if custom_grading else None
-    return Package(root, metadata, data, tuple(validators), grader, _read_time_limit(path / ".timelimit"))
+    time_limit = metadata.limits.time_limit or _read_time_limit(path / ".timelimit")
+    more = f" and {len(orphans) - 1} more" if orphans[1:] else ""
+    notes = (f"Left out for lack of an .in file: {orphans[0]}{more}.",) if orphans else ()
+    return Package(root, metadata, data, tuple(validators), grader, time_limit, notes)

@@ -103,7 +103,9 @@ def check_validator_flags(flags: list[str], metadata: Metadata, path: Path, key:
         raise bad_key(path, key, str(error)) from None
 
 
-def read_testdata(package: Path, metadata: Metadata) -> Group:
+def read_testdata(package: Path, metadata: Metadata) -> tuple[Group, list[str]]:
+    """The tree, and the names of the answers that have no input."""
+    orphans: list[str] = []
     grading = metadata.grading
     older = {
         "accept_score": grading.accept_score,
@@ -126,21 +128,22 @@ def read_testdata(package: Path, metadata: Metadata) -> Group:
         for path in entries(folder):
             if path.is_dir():
                 items.append(read(path, f"{name}/{path.name}".lstrip("/"), content, (*parents, real)))
-            elif path.suffix in (".in", ".ans"):
-                pair = path.with_suffix(".in"), path.with_suffix(".ans")
-                if missing := [file for file in pair if not file.is_file()]:
-                    raise UserError(f"{missing[0]} is missing, or a broken link; a case needs .in and .ans.")
-                if path.suffix == ".ans":  # problemtools orders cases by this name
-                    case = f"{name}/{path.stem}".lstrip("/")
-                    items.append(
-                        Case(case, pair[0].resolve(), pair[1].resolve(), rules.validator_name, flags)
-                    )
+            elif path.suffix == ".in" and not path.with_suffix(".ans").is_file():
+                raise UserError(
+                    f"{path.with_suffix('.ans')} is missing; every case needs one, if only empty."
+                )
+            elif path.suffix == ".ans":  # problemtools orders cases by this name
+                case, given = f"{name}/{path.stem}".lstrip("/"), path.with_suffix(".in")
+                if given.is_file():
+                    items.append(Case(case, given.resolve(), path.resolve(), rules.validator_name, flags))
+                else:
+                    orphans.append(case)
         return Group(name, rules, tuple(item for item in items if isinstance(item, Case) or item.items))
 
     root = read(package / "data", "", {}, ())
     if not root.items:
         raise UserError(f"{package / 'data'} holds no test cases; generate them, or add .in and .ans files.")
-    return root
+    return root, orphans
 
 
 def select(root: Group, wanted: tuple[str, ...]) -> Group:

@@ -8,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.errors import UserError
-from gissa.judge import Judge
+from gissa.judge import Judge, out_of_range
 from gissa.languages import UnknownLanguage
 from gissa.report import Report, Verdict
 from gissa.schedule import Progress
 from gissa.source import read_source
-from gissa.testdata import entries
+from gissa.testdata import Group, entries
 
 _EXPECTED: dict[str, tuple[Verdict, ...]] = {
     "accepted": ("AC",),
@@ -21,6 +21,9 @@ _EXPECTED: dict[str, tuple[Verdict, ...]] = {
     "wrong_answer": ("WA",),
     "time_limit_exceeded": ("TLE",),
     "run_time_error": ("RTE", "MLE"),  # the format has no folder for memory
+    # From the 2023-07 draft.
+    "rejected": ("WA", "TLE", "RTE", "MLE", "OLE"),
+    "brute_force": ("TLE", "RTE", "MLE"),
 }
 Status = Literal["ok", "failed", "skipped"]
 
@@ -32,11 +35,11 @@ class Check(Struct, frozen=True):
     report: Report | None = None
 
 
-def _assess(kind: str, report: Report) -> tuple[Status, str]:
+def _assess(kind: str, report: Report, data: Group) -> tuple[Status, str]:
     if report.verdict not in _EXPECTED[kind]:
-        return "failed", f"expected {_EXPECTED[kind][0]}"
-    if report.notes:
-        return "failed", report.notes[0]
+        return "failed", f"expected {' or '.join(_EXPECTED[kind])}"
+    if faults := out_of_range(report.root, data):
+        return "failed", faults[0].removesuffix(".")
     best = report.root.max_score
     if kind == "partially_accepted" and best is not None and report.score == best:
         return "failed", "expected less than the full score"
@@ -63,10 +66,10 @@ def verify(judge: Judge, progress: Progress) -> Iterator[Check]:
             report = replace(known, limits=limits) if known else judge.judge(source, progress, limits)
         except UnknownLanguage:
             return Check(name, "skipped", "not in the language table")
-        status, remark = _assess(kind, report)
+        status, remark = _assess(kind, report, judge.package.data)
         if status == "failed" and any(case.verdict == "TLE" for case in report.root.all_cases()):
             patient = judge.judge(source, progress, margin)
-            if _assess(kind, patient)[0] == "ok":
+            if _assess(kind, patient, judge.package.data)[0] == "ok":
                 return Check(name, "ok", f"only with the safety margin, {margin.cpu_seconds:g} s", patient)
         return Check(name, status, remark, report)
 

@@ -1,6 +1,7 @@
 """Looking at a running process: what it uses, and what it waits for."""
 
 import os
+import signal
 import struct
 import time
 from contextlib import suppress
@@ -13,6 +14,7 @@ from gissa.launcher.syscalls import NUMBERS
 HAS_PROC = os.path.exists("/proc/self/stat")
 MOST_THREADS = 256
 _MOST_FILES = 1000
+_HANDLES_ALARMS = 1 << signal.SIGALRM - 1
 _NAPS = b"\nvoluntary_ctxt_switches:"
 _TICKS, _PAGE = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
 _CALLS = {str(number).encode(): name for name, number in NUMBERS.items()}
@@ -100,7 +102,9 @@ def _sample_proc(pid: int) -> Sample:
                     own = fields if int(thread) == member else _stat(task)
                     resident = max(resident, int(own[21]))  # a first thread that has ended shows none
                     if own[0] != b"Z":
-                        waits.append(_state_of(task, own[0]))
+                        state, seconds = _state_of(task, own[0])
+                        may_be_woken = own[0] == b"S" and int(own[31]) & _HANDLES_ALARMS
+                        waits.append((state, 0 if may_be_woken else seconds))
                     if own[0] == b"S":
                         naps += int(_read(f"{task}/status", 1 << 14).partition(_NAPS)[2].split()[0])
                     family += map(int, _read(f"{task}/children").split())

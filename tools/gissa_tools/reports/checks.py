@@ -30,6 +30,7 @@ def checks_as_text(checks: list[Check]) -> str:
         origin = " (derived)" if report.limits.cpu_origin == "derived" else ""
         seconds = min(check.report.limits.cpu_seconds for check in checks if check.report)
         lines.append(f"Time limit: {seconds:g} s{origin}. {sandbox_line(report)}")
+        lines += map(printable, report.notes)
     counts = Counter(check.status for check in checks)
     lines.append(f"{counts['ok']} as expected, {counts['failed']} not, {counts['skipped']} skipped.")
     return "\n".join(lines)
