@@ -14,6 +14,7 @@ from gissa.launcher.syscalls import NUMBERS
 HAS_PROC = os.path.exists("/proc/self/stat")
 MOST_THREADS = 256
 _MOST_FILES = 1000
+_POLLS = ("select", "pselect6", "poll", "ppoll", "epoll_wait", "epoll_pwait")
 _HANDLES_ALARMS = 1 << signal.SIGALRM - 1
 _NAPS = b"\nvoluntary_ctxt_switches:"
 _TICKS, _PAGE = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
@@ -70,10 +71,9 @@ def _wait_of(task: str) -> tuple[State, float]:
     if name == "clock_nanosleep":
         start = time.clock_gettime(arguments[0]) if arguments[1] else 0
         return "sleeping", _seconds_at(task, arguments[2]) - start
-    if name == "pselect6" and arguments[4]:
-        return "sleeping", 0 if arguments[0] else _seconds_at(task, arguments[4])
-    endless_poll = (name == "poll" and arguments[2] & 1 << 31) or (name == "ppoll" and not arguments[2])
-    return ("reading", inf) if endless_poll or name == "pselect6" else ("sleeping", 0)
+    if name == "pselect6" and not arguments[0]:  # how PyPy and older CPythons sleep
+        return "sleeping", _seconds_at(task, arguments[4]) if arguments[4] else inf
+    return "reading" if name in _POLLS else "sleeping", 0
 
 
 def _state_of(task: str, letter: bytes) -> tuple[State, float]:

@@ -31,6 +31,7 @@ class Supervisor:
         self._sampled = self._hopeful = time.monotonic()
         self._deadline = self._sampled + sum(_WALL_PER_CPU * c.spec.cpu + c.spec.idle for c in children)
         self._naps: list[int] = []
+        self.holding_input = True
         self.states: list[State] = ["gone"] * len(children)  # when one was stopped for idling
 
     def step(self, period: float = _PERIOD) -> bool:
@@ -69,7 +70,9 @@ class Supervisor:
         if now > self._deadline:
             alive[0].stop("wall")
             return
-        if any(child.state == "running" for child in alive):
+        # One that is left alone, and waits for input, waits for the launcher to close the pipe.
+        held = self.holding_input and len(alive) < len(self._children) and _wants_input(alive[0])
+        if held or any(child.state == "running" for child in alive):
             self._hopeful, self._naps = now, []
             return
         holding_up = [child for child in alive if child.state not in ("reading", "writing")]
@@ -125,6 +128,7 @@ def run_pair(request: Request, partner: Spec, wakeup: int) -> Outcome:
         if validator.exit and (validator.exit.status != ACCEPTED or validator.exit.stop):
             program.stop("partner")
         (down if validator_first else up).end()
+        supervisor.holding_input = False
         while not (program.exit and validator.exit):
             supervisor.step()
         while up.pump() or down.pump():
@@ -132,6 +136,6 @@ def run_pair(request: Request, partner: Spec, wakeup: int) -> Outcome:
         return Outcome(program.exit, validator.exit, validator_first, supervisor.states[1], recorder.finish())
 
 
-def _wants_input(validator: Child) -> bool:
+def _wants_input(child: Child) -> bool:
     """Where the system does not tell what a process waits for, any wait counts."""
-    return validator.state == "reading" or (validator.state == "sleeping" and not validator.sample.wakes_in)
+    return child.state == "reading" or (child.state == "sleeping" and not child.sample.wakes_in)

@@ -114,7 +114,7 @@ class Bench:
         return {"guesses": guesses, "per_second": guesses / case["wall_seconds"], "memory_bytes": peak}
 
 
-def _as_text(results: dict[str, Any]) -> str:
+def as_text(results: dict[str, Any]) -> str:
     commands = [["Whole command, seconds", "gissa", "problemtools", "with -j", "Speed-up", "over -j"]]
     for row in results["commands"]:
         peers = [row[name] for name in ("problemtools", "problemtools_threads") if name in row]
@@ -151,4 +151,4 @@ def command(repeats: int, quick: bool, as_json: bool) -> None:
         results["round_trips"] = bench.round_trips(1000 * scale)
         click.echo("Timing the friend", err=True)
         results["friend"] = [bench.friend(rounds * scale) for rounds in (2, 21)]
-    click.echo(json.dumps(results) if as_json else _as_text(results))
+    click.echo(json.dumps(results) if as_json else as_text(results))
