@@ -33,7 +33,7 @@ buzz: .venv/has-buzz
 bench: .venv/has-buzz .venv/has-plots .venv/has-peers
 	@$(GISSA) bench judge
 	@$(GISSA) bench hotorcold
-	@$(GISSA) bench buzz "$(or $(TOPICS),$(PRACTICE)/labelled.csv)"
+	@$(GISSA) bench buzz $(if $(TOPICS),"$(TOPICS)")
 
 test: .venv/has-dev
 	$(BIN)/ruff check .

@@ -27,9 +27,11 @@ def read_text(path: Path, limit: int) -> str:
     """The text of a user's file as editors and spreadsheets save it, without a BOM."""
     from charset_normalizer import from_bytes
 
-    # Left to choose among all encodings, the library reads Swedish cp1252 as cp1250.
+    # In order of preference. Left to itself, the library reads Swedish cp1252 as cp1250, and some valid
+    # UTF-8 as cp1252.
     encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(read_bytes(path, limit), cp_isolation=encodings, threshold=1.0).best()
+    matches = from_bytes(read_bytes(path, limit), cp_isolation=encodings, threshold=1.0)
+    match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
     if match is None:
         raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
     return str(match)
