@@ -1,0 +1,76 @@
+"""`gissa vectors`, as its user runs it."""
+
+import random
+
+import pytest
+
+from gissa.errors import UserError
+from gissa_tools.hotorcold import friend, vocabulary
+
+WORDS = vocabulary.read(None)[::100]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("GISSA_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "words.txt").write_text("\n".join([*WORDS, "qqq"]), encoding="utf-8")
+    lines = (f"{word} {row} 50\n" for row, word in enumerate(WORDS))
+    (tmp_path / "my news.vec").write_text("".join(lines), encoding="utf-8")
+    return tmp_path
+
+
+def test_import_then_list_then_neighbours(gissa, folder):
+    result = gissa("vectors", "import", "my news.vec", "--vocabulary", "words.txt", "--licence", "CC0")
+    assert (
+        "Coverage: 101 of 102 words (101 exact, 1 missing)\nNo vector, so never a target: qqq\n"
+        in result.stdout
+    )
+    (folder / "my news.vec").unlink()
+    (line,) = (line for line in gissa("vectors", "list").stdout.splitlines() if line.startswith("my-news"))
+    assert line.split()[1:3] == ["101", "2"]
+    assert "(CC0)" in line
+    result = gissa("vectors", "neighbours", WORDS[0].upper(), "--vectors", "my-news", "-n", 2)
+    assert result.stdout.split() == ["1.000", WORDS[1], "0.999", WORDS[2]]
+    assert friend.prepare("my-news", folder / "words.txt", None).table().known.sum() == 101
+    with pytest.raises(UserError, match="imported for another vocabulary"):
+        friend.prepare("my-news", None, None)
+
+
+def test_other_vectors_of_the_same_name_are_kept(gissa, folder):
+    (folder / "other.vec").write_text("hund 1 0\nkatt 0 1\n")
+    assert gissa("vectors", "import", "my news.vec").returncode == 0
+    assert gissa("vectors", "import", "my news.vec", "--vocabulary", "words.txt").returncode == 0
+    assert "--force" in gissa("vectors", "import", "other.vec", "--name", "my-news").stderr
+    assert gissa("vectors", "import", "other.vec", "--name", "my-news", "--force").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["import", "nothing.vec"], "neither a file nor the name"),
+        (["import", ".", "--name", "x"], "is a folder"),
+        (["import", "my news.vec", "--name", "../x"], "cannot name a table"),
+        (["import", "my news.vec", "--name", "sv_core_news_lg"], "already has a meaning"),
+        (["neighbours", "hundd"], "these are: hund"),
+    ],
+)
+def test_mistakes(gissa, arguments, message):
+    result = gissa("vectors", *arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_training_learns_which_words_go_together(gissa, folder):
+    topics = [WORDS[first::10] for first in range(10)]
+    choose = random.Random(0).choices
+    lines = (", ".join(choose(topic, k=8)).capitalize() + "!\r\n" for _ in range(500) for topic in topics)
+    (folder / "texts").mkdir()
+    (folder / "texts" / "book.txt").write_bytes("".join(lines).encode("cp1252"))
+    result = gissa("vectors", "train", "texts", "--name", "mine", "--vocabulary", "words.txt", "--jobs", 1)
+    assert "Coverage: 101 of 102 words" in result.stdout
+    result = gissa(
+        "vectors", "neighbours", WORDS[3], "--vectors", "mine", "--vocabulary", "words.txt", "-n", 9
+    )
+    assert {WORDS[3], *result.stdout.split()[1::2]} == set(topics[3])
+    assert "--force" in gissa("vectors", "train", "texts", "--name", "mine").stderr
