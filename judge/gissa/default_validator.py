@@ -76,7 +76,7 @@ def _quote(token: bytes | None) -> str:
 
 def compare(output: bytes, answer: bytes, how: Comparison) -> str | None:
     """None if the output is right, else where it first goes wrong."""
-    if output == answer:
+    if output == answer or (not how.space_sensitive and output.rstrip() == answer.rstrip()):
         return None
     tokens = (chain.from_iterable(_blocks(text, how.space_sensitive)) for text in (output, answer))
     for index, (got, expected) in enumerate(zip_longest(*tokens)):

@@ -67,12 +67,14 @@ def explain_failure(result: Exit, spec: Spec, judge: State | None) -> str:
     sentence = f"The program {ending(result, spec)}"
     if result.stop == "idle" and judge == "reading":
         if result.state == "reading":
-            return f"Deadlock: the program was idle, waiting for the judge, which waited for it. {_FLUSH}"
-        return f"{sentence}, while the judge waited for its output. {_FLUSH} Exit when done."
+            return f"Deadlock: the program was idle, waiting for the judge, which waited for it.\n{_FLUSH}"
+        return f"{sentence}, while the judge waited for its output.\n{_FLUSH} Exit when done."
     if result.stop == "idle" and judge == "writing":
         return f"{sentence}, while the judge waited for it to read the replies. Send less ahead."
     if result.stop == "idle" and judge:
         return f"{sentence}, while the judge {_DOING[judge]}. Exit when done."
     if spec.jail and not result.stop and _DENIED.search(_last_line(result)):
         return f"{sentence}. The sandbox denies other files, the network, new processes and signals."
+    if not result.stop and _last_line(result).startswith(b"ModuleNotFoundError"):
+        return f"{sentence}. It may import the standard library and numpy; --library allows more."
     return f"{sentence}."

@@ -53,11 +53,15 @@ class Judge:
     def __init__(self, package: Package, settings: Settings) -> None:
         self.package, self.settings = package, settings
         self._data = select(package.data, settings.groups)
-        self._sandbox = Sandbox(settings.sandbox, [package.path])
         jobs = min(settings.jobs or min(cores.count(), _MOST_DEFAULT_JOBS), len(list(package.data.cases())))
-        self._languages = load_languages()
-        self._launchers = Launchers(ready=jobs)
+        self._launchers = Launchers(ready=jobs)  # first, so that they start up during the rest
         self._executor = ThreadPoolExecutor(jobs)
+        try:
+            self._sandbox = Sandbox(settings.sandbox, [package.path])
+            self._languages = load_languages()
+        except BaseException:
+            self._launchers.close()
+            raise
         self._builder = Builder(package, self._languages, self._launchers)
 
     def __enter__(self) -> Self:

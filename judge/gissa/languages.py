@@ -64,7 +64,7 @@ def _check_command(command: str, path: Path, key: str, required: bool) -> None:
 
 
 class UnknownLanguage(UserError):
-    """The table has no language for a program."""
+    """The table has no language for a program, or this machine lacks its compiler."""
 
 
 def detect(path: Path, files: Mapping[str, bytes], languages: Mapping[str, Language]) -> Language:

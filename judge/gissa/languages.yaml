@@ -3,7 +3,7 @@ python3:
   name: Python 3
   extensions: [.py, .py3]
   check: >-
-    {python} -S -c "import sys; sys.tracebacklimit = 0;
+    {python} -I -S -c "import sys; sys.tracebacklimit = 0;
     [compile(open(name, 'rb').read(), name[2:], 'exec') for name in sys.argv[1:]]" {files}
   run: "{python} {main}"
 c:

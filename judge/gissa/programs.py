@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from gissa.diagnosis import ending, stderr_of
 from gissa.errors import JudgeError, UserError
-from gissa.languages import PLACEHOLDER, Language, detect
+from gissa.languages import PLACEHOLDER, Language, UnknownLanguage, detect
 from gissa.launcher.messages import Jail, Request, Spec
 from gissa.launchers import Launchers
 from gissa.metadata import MIB
@@ -57,7 +57,7 @@ def _command(template: str, folder: str, sources: list[str], python: str) -> tup
     first, *rest = shlex.split(template)
     if not PLACEHOLDER.search(first):
         if not (found := shutil.which(first)):
-            raise UserError(f"this program needs {first}, which is not on the PATH; install it.")
+            raise UnknownLanguage(f"{sources[0]} needs {first}, which is not on the PATH; install it.")
         first = os.path.abspath(found)
     argv: list[str] = []
     for word in (first, *rest):
@@ -77,7 +77,7 @@ class Builder:
         env = env | {"TMPDIR": str(folder), "PATH": os.environ.get("PATH", os.defpath), "CCACHE_DISABLE": "1"}
         spec = Spec(argv, env, str(folder), seconds, seconds, memory, _BUILD_BYTES, _BUILD_BYTES, jail=jail)
         with self._launchers.lease() as launcher:
-            result = launcher.run(Request(spec)).program
+            result = launcher.run(Request(spec._replace(stderr_from_start=True))).program
         if result.stop:
             raise CompileError(f"The compiler {ending(result, spec)}.")
         if result.status:
@@ -139,11 +139,15 @@ class Builder:
             if language.compile:
                 argv = _command(language.compile, ".", sources, sys.executable)
                 folder = self._build(read_source(path).files, argv, env, None)
+            return Program(
+                path.name, _command(language.run, str(folder), sources, sys.executable), env, folder
+            )
+        except UnknownLanguage as error:
+            raise UserError(f"the package cannot be run: {error}") from None
         except CompileError as error:
             lines = str(error).splitlines()
             reason = next((line for line in lines if "error" in line), lines[-1])
             raise JudgeError(f"{path} does not build: {reason!r}") from None
-        return Program(path.name, _command(language.run, str(folder), sources, sys.executable), env, folder)
 
 
 def _first_line(path: Path) -> bytes:

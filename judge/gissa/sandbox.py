@@ -59,12 +59,13 @@ class Sandbox:
         if not self.protections:
             return None
         secrets = {os.path.realpath(path) for path in (*self._secrets, *hidden)}
+        holding_secrets = {str(parent) for secret in secrets for parent in Path(secret).parents}
         allowed: list[str] = []
         listable: list[str] = []
 
         def allow(path: str) -> None:
             # Landlock only grants, so a folder with a secret inside is granted entry by entry.
-            if not any(secret.startswith(f"{path}/") for secret in secrets) or not os.path.isdir(path):
+            if path not in holding_secrets or not os.path.isdir(path):
                 allowed.append(path)
                 return
             if os.path.exists(f"{path}/os.py"):  # Python lists its standard library to import from it

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gissa import default_grader, default_validator
 from gissa.config import bad_key, convert, read_yaml
@@ -164,6 +165,7 @@ def select(root: Group, wanted: tuple[str, ...]) -> Group:
         if group.name in chosen:
             return group
         subgroups = (prune(item) for item in group.items if isinstance(item, Group))
-        return Group(group.name, group.rules, tuple(item for item in subgroups if item.items))
+        unbounded = replace(group.rules, range=Rules().range)  # its range is for all of its groups together
+        return Group(group.name, unbounded, tuple(item for item in subgroups if item.items))
 
     return prune(root) if wanted else root

@@ -65,7 +65,7 @@ def verify(judge: Judge, progress: Progress) -> Iterator[Check]:
             known = already_run.get(path)
             report = replace(known, limits=limits) if known else judge.judge(source, progress, limits)
         except UnknownLanguage:
-            return Check(name, "skipped", "not in the language table")
+            return Check(name, "skipped", "its language is not in the table, or not installed")
         status, remark = _assess(kind, report, judge.package.data)
         if status == "failed" and any(case.verdict == "TLE" for case in report.root.all_cases()):
             patient = judge.judge(source, progress, margin)

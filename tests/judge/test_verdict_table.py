@@ -25,7 +25,7 @@ TABLE = {
         "TLE",
         "Deadlock",
     ),
-    "sleeps": ("time.sleep(1000)", "TLE", "idle: it slept, while the judge waited for its output. Flush"),
+    "sleeps": ("time.sleep(1000)", "TLE", "idle: it slept, while the judge waited for its output.\nFlush"),
     "naps for ever": ("while True: time.sleep(0.2)", "TLE", "idle: it slept"),
     "naps once": ("time.sleep(0.4); play()", "AC", ""),
     "stops itself": ("os.kill(os.getpid(), 19)", "TLE", "had stopped itself"),

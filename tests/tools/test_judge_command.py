@@ -30,7 +30,7 @@ def test_text_and_json_agree_and_the_seed_draws_new_games(gissa):
     assert report["interval"][1] == pytest.approx(report["score"] + margin)
     assert group["worst_guesses"] == max(played["guesses"] for played in rounds)
     for part in (
-        f"Score {report['score']:.2f} / 100",
+        f"Score {report['score']:.2f}, 95%",
         f"{group['worst_guesses']:,}",
         "not an official score",
     ):

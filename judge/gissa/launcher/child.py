@@ -11,7 +11,7 @@ from gissa.launcher.messages import Exit, Spec, State, Stop
 from gissa.launcher.spawn import spawn
 
 _STDERR_KEPT = 8192
-_SCRATCH_PERIOD = 0.1
+_SCRATCH_PERIOD = 0.2
 
 
 class Child:
@@ -35,7 +35,8 @@ class Child:
 
     def read_stderr(self) -> None:
         with suppress(BlockingIOError):
-            self._stderr = (self._stderr + os.read(self.stderr_fd, 1 << 20))[-_STDERR_KEPT:]
+            text = self._stderr + os.read(self.stderr_fd, 1 << 20)
+            self._stderr = text[:_STDERR_KEPT] if self.spec.stderr_from_start else text[-_STDERR_KEPT:]
 
     def _files_over_limit(self, pid: int | None) -> Stop:
         spec = self.spec
@@ -45,11 +46,11 @@ class Child:
             return "scratch"
         return ""
 
-    def watch(self) -> None:
+    def watch(self, closely: bool) -> None:
         """Take a sample, and stop the process if it is over a limit."""
         if self.exit:
             return
-        self.sample = sample = observe.sample(self.pid)
+        self.sample = sample = observe.sample(self.pid, closely)
         self._peak = max(self._peak, sample.memory)
         if sample.cpu > self.spec.cpu:
             self.stop("cpu")

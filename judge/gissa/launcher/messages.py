@@ -32,6 +32,7 @@ class Spec(NamedTuple):
     stdin: str | None = None
     stdout: str | None = None  # without a file or a partner, it joins stderr
     jail: Jail | None = None
+    stderr_from_start: bool = False  # a compiler's first complaint matters most, and a program's last
 
 
 class Request(NamedTuple):
@@ -48,7 +49,7 @@ class Exit(NamedTuple):
     cpu: float
     wall: float
     memory: int
-    stderr: bytes  # the end of it
+    stderr: bytes  # one end of it
 
 
 class Outcome(NamedTuple):

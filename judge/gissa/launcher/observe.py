@@ -76,18 +76,19 @@ def _wait_of(task: str) -> tuple[State, float]:
     return "reading" if name in _POLLS else "sleeping", 0
 
 
-def _state_of(task: str, letter: bytes) -> tuple[State, float]:
+def _state_of(task: str, letter: bytes, closely: bool) -> tuple[State, float]:
     if letter in b"Tt":
         return "stopped", inf
     if letter != b"S":
         return "running", 0  # which includes waiting for a core or a disk, so load never looks like idleness
     try:
-        return _wait_of(task)
+        return _wait_of(task) if closely else ("sleeping", 0)
     except (OSError, ValueError, OverflowError, struct.error):
         return "sleeping", 0
 
 
-def _sample_proc(pid: int) -> Sample:
+def _sample_proc(pid: int, closely: bool = False) -> Sample:
+    """Finding out what it waits for costs several times the rest, so it is done only if asked for."""
     ticks = pages = naps = 0
     waits: list[tuple[State, float]] = []
     family = [pid]
@@ -96,16 +97,17 @@ def _sample_proc(pid: int) -> Sample:
             fields = _stat(f"/proc/{member}")
             ticks += sum(map(int, fields[11:15]))
             resident = 0
-            for thread in os.listdir(f"/proc/{member}/task")[: MOST_THREADS + 1]:
+            threads = [str(member)] if fields[17] == b"1" else os.listdir(f"/proc/{member}/task")
+            for thread in threads[: MOST_THREADS + 1]:
                 with suppress(OSError, IndexError):
                     task = f"/proc/{member}/task/{thread}"
                     own = fields if int(thread) == member else _stat(task)
                     resident = max(resident, int(own[21]))  # a first thread that has ended shows none
                     if own[0] != b"Z":
-                        state, seconds = _state_of(task, own[0])
+                        state, seconds = _state_of(task, own[0], closely)
                         may_be_woken = own[0] == b"S" and int(own[31]) & _HANDLES_ALARMS
                         waits.append((state, 0 if may_be_woken else seconds))
-                    if own[0] == b"S":
+                    if closely and own[0] == b"S":
                         naps += int(_read(f"{task}/status", 1 << 14).partition(_NAPS)[2].split()[0])
                     family += map(int, _read(f"{task}/children").split())
             pages += resident
@@ -114,7 +116,7 @@ def _sample_proc(pid: int) -> Sample:
     return Sample(state, ticks / _TICKS, pages * _PAGE, len(waits), wakes_in, naps)
 
 
-def sample_with_ps(pid: int) -> Sample:
+def sample_with_ps(pid: int, closely: bool = False) -> Sample:
     """The coarser view of a system without /proc."""
     with os.popen(f"/bin/ps -o state= -o rss= -o time= -p {pid}") as output:
         fields = output.read().split()

@@ -57,7 +57,10 @@ class Supervisor:
         if now < self._sampled + period:
             return False
         for child in self._children:
-            child.watch()
+            child.watch(closely=False)
+        if observe.HAS_PROC and all(child.state != "running" for child in self._children):
+            for child in self._children:
+                child.watch(closely=True)
         self._judge_idleness(now, min(now - self._sampled, 2 * period))
         self._sampled = now
         return True

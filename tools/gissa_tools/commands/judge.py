@@ -21,8 +21,9 @@ def _judge_with_transcripts(file: Path, options: Options, folder: Path, force: b
         check_writable(folder / f"{case.name}.interaction", force)
     with tempfile.TemporaryDirectory() as temporary:
         judged = judge_file(file, options, transcripts=Path(temporary))
-        for transcript in Path(temporary).rglob("*.interaction"):
-            write_output(folder / transcript.relative_to(temporary), transcript.read_bytes(), force)
+        for name in (f"{case.name}.interaction" for case in judged.report.root.all_cases()):
+            if (transcript := Path(temporary, name)).exists():  # a linked case is played under one name only
+                write_output(folder / name, transcript.read_bytes(), force)
     return judged
 
 

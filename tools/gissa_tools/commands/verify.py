@@ -2,6 +2,7 @@
 
 import click
 
+from gissa.errors import UserError
 from gissa.judge import Judge
 from gissa.verify import verify
 from gissa_tools.judging.options import Options, judging_options
@@ -21,6 +22,8 @@ def command(ctx: click.Context, problem: str, options: Options, json: bool) -> N
     settings = settings_for(options, explain=False)
     with Judge(package, settings) as judge, progress_line(f"Verifying {package.name}") as progress:
         checks = list(verify(judge, progress))
+    if not any(check.report for check in checks):
+        raise UserError(f"no submission of {package.name} is in a language that gissa can run here.")
     click.echo(checks_as_json(checks) if json else checks_as_text(checks))
     if any(check.report and check.report.verdict == "JE" for check in checks):
         ctx.exit(3)

@@ -12,7 +12,8 @@ _PROTECTIONS = {
 
 
 def sandbox_line(report: Report) -> str:
-    denied = ", ".join(_PROTECTIONS[name] for name in report.protections)
+    names = [_PROTECTIONS[name] for name in report.protections]
+    denied = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
     if report.sandboxed:
         return f"Sandbox on: it denies {denied}."
     if denied:
