@@ -1,0 +1,74 @@
+"""All that a classifier is told."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gissa.errors import UserError
+from gissa.grading.key import Topic, read_texts, resolve, topics_of
+from gissa.grading.table import CLASS, TEXT, TOPIC, Column, read_table
+
+DESCRIPTION: Column = ("description",)
+
+Matrix = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Matrix]
+"""Texts to unit vectors, one a row."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Each topic has an example, a description or both."""
+
+    topics: Sequence[Topic]
+    descriptions: Sequence[str]
+    """One a topic; empty where there is none."""
+    examples: Sequence[Sequence[str]]
+    """A list for each topic."""
+    messages: Sequence[str]
+
+
+def unit(vectors: Matrix) -> Matrix:
+    """Rows scaled to length 1. Zero stays zero."""
+    scaled: Matrix = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
+    return scaled
+
+
+def sum_groups(groups: Sequence[Sequence[str]], embed: Embed, dimensions: int) -> Matrix:
+    """The sum of each group's vectors, embedded in one batch."""
+    sums = np.zeros((len(groups), dimensions), np.float32)
+    if texts := [text for group in groups for text in group]:
+        np.add.at(sums, [row for row, group in enumerate(groups) for _ in group], embed(texts))
+    return sums
+
+
+def read_task(train: Path, test: Path) -> tuple[Task, list[str]]:
+    """The task in a `class,text,description` file and an `id,text` file, and the messages' ids."""
+    table = read_table(train, [CLASS], [TEXT, DESCRIPTION, TOPIC])
+    table.require(CLASS)
+    if TEXT not in table.columns:
+        raise UserError(f"{train} has no text column; it may be empty for topics that have a description.")
+    topics = topics_of(table)
+    if len(topics) < 2:
+        raise UserError(f"{train} has only one class; there is nothing to choose between.")
+    places = resolve(table.columns[CLASS], topics)
+    examples: list[list[str]] = [[] for _ in topics]
+    descriptions: list[dict[str, None]] = [{} for _ in topics]  # each of a topic's rows may repeat it
+    blank = []
+    rows = zip(
+        table.lines, table.columns[CLASS], table.columns[TEXT], table.optional(DESCRIPTION), strict=True
+    )
+    for line, cell, text, description in rows:
+        if text:
+            examples[places[cell]].append(text)
+        if description:
+            descriptions[places[cell]][description] = None
+        if not text and not description:
+            blank.append(line)
+    table.refuse(blank, "neither a text nor a description")
+    messages = read_texts(test)
+    return Task(topics, [" ".join(each) for each in descriptions], examples, list(messages.values())), list(
+        messages
+    )

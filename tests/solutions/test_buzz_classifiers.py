@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+
+from gissa.errors import UserError
+from gissa.grading import Topic
+from gissa_solutions.buzz.mixture import TEMPLATES, _cosines_without_self, mixture
+from gissa_solutions.buzz.task import Task, read_task, unit
+from gissa_solutions.buzz.tfidf import tfidf
+from gissa_solutions.buzz.writeup import writeup
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def synthetic(sizes, seed=0, noise=1.0, examples=1, described=None):
+    """A task whose texts are noisy copies of one direction a topic, its embedding and its answers."""
+    rng = np.random.default_rng(seed)
+    common, *centres = rng.normal(size=(len(sizes) + 1, 96))
+    vectors = {}
+
+    def text(topic, spread=noise):
+        name = f"text {len(vectors)}."
+        vectors[name] = unit(common + centres[topic] + spread * rng.normal(size=96)).astype(np.float32)
+        return name
+
+    topics = range(len(sizes))
+    answers = rng.permutation(np.repeat(topics, sizes))
+    task = Task(
+        [Topic(str(topic)) for topic in topics],
+        [text(topic) if described is None or topic in described else "" for topic in topics],
+        [[text(topic) for _ in range(examples)] for topic in topics],
+        [text(topic) for topic in answers],
+    )
+    return task, lambda texts: np.array([vectors[name] for name in texts]), answers
+
+
+def accuracy(method, sizes, seeds=1, **options):
+    runs = [synthetic(sizes, seed, **options) for seed in range(seeds)]
+    return np.mean([method(task, embed).argmax(axis=1) == answers for task, embed, answers in runs])
+
+
+@pytest.mark.parametrize("method", [mixture, writeup])
+@pytest.mark.parametrize(
+    ("sizes", "options"),
+    [
+        ([0, 0, 1], {}),
+        ([1, 0], {}),
+        ([30, 2], {}),
+        ([0, 36, 0, 0, 0, 0], {}),
+        ([12, 12, 12, 0, 0, 0], {}),
+        ([7, 5, 6, 6, 6, 6], {}),
+        ([3] * 77, {}),
+        ([9000, 900, 100, 0], {}),
+        ([6] * 6, {"examples": 50}),
+        ([6] * 6, {"examples": 0}),
+        ([6] * 6, {"described": []}),
+        ([6] * 6, {"described": [2]}),
+    ],
+)
+def test_clear_topics_are_found_in_any_shape(method, sizes, options):
+    assert accuracy(method, sizes, **options) > 0.995
+
+
+def test_balance_is_used_when_it_holds():
+    unaware = accuracy(lambda *task: mixture(*task, balance=False), [6] * 6, seeds=40, noise=2.2)
+    assert accuracy(mixture, [6] * 6, seeds=40, noise=2.2) > unaware + 0.01
+    assert unaware > accuracy(writeup, [6] * 6, seeds=40, noise=2.2)
+
+
+def test_beliefs_are_probabilities_and_ignore_the_order_of_messages():
+    task, embed, _ = synthetic([9, 4, 2], noise=2.5)
+    beliefs = mixture(task, embed)
+    backwards = Task(task.topics, task.descriptions, task.examples, task.messages[::-1])
+    assert beliefs.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert mixture(backwards, embed)[::-1] == pytest.approx(beliefs, abs=1e-3)
+
+
+def test_identical_texts_give_even_beliefs():
+    task = Task([Topic("0"), Topic("1")], ["same", "same"], [["same"], ["same"]], ["same"] * 4)
+    assert mixture(task, lambda texts: np.full((len(texts), 4), 0.5, np.float32)) == pytest.approx(0.5)
+
+
+def test_only_names_are_put_in_templates():
+    seen = []
+    task = Task([Topic("0"), Topic("1")], ["sports", "All about money."], [[], []], ["goal"])
+    mixture(task, lambda texts: seen.extend(texts) or np.eye(len(texts), 8, dtype=np.float32))
+    assert set(seen) == {"goal", "All about money.", *(template.format("sports") for template in TEMPLATES)}
+
+
+def test_leaving_one_out_matches_brute_force():
+    rng = np.random.default_rng(0)
+    messages, anchors, weights = rng.normal(size=(5, 4)), rng.normal(size=(3, 4)), rng.random((5, 3))
+    slow = [
+        unit(anchors + np.delete(weights, i, 0).T @ np.delete(messages, i, 0)) @ messages[i] for i in range(5)
+    ]
+    lengths = np.square(messages).sum(axis=1, keepdims=True)
+    assert _cosines_without_self(messages, lengths, anchors, weights) == pytest.approx(np.array(slow))
+
+
+def test_writeup_by_hand():
+    angles = {"example 0": 0, "about 0": 20, "example 1": 90, "about 1": 110, "near": 70, "between": 50}
+
+    def embed(texts):
+        radians = np.radians([angles[text] for text in texts])
+        return np.column_stack([np.cos(radians), np.sin(radians)])
+
+    task = Task(
+        [Topic("0"), Topic("1")], ["about 0", "about 1"], [["example 0"], ["example 1"]], ["near", "between"]
+    )
+
+    def gaps(**options):
+        return np.degrees(np.arccos(writeup(task, embed, **options)[0]))
+
+    assert gaps(passes=0, prototype="example") == pytest.approx([70, 20], abs=0.01)
+    assert gaps(passes=0, prototype="description") == pytest.approx([50, 40], abs=0.01)
+    assert gaps(passes=0) == pytest.approx([60, 30], abs=0.01)
+    assert gaps(passes=1) == pytest.approx([40, 15], abs=0.01)
+    assert gaps(passes=3) == pytest.approx([40, 15], abs=0.01)  # each pass starts from the original
+    with pytest.raises(UserError, match="'1' has no description"):
+        writeup(Task(task.topics, ["about 0", ""], task.examples, task.messages), embed, "description")
+
+
+def test_tfidf_sends_ties_to_the_first_topic():
+    topics = [Topic("0"), Topic("1")]
+    task = Task(topics, ["money", "space"], [["the bank"], ["a rocket"]], ["Rocket!", "the soup", "space"])
+    assert tfidf(task).argmax(axis=1).tolist() == [1, 0, 1]
+    assert tfidf(Task(topics, ["", ""], [["the"], ["a"]], ["it"])).tolist() == [[0, 0]]
+
+
+def test_read_task_gathers_each_topics_rows(tmp_path):
+    train, test = tmp_path / "train.csv", tmp_path / "test.csv"
+    train.write_text("Class;extra;Text;Description\n10;x;one;Ten\n2.0;x;;Two\n10;x;two;Ten\n")
+    test.write_text(',id,text\n0,b,"Hi, you"\n1,a,Bye\n')
+    expected = Task((Topic("2"), Topic("10")), ["Two", "Ten"], [[], ["one", "two"]], ["Hi, you", "Bye"])
+    assert read_task(train, test) == (expected, ["b", "a"])
+    for content, message in (
+        ("class,text\n0,a\n0,b\n", "only one class"),
+        ("class,text\n0,a\n1,\n", "line 3: neither"),
+    ):
+        train.write_text(content)
+        with pytest.raises(UserError, match=message):
+            read_task(train, test)
