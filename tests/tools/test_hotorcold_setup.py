@@ -35,6 +35,7 @@ SAVED = {
     "blank lines and padding": CLEAN.replace("\n", " \n\n\t"),
     "no final newline": CLEAN.strip(),
     "decomposed": unicodedata.normalize("NFD", CLEAN),
+    "pasted": f"```text\n{CLEAN}```\n",
     "counted": f"{len(WORDS)}\n{CLEAN}",
     "spreadsheet": "".join(f'"{word}";;\n' for word in WORDS) + ";;\n",
 }
@@ -54,6 +55,8 @@ MISTAKES = {
     "duplicate words: 'aa'": CLEAN + "aa\n",
     "line 1: 'My words' is not one word": "My words\n" + CLEAN,
     "line 1: 'aa,1' is not one word": CLEAN.replace("\n", ",1\n"),
+    "begins with 'Ordlista', like a title": "Ordlista\n" + CLEAN,
+    "begins with 'word', like a title": "word\n" + CLEAN,
     "has 99 words": "\n".join(WORDS[:99]),
     "has 100,001 words": "\n".join(f"w{number}" for number in range(100_001)),
 }

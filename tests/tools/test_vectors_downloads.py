@@ -1,6 +1,7 @@
 """Published vectors by name, served by a loopback server in fastText's layout."""
 
 import gzip
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -59,6 +60,15 @@ def test_a_broken_download_leaves_nothing(server):
     assert list(downloads.downloads_dir().iterdir()) == []
     server.cut = None
     assert resolve("wiki.sv", WORDS).known.all()
+
+
+def test_only_old_remains_of_killed_downloads_are_removed():
+    old, recent = downloads.downloads_dir() / ".old", downloads.downloads_dir() / ".recent"
+    old.mkdir(parents=True)
+    recent.touch()
+    os.utime(old, (0, 0))
+    resolve("wiki.sv", WORDS)
+    assert (old.exists(), recent.exists()) == (False, True)
 
 
 def test_a_corrupt_download_is_not_kept(server):

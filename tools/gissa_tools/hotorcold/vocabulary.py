@@ -15,6 +15,8 @@ FEWEST, MOST = 100, 100_000
 LONGEST_WORD = 100
 # A spreadsheet may quote a cell, and writes separators for the empty cells beside it.
 _CELL = re.compile(r'(?:"(.+)"|(.*?))[,;\s]*')
+_FRAME = re.compile(r"sep=.|```\w*")  # Excel's first line, and the fence around a pasted list
+_HEADINGS = ("word", "words", "vocab", "vocabulary", "ord")
 
 
 def read(path: Path | None) -> list[str]:
@@ -24,7 +26,7 @@ def read(path: Path | None) -> list[str]:
     text = unicodedata.normalize("NFC", read_text(path, limit=16 << 20)).replace("\ufeff", "")
     words = []
     for number, line in enumerate(text.splitlines(), 1):
-        if word := _word(line.strip(), f"{path}, line {number}"):
+        if not _FRAME.fullmatch(line) and (word := _word(line.strip(), f"{path}, line {number}")):
             words.append(word)
     if words and words[0] == str(len(words) - 1):  # the count, as contest files often begin
         del words[0]
@@ -35,6 +37,10 @@ def read(path: Path | None) -> list[str]:
     if not FEWEST <= len(words) <= MOST:
         raise UserError(
             f"{path} has {len(words):,} words; a vocabulary has {FEWEST} to {MOST:,}, one a line."
+        )
+    if words[0].lower() in _HEADINGS or (words[0] != words[0].lower() and "".join(words[1:]).islower()):
+        raise UserError(
+            f"{path} begins with {words[0]!r}, like a title. Remove it, or move it down if it is a word."
         )
     return words
 

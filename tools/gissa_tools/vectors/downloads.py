@@ -1,15 +1,17 @@
 """Published vectors by name: found in the user's folder, or downloaded once into the cache.
 
-A download takes its final name only when it is complete, so an interruption leaves nothing to clean up.
+A download takes its final name only when it is complete, so it is safe to interrupt.
 """
 
 import hashlib
 import os
 import re
+import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,12 +57,30 @@ def downloads_dir() -> Path:
     return cache_dir() / "sources"
 
 
-def _folders(folder: Path | None) -> list[Path]:
-    """Where to look for a source: the folder that the user named, then the cache."""
+def _find(name: str, place: Path) -> Path | None:
+    if SPACY_NAME.fullmatch(name):
+        return spacy_folder(place / name) or spacy_folder(place / f"{name}-{SPACY_VERSION}")
+    candidates = (place / f"{name}{suffix}" for suffix in (".vec", ".vec.gz", ".zip", ".bin", ".bin.gz"))
+    return next(filter(Path.is_file, candidates), None)
+
+
+def provided(name: str, folder: Path | None) -> Path | None:
+    """A published source in the folder that the user named, here or in GISSA_SOURCES."""
     named = folder or os.environ.get("GISSA_SOURCES")
-    if named and not Path(named).is_dir():
+    if not named:
+        return None
+    if not Path(named).is_dir():
         raise UserError(f"the sources folder {named} does not exist.")
-    return [Path(named), downloads_dir()] if named else [downloads_dir()]
+    return _find(name, Path(named))
+
+
+def _make_room() -> None:
+    """Remove what killed downloads left behind, once they are too old to be still running."""
+    downloads_dir().mkdir(parents=True, exist_ok=True)
+    for partial in downloads_dir().glob(".*"):
+        with suppress(FileNotFoundError):
+            if partial.stat().st_mtime < time.time() - 24 * 3600:
+                (shutil.rmtree if partial.is_dir() else os.unlink)(partial)
 
 
 def _offline_advice(what: str) -> str:
@@ -75,10 +95,8 @@ def spacy_folder(folder: Path) -> Path | None:
 
 def spacy_model(name: str, folder: Path | None = None) -> Path:
     """The folder of a spaCy model, the one that holds meta.json and vocab/."""
-    for place in _folders(folder):
-        for candidate in (place / name, place / f"{name}-{SPACY_VERSION}"):
-            if model := spacy_folder(candidate):
-                return model
+    if found := provided(name, folder) or _find(name, downloads_dir()):
+        return found
     _fetch_spacy(name, downloads_dir() / name)
     return downloads_dir() / name
 
@@ -89,7 +107,7 @@ def _fetch_spacy(name: str, destination: Path) -> None:
     from rattler import Client, Gateway, exceptions, package_streaming
 
     package = f"spacy-model-{name} =={SPACY_VERSION}"
-    destination.parent.mkdir(parents=True, exist_ok=True)
+    _make_room()
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".partial-") as scratch:
         try:
             query = Gateway(Path(scratch, "index")).query([CHANNEL], ["noarch"], [package], recursive=False)
@@ -117,12 +135,11 @@ def _fetch_spacy(name: str, destination: Path) -> None:
             model.rename(destination)
 
 
-def fasttext_file(name: str, folder: Path | None = None) -> Path:
+def fasttext_file(name: str) -> Path:
     """The text vectors that fastText publishes as cc.LANGUAGE.300 or wiki.LANGUAGE."""
-    for place in _folders(folder):
-        for suffix in (".vec", ".vec.gz", ".zip", ".bin", ".bin.gz"):
-            if (place / f"{name}{suffix}").is_file():
-                return place / f"{name}{suffix}"
+    if found := _find(name, downloads_dir()):
+        return found
+    _make_room()
     address = f"vectors-crawl/{name}.vec.gz" if name.startswith("cc.") else f"vectors-wiki/{name}.vec"
     url = f"{os.environ.get('GISSA_FASTTEXT_URL', FASTTEXT_URL).rstrip('/')}/{address}"
     path = downloads_dir() / Path(address).name

@@ -56,14 +56,15 @@ def _locate(name: str, words: Sequence[str], folder: Path | None) -> _Origin:
     if name == DEFAULT_FRIEND and set(words) <= set(VOCABULARY.read_text(encoding="utf-8").split()):
         return _Origin(partial(_from_table, FRIEND_TABLE, name), FRIEND_TABLE)
     path = Path(name).expanduser()
+    if store.is_published(name) and not (path.is_file() or downloads.spacy_folder(path)):
+        if (copy := downloads.provided(name, folder)) is None:
+            fetch = from_spacy if downloads.SPACY_NAME.fullmatch(name) else _from_fasttext
+            return _Origin(partial(fetch, name))
+        path = copy
     if path.is_file():
         if path.suffix.lower() == ".npz":
             return _Origin(partial(_from_table, path, name), path)
         return _Origin(partial(files.read, path), path, files.is_aligned(path))
-    if downloads.SPACY_NAME.fullmatch(name):
-        return _Origin(partial(from_spacy, name, folder=folder))
-    if downloads.FASTTEXT_NAME.fullmatch(name):
-        return _Origin(partial(_from_fasttext, name, folder=folder))
     if stored := store.find(name):
         return _Origin(partial(_from_table, stored, name), stored)
     if path.is_dir():
@@ -77,17 +78,15 @@ def _locate(name: str, words: Sequence[str], folder: Path | None) -> _Origin:
     raise UserError(f"{name} is neither a file nor the name of any vectors; see `gissa vectors list`.")
 
 
-def from_spacy(name: str, words: Sequence[str], folder: Path | None) -> Table:
+def from_spacy(name: str, words: Sequence[str], folder: Path | None = None) -> Table:
     return models.read_spacy(downloads.spacy_model(name, folder), words)
 
 
-def _from_fasttext(name: str, words: Sequence[str], folder: Path | None) -> Table:
-    path = downloads.fasttext_file(name, folder)
+def _from_fasttext(name: str, words: Sequence[str]) -> Table:
+    path = downloads.fasttext_file(name)
     try:
         return files.read(path, words)
     except Damaged as error:
-        if path.parent != downloads.downloads_dir():
-            raise
         path.unlink()
         raise Damaged(f"the download was damaged and is now removed, so try again. {error}") from error
 
