@@ -65,6 +65,8 @@ def ending(result: Exit, spec: Spec) -> str:
 def explain_failure(result: Exit, spec: Spec, judge: State | None) -> str:
     """Why a contestant failed. `judge` is what an interactive validator was doing when it was stopped."""
     sentence = f"The program {ending(result, spec)}"
+    if result.stop == "idle" and judge == "sleeping":  # all that a system without /proc tells of a wait
+        return f"The program was idle, and so was the judge.\n{_FLUSH} Exit when done."
     if result.stop == "idle" and judge == "reading":
         if result.state == "reading":
             return f"Deadlock: the program was idle, waiting for the judge, which waited for it.\n{_FLUSH}"

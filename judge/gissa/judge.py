@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gissa.cases import CaseRunner
 from gissa.errors import UserError
 from gissa.graders import Grader
-from gissa.languages import UnknownLanguage, detect, load_languages
+from gissa.languages import Language, UnknownLanguage, detect, load_languages
 from gissa.launcher import cores
 from gissa.launchers import Launchers
 from gissa.metadata import KIB, MIB
@@ -85,6 +85,9 @@ class Judge:
         custom = self._builder.trusted(self.package.grader) if self.package.grader else None
         return Grader(self.package.metadata, custom, self._launchers)
 
+    def language_of(self, source: Source) -> Language:
+        return detect(source.path, source.files, self._languages)
+
     def _limits(self, seconds: float, origin: Literal["option", "package", "derived"]) -> Limits:
         limits = self.package.metadata.limits
         return Limits(
@@ -135,7 +138,6 @@ class Judge:
 
     def judge(self, source: Source, progress: Progress = _silent, limits: Limits | None = None) -> Report:
         """`progress` hears, from any thread, how many of how many cases are done."""
-        detect(source.path, source.files, self._languages)  # fail before the slow part
         limits = limits or self.find_limits(progress)[0]
         return self._judge(source, limits, self._data, self.settings, progress)
 
@@ -143,7 +145,7 @@ class Judge:
         self, source: Source, limits: Limits, data: Group, extras: Settings, progress: Progress
     ) -> Report:
         metadata = self.package.metadata
-        language = detect(source.path, source.files, self._languages)
+        language = self.language_of(source)
         runtime = self._runtime if language.is_python else None
         report = Report(
             problem=self.package.name,

@@ -5,8 +5,7 @@ import pytest
 
 from gissa_problems.hotorcold import PACKAGE
 
-SUBMISSIONS = PACKAGE / "submissions"
-SWEEP = SUBMISSIONS / "accepted" / "sweep.py"
+SWEEP = PACKAGE / "submissions" / "accepted" / "sweep.py"
 
 
 @pytest.fixture
@@ -42,15 +41,17 @@ def test_text_and_json_agree_and_the_seed_draws_new_games(gissa):
 
 
 @pytest.mark.parametrize(
-    ("name", "parts"),
+    ("code", "parts"),
     [
-        ("wrong_answer/unknown_word.py", ["(WA)", "round 1, guess 1", ">qqqq"]),
-        ("run_time_error/misreads.py", ["(RTE)", "ValueError"]),
-        ("time_limit_exceeded/no_flush.py", ["(TLE)", "Deadlock", "flush=True"]),
+        ("input(), input(), print('qqqq')", ["(WA)", "round 1, guess 1", ">qqqq"]),
+        ("int(input()), int(input())", ["(RTE)", "ValueError"]),
+        ("import scipy", ["(RTE)", "--library"]),
+        ("import sys; read = sys.stdin.readline; read(), print(read()), read()", ["(TLE)", "flush=True"]),
     ],
 )
-def test_failures_are_explained(name, parts, gissa):
-    result = gissa("judge", SUBMISSIONS / name, "--group", "sample")
+def test_failures_are_explained(code, parts, gissa, tmp_path):
+    (tmp_path / "player.py").write_text(code)
+    result = gissa("judge", tmp_path / "player.py", "--group", "sample")
     assert result.returncode == 1
     assert [part for part in parts if part not in result.stdout] == []
 
@@ -100,7 +101,8 @@ def test_a_contestants_text_stays_text(gissa, package, tmp_path):
 
 
 def test_transcripts_never_overwrite_a_users_file(gissa, tmp_path):
-    command = ["judge", SUBMISSIONS / "wrong_answer/unknown_word.py", "--group", "sample"]
+    (tmp_path / "player.py").write_text("input(), input(), print('qqqq')")
+    command = ["judge", tmp_path / "player.py", "--group", "sample"]
     transcript = tmp_path / "sample/1.interaction"
     gissa(*command, "--transcripts", tmp_path)
     assert transcript.read_text().endswith(">qqqq\n")

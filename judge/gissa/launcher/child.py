@@ -50,7 +50,10 @@ class Child:
         """Take a sample, and stop the process if it is over a limit."""
         if self.exit:
             return
-        self.sample = sample = observe.sample(self.pid, closely)
+        sample = observe.sample(self.pid, closely)
+        if not observe.HAS_PROC and sample.cpu > self.sample.cpu:
+            sample = sample._replace(state="running")  # ps is too slow to catch a quick exchange at work
+        self.sample = sample
         self._peak = max(self._peak, sample.memory)
         if sample.cpu > self.spec.cpu:
             self.stop("cpu")

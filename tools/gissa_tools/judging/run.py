@@ -88,8 +88,12 @@ def judge_file(
     friend = friend_for(package, options)
     notes = friend.inspect(source.files[path.name]) if friend else []
     settings = settings_for(options, validator_flags=(*(friend.flags if friend else ()), *flags), **extras)
-    with Judge(package, settings) as judge, progress_line(f"Judging {path}", quiet) as progress:
-        report = judge.judge(source, progress)
+    with Judge(package, settings) as judge:
+        judge.language_of(source)  # an unknown one fails before the slow part
+        with progress_line("Finding the time limit", quiet) as progress:
+            limits, _ = judge.find_limits(progress)
+        with progress_line(f"Judging {path}", quiet) as progress:
+            report = judge.judge(source, progress, limits)
     if not friend:
         return Judged(report)
     vocabulary = str(options.vocabulary) if options.vocabulary else None
