@@ -77,6 +77,7 @@ def import_(source: str, name: str | None, vocabulary: Path | None, licence: str
         found = replace(found, provenance=changed(found.provenance, sources=credited))
     table.save(found, path)
     _echo(f"Imported {name}: {found.provenance.description}, {found.vectors.shape[1]} dimensions")
+    _echo(f"Vocabulary: {vocabulary or 'the stand-in; name another with --vocabulary'}")
     _report_coverage(found)
     _echo(f"Use it as --friend {name} or --knowledge {name}")
 

@@ -83,6 +83,11 @@ def _make_room() -> None:
                 (shutil.rmtree if partial.is_dir() else os.unlink)(partial)
 
 
+def _cause(error: Exception) -> str:
+    """rattler gives a chain of causes, a line each."""
+    return str(error).strip().rpartition("\n")[2].removeprefix("Caused by: ")
+
+
 def _offline_advice(what: str) -> str:
     return f"Try again, or put {what} in a folder and name that in GISSA_SOURCES."
 
@@ -113,7 +118,7 @@ def _fetch_spacy(name: str, destination: Path) -> None:
             query = Gateway(Path(scratch, "index")).query([CHANNEL], ["noarch"], [package], recursive=False)
             records = [record for subdir in asyncio.run(query) for record in subdir]
         except exceptions.GatewayError as error:
-            raise UserError(f"cannot reach {CHANNEL} ({error}). {_offline_advice(name)}") from error
+            raise UserError(f"cannot reach {CHANNEL} ({_cause(error)}). {_offline_advice(name)}") from error
         if not records:
             raise UserError(f"{CHANNEL} has no spaCy model {name} {SPACY_VERSION}; name the model's folder.")
         record = min(records, key=lambda record: record.build_number)
@@ -123,8 +128,10 @@ def _fetch_spacy(name: str, destination: Path) -> None:
             sink.size = record.size
             try:
                 asyncio.run(package_streaming.download_to_writer(Client.default_client(), record.url, sink))
-            except OSError as error:
-                raise UserError(f"cannot download {name} ({error}). {_offline_advice(name)}") from error
+            except (OSError, RuntimeError) as error:
+                raise UserError(
+                    f"cannot download {name} ({_cause(error)}). {_offline_advice(name)}"
+                ) from error
         if sink.digest.hexdigest() != _SPACY_SHA256.get(name, (record.sha256 or b"").hex()):
             raise UserError(f"the download of {name} has the wrong checksum. {_offline_advice(name)}")
         package_streaming.extract(archive, Path(scratch, "package"))

@@ -85,5 +85,7 @@ def read_sentence_transformer(model: str, words: Sequence[str]) -> Table:
     rows = Rows(words, vectors.shape[1], model)
     for row, vector in enumerate(vectors):
         rows.put(row, vector, EXACT)
-    name = Path(model).resolve().name
+    folder = Path(model).resolve()
+    # The hub's cache keeps a model in models--OWNER--NAME/snapshots/COMMIT.
+    name = folder.parents[1].name.rpartition("--")[2] if folder.parent.name == "snapshots" else folder.name
     return rows.table([Source(name)], f"the sentence-transformers model {name}")
