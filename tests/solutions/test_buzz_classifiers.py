@@ -139,3 +139,11 @@ def test_read_task_gathers_each_topics_rows(tmp_path):
         train.write_text(content)
         with pytest.raises(UserError, match=message):
             read_task(train, test)
+
+
+def test_too_many_messages_are_refused_before_any_embedding(tmp_path):
+    train, test = tmp_path / "train.csv", tmp_path / "test.csv"
+    train.write_text("class,text\n" + "".join(f"{n},x\n" for n in range(1000)))
+    test.write_text("id,text\n" + "".join(f"{n},x\n" for n in range(20_001)))
+    with pytest.raises(UserError, match="limit of 20,000 messages for 1000 topics"):
+        read_task(train, test)

@@ -1,5 +1,6 @@
 """The right answers, and the classes that an answer may name."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,9 @@ from gissa.errors import UserError
 from gissa.grading.table import CLASS, ID, TEXT, TOPIC, Table, fold, quote, read_table
 
 MAX_CLASSES = 1000
+
+# What pandas, R and spreadsheets write where a value is lacking.
+_NO_VALUE = re.compile(r"nan|<na>|#?n/a|null|-?inf|#.+[!?]")
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,11 @@ def topics_of(table: Table) -> tuple[Topic, ...]:
     found: dict[str, Topic] = {}
     for cell, name in dict.fromkeys(zip(table.columns[CLASS], table.optional(TOPIC), strict=True)):
         label = fold(cell)
+        if _NO_VALUE.fullmatch(label):
+            lines = [
+                line for line, other in zip(table.lines, table.columns[CLASS], strict=True) if other == cell
+            ]
+            table.refuse(lines, f"{quote(cell)} marks a missing value, and is no class")
         if label not in found:
             found[label] = Topic(label if label.isdecimal() else cell, "" if fold(name) == label else name)
         if len(found) > MAX_CLASSES:

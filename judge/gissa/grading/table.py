@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from gissa.errors import UserError
 from gissa.files import read_text
@@ -30,7 +31,7 @@ _NUMBER = re.compile(r"\+?(-?[0-9]{1,15})(?:[.,]0*)?|([0-9]\.[0-9]+e\+0[0-9])")
 
 def fold(cell: str) -> str:
     """One spelling for cells that mean the same: letter case, spacing, `&` and `3.0` make no difference."""
-    cell = cell.casefold()
+    cell = normalize("NFKC", cell).casefold()
     if number := _NUMBER.fullmatch(cell):
         value = float(number[1] or number[2])
         return str(int(value)) if value.is_integer() else cell

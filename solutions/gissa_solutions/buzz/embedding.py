@@ -9,7 +9,7 @@ import numpy as np
 from gissa.errors import UserError
 from gissa_solutions.buzz.task import Matrix
 
-DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "intfloat/e5-small-v2"
 
 
 class Encoder:

@@ -15,10 +15,9 @@ MAX_NAME_WORDS = 8
 
 ROUNDS = 8
 STEP = 0.6  # of the way to the new beliefs; a full step lets neighbours swap topics for ever
-DESCRIPTION_WEIGHT = 1.5  # in a centre, where an example weighs 1
-MESSAGE_WEIGHT = 0.35  # with 6 messages a topic
-CENTRE_SHARPNESS = 17.0
-DESCRIPTION_SHARPNESS = 4.7
+DESCRIPTION_WEIGHT = 1.1  # in a centre, where an example weighs 1
+CENTRE_SHARPNESS = 14.7
+DESCRIPTION_SHARPNESS = 7.8
 
 
 def mixture(task: Task, embed: Embed, templates: bool = True, balance: bool = True) -> Matrix:
@@ -45,8 +44,7 @@ def _centre(
     described = descriptions.any(axis=1, keepdims=True)
     # The messages' mean alone would lie inside a dominant topic, and split it.
     typical = np.where(counts > 0, examples / np.maximum(counts, 1), descriptions).mean(axis=0)
-    share = 0.45 * len(messages) / (len(messages) + 2)
-    origin = share * messages.mean(axis=0) + (1 - share) * typical
+    origin = 0.3 * messages.mean(axis=0) + 0.7 * typical
     messages, examples = messages - origin, examples - counts * origin
     scale = max(np.linalg.norm(messages, axis=1).mean(), 1e-6)
     # Descriptions have a style of their own, and so an origin of their own, if each topic has one.
@@ -57,23 +55,29 @@ def _centre(
 
 def _infer(messages: Matrix, anchors: Matrix, descriptions: Matrix, balance: bool) -> Matrix:
     size = len(messages) / len(anchors)
-    weight = MESSAGE_WEIGHT * (max(size, 1) / 6) ** -0.3
+    weigh_balance = balance and size >= 2
+    crowd = max(size, 2)
     lengths = np.square(messages).sum(axis=1, keepdims=True)
     described = DESCRIPTION_SHARPNESS * messages @ descriptions.T
-    beliefs = fresh = _softmax(6 * messages @ unit(anchors).T)[0]
+    beliefs = fresh = np.zeros_like(described)
+    trust = 0.5 if weigh_balance else 0.0
     handicaps = np.zeros(len(anchors), np.float32)
     for _ in range(ROUNDS):
+        # A topic's messages together weigh as much as one example, or an absent topic would drift into a
+        # crowded one and take half of it. Equal sizes rule that out, so then the messages may weigh more.
+        weight = (1.4 * crowd**0.5) ** trust / crowd
         cosines = _cosines_without_self(messages, lengths, anchors, weight * beliefs)
         # Halfway to standard scores: models and data sets differ in how far their cosines spread.
         scores = (CENTRE_SHARPNESS * cosines + described) * (0.2 / max(float(cosines.std()), 0.02)) ** 0.5
 
-        shares = 1.3 * np.log(beliefs.sum(axis=0) - beliefs + max(size, 3))
+        shares = 1.5 * np.log(beliefs.sum(axis=0) - beliefs + max(size, 3))
         fresh, free_fit = _softmax(scores + shares)
-        if balance and size >= 2:
+        if weigh_balance:
             handicaps = _equalise(scores, handicaps)
             equal, equal_fit = _softmax(scores + handicaps)
             loss = free_fit - _softmax(shares)[1] - (equal_fit - handicaps.mean() - np.log(len(anchors)))
-            fresh += _trust_in_balance(loss, *scores.shape) * (equal - fresh)
+            trust = _trust_in_balance(loss, *scores.shape)
+            fresh += trust * (equal - fresh)
         beliefs = beliefs + STEP * (fresh - beliefs)
     return fresh
 
@@ -101,7 +105,7 @@ def _trust_in_balance(loss: float, messages: int, topics: int) -> float:
 
     The messages' errors are correlated, so the evidence grows far more slowly than their number.
     """
-    log_odds = 1.5 + 1.3 * np.log(topics / 6) - 6.2 * loss * (messages / 36) ** 0.25
+    log_odds = 1.7 + 0.7 * np.log(topics / 6) - 5 * loss * (messages / 36) ** 0.1
     return float(1 + np.tanh(log_odds / 2)) / 2
 
 

@@ -12,6 +12,8 @@ from gissa.grading.key import Topic, read_texts, resolve, topics_of
 from gissa.grading.table import CLASS, TEXT, TOPIC, Column, read_table
 
 DESCRIPTION: Column = ("description",)
+MAX_MESSAGES = 200_000
+MAX_SCORES = 20_000_000  # messages × topics
 
 Matrix = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Matrix]
@@ -69,6 +71,8 @@ def read_task(train: Path, test: Path) -> tuple[Task, list[str]]:
             blank.append(line)
     table.refuse(blank, "neither a text nor a description")
     messages = read_texts(test)
+    if len(messages) > (limit := min(MAX_MESSAGES, MAX_SCORES // len(topics))):
+        raise UserError(f"{test} is over the limit of {limit:,} messages for {len(topics)} topics; split it.")
     return Task(topics, [" ".join(each) for each in descriptions], examples, list(messages.values())), list(
         messages
     )

@@ -96,6 +96,11 @@ def test_own_labels_take_topics_from_a_column_or_a_like_key(save):
         read_key(save("id,class\na,0\nb,7\n"), TOPICS)
 
 
+def test_a_missing_value_in_the_labels_is_no_class(save):
+    with pytest.raises(UserError, match="line 3: 'NaN' marks a missing value"):
+        read_key(save("id,class\na,0\nb,NaN\n"))
+
+
 def test_points():
     assert Scale(0.3, 1.0, 0.8).points(0.6) == pytest.approx(50)
     assert Scale(0.3, 0.5, 0.8).points(0.6) == pytest.approx(60)
