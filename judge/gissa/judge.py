@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.cases import CaseRunner
@@ -20,27 +19,15 @@ from gissa.package import Package
 from gissa.programs import Builder, CompileError, Program
 from gissa.report import CaseResult, GroupResult, Limits, Report
 from gissa.runtimes import Runtime, load_runtime
-from gissa.sandbox import Mode, Sandbox
+from gissa.sandbox import Sandbox
 from gissa.schedule import Progress, Schedule
+from gissa.settings import Settings
 from gissa.source import Source, read_source
 from gissa.store import stored
 from gissa.testdata import Case, Group, entries, select
 
 _MOST_DEFAULT_JOBS = 8
 _LIMIT_WHILE_DERIVING = 300
-
-
-class Settings(Struct, frozen=True, kw_only=True):
-    runtime: str = "python"
-    libraries: tuple[str, ...] = ()  # what a Python contestant may import besides numpy
-    time_limit: float | None = None
-    groups: tuple[str, ...] = ()  # all, if empty
-    validator_flags: tuple[str, ...] = ()  # after the package's own
-    jobs: int | None = None  # cases at once; by default one a core
-    sandbox: Mode = "auto"
-    explain: bool = True  # play a failed interactive case again, to see its last lines
-    transcripts: Path | None = None  # receives CASE.interaction for each case
-    keep_feedback: Path | None = None  # receives CASE/, a copy of each case's feedback folder
 
 
 def _silent(done: int, total: int) -> None:

@@ -63,12 +63,26 @@ class Launcher:
             shutil.rmtree(self._folder, ignore_errors=True)
 
 
+_spares: list[Launcher] = []
+
+
+@contextmanager
+def head_start() -> Iterator[None]:
+    """Let two launchers start up while the caller imports the rest of the judge: a fifth of a small run."""
+    _spares.extend(Launcher() for _ in range(2))
+    try:
+        yield
+    finally:
+        while _spares:
+            _spares.pop().close()
+
+
 class Launchers:
     """Launchers for any number of threads, reused from run to run."""
 
     def __init__(self, ready: int = 0) -> None:
         self._lock = threading.Lock()
-        self._all = [Launcher() for _ in range(ready)]
+        self._all = [_spares.pop() if _spares else Launcher() for _ in range(ready)]
         self._idle = list(self._all)
         self._stopped = False
 

@@ -10,9 +10,8 @@ from gissa import draft_format
 from gissa.config import bad_key
 from gissa.errors import UserError
 from gissa.metadata import Metadata, read_metadata
+from gissa.settings import LONGEST_TIME_LIMIT
 from gissa.testdata import Group, check_validator_flags, entries, read_testdata
-
-LONGEST_TIME_LIMIT = 86_400
 
 
 class Package(Struct, frozen=True):

@@ -7,14 +7,12 @@ import tempfile
 from collections.abc import Iterable
 from glob import glob
 from pathlib import Path
-from typing import Literal
 
 from gissa.errors import UserError
 from gissa.files import cache_dir
 from gissa.launcher.messages import Jail, Support
 from gissa.launcher.spawn import support
-
-Mode = Literal["auto", "required", "off"]
+from gissa.settings import Mode
 
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),

@@ -2,8 +2,9 @@ import textwrap
 
 import pytest
 
-from gissa.judge import Judge, Settings
+from gissa.judge import Judge
 from gissa.package import load_package
+from gissa.settings import Settings
 from gissa.source import read_source
 
 # Sends the numbers 1 to 3 and wants each doubled, then nothing more.

@@ -187,9 +187,9 @@ def test_nothing_is_left_running(how, interactive, write, tmp_path):
     )
     eventually(lambda: any("ready" in files for _, _, files in os.walk(temporary)))
     family = descendants(judge.pid)
-    assert len(family) == 3
+    (launcher,) = [pid for pid in family if len(descendants(pid)) == 2]
     os.kill(
-        family[0] if "launcher" in how else judge.pid, signal.SIGINT if how == "interrupt" else signal.SIGKILL
+        launcher if "launcher" in how else judge.pid, signal.SIGINT if how == "interrupt" else signal.SIGKILL
     )
     assert b"Traceback" not in judge.communicate()[1]
     assert judge.returncode == {"interrupt": 130, "kill the judge": -9, "kill the launcher": 3}[how]

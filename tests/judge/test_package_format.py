@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from gissa import default_grader, default_validator
 from gissa.errors import JudgeError, UserError
-from gissa.judge import Judge, Settings
+from gissa.judge import Judge
 from gissa.package import load_package
+from gissa.settings import Settings
 from gissa.source import read_source
 
 ECHO = "print(input())"

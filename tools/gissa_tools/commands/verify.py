@@ -3,12 +3,8 @@
 import click
 
 from gissa.errors import UserError
-from gissa.judge import Judge
-from gissa.verify import verify
+from gissa.launchers import head_start
 from gissa_tools.judging.options import Options, judging_options
-from gissa_tools.judging.progress import progress_line
-from gissa_tools.judging.run import find_package, settings_for
-from gissa_tools.reports.checks import checks_as_json, checks_as_text
 
 
 @click.command("verify")
@@ -18,6 +14,13 @@ from gissa_tools.reports.checks import checks_as_json, checks_as_text
 @click.pass_context
 def command(ctx: click.Context, problem: str, options: Options, json: bool) -> None:
     """Run everything under a package's submissions/ against the verdict that its folder names."""
+    ctx.with_resource(head_start())
+    from gissa.judge import Judge
+    from gissa.verify import verify
+    from gissa_tools.judging.progress import progress_line
+    from gissa_tools.judging.run import find_package, settings_for
+    from gissa_tools.reports.checks import checks_as_json, checks_as_text
+
     package = find_package(problem)
     settings = settings_for(options, explain=False)
     with Judge(package, settings) as judge, progress_line(f"Verifying {package.name}") as progress:

@@ -8,8 +8,7 @@ from typing import Any
 import click
 from msgspec import Struct
 
-from gissa.package import LONGEST_TIME_LIMIT
-from gissa.sandbox import Mode
+from gissa.settings import LONGEST_TIME_LIMIT, Mode
 
 HOTORCOLD = "hotorcold"
 

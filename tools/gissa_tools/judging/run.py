@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 import gissa_problems
 from gissa.errors import UserError
-from gissa.judge import Judge, Settings
+from gissa.judge import Judge
 from gissa.package import Package, load_package
 from gissa.report import GroupResult, Report
+from gissa.settings import Settings
 from gissa.source import read_source
 from gissa_tools.judging.options import HOTORCOLD, Options
 from gissa_tools.judging.progress import progress_line
