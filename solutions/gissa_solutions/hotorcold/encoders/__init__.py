@@ -1,0 +1,1 @@
+"""Turns knowledge into the payloads that the players decode. Runs at build time, never on Kattis."""

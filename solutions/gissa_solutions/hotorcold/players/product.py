@@ -1,0 +1,30 @@
+"""Reads the write-up's storage: each vector is one byte per block, naming a centroid of that block."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+BLOCKS = 6
+BLOCK_WIDTH = 8
+CENTROIDS = 256
+
+
+def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rows of length one. A row of zeros stays so."""
+    scaled: NDArray[np.float32] = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return scaled
+
+
+def decode_product(data: bytes, count: int) -> NDArray[np.float32]:
+    """Unit vectors from int8 codebooks, the codes, and a bit per word that says whether it has a vector."""
+    books_end = BLOCKS * CENTROIDS * BLOCK_WIDTH
+    books = np.frombuffer(data, np.int8, books_end).reshape(BLOCKS, CENTROIDS, BLOCK_WIDTH)
+    codes = np.frombuffer(data, np.uint8, BLOCKS * count, books_end).reshape(BLOCKS, count)
+    known = np.unpackbits(np.frombuffer(data, np.uint8, offset=books_end + BLOCKS * count))[:count]
+    vectors = np.hstack([book[code] for book, code in zip(books, codes)]).astype(np.float32)
+    return unit(vectors * known[:, None])

@@ -1,0 +1,124 @@
+"""Plays a player against a friend inside one process, by the judge's own rules and on the judge's own draws.
+
+The player runs unchanged, on a `Link` whose pipes are method calls. Two players given the same seed meet the
+same games, so their difference has far less noise than either score.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from gissa_problems.hotorcold.output_validators.friend import rules
+from gissa_solutions.hotorcold.players.link import Link
+from gissa_tools.vectors.table import Table
+
+Player = Callable[[Link], None]
+_REPLIES = [reply.encode() for reply in rules.REPLIES]
+
+
+class SimulatedCase:
+    """The friend's side of one case. `counts` gets the number of guesses of each finished round."""
+
+    def __init__(self, words: list[bytes], games: Sequence[tuple[int, int]], cosines: Sequence[memoryview]):
+        self.words = words
+        self.rows = {word: row for row, word in enumerate(words)}
+        self.games = games
+        self.cosines = cosines
+        self.counts: list[int] = []
+        self.lines = [b"%d" % len(games)]
+        self.begin()
+        self.not_players_time = time.process_time()
+
+    def begin(self) -> None:
+        if len(self.counts) < len(self.games):
+            start, self.target = self.games[len(self.counts)]
+            self.cosine = self.cosines[len(self.counts)]
+            self.previous = self.best = self.cosine[start]
+            self.guesses = 0
+            self.lines.append(self.words[start])
+
+    def write(self, data: bytes) -> None:
+        began = time.process_time()
+        for token in data.split():
+            assert len(self.counts) < len(self.games), "a guess was sent after the last round"
+            guess = self.rows[token]
+            self.guesses += 1
+            if guess == self.target or self.guesses == rules.MAX_GUESSES:
+                self.lines.append((rules.FOUND if guess == self.target else rules.GIVEN_UP).encode())
+                self.counts.append(self.guesses)
+                self.begin()
+                continue
+            similarity = self.cosine[guess]
+            self.lines.append(_REPLIES[rules.reply(similarity, self.previous, self.best)])
+            self.previous, self.best = similarity, max(self.best, similarity)
+        self.not_players_time += time.process_time() - began
+
+    def read(self) -> bytes:
+        assert self.lines, "the player waits for a line that will never come"
+        data = b"\n".join(self.lines) + b"\n"
+        self.lines.clear()
+        return data
+
+    def clock(self) -> float:
+        """The CPU time that the player has used in this case."""
+        return time.process_time() - self.not_players_time
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    margin: float
+    """Half the width of the 95% interval."""
+
+    @classmethod
+    def of(cls, samples: NDArray[np.float64]) -> "Estimate":
+        return cls(float(samples.mean()), float(1.96 * samples.std(ddof=1) / len(samples) ** 0.5))
+
+    def __str__(self) -> str:
+        return f"{self.mean:.1f} ± {self.margin:.1f}"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    guesses: NDArray[np.int64]
+    """A number for each round, in the order played."""
+    cpu_seconds: float
+    """The most that the player used in a case."""
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        return np.array([rules.score(count) for count in self.guesses.tolist()])
+
+    @property
+    def score(self) -> Estimate:
+        return Estimate.of(self.scores)
+
+    def gain_over(self, other: "Outcome") -> Estimate:
+        """The paired difference, for outcomes of the same games."""
+        return Estimate.of(self.scores - other.scores)
+
+
+class Simulator:
+    """A fixed set of games: `cases` cases of `rounds` rounds each. It holds 8 bytes per word and round."""
+
+    def __init__(self, friend: Table, rounds: int, cases: int, seed: int) -> None:
+        self.words = [word.encode() for word in friend.words]
+        playable = rules.playable(friend.vectors)
+        self.games = [rules.draw(playable, rounds, case, seed) for case in range(cases)]
+        targets = [target for games in self.games for _, target in games]
+        cosines = [row.data for row in rules.similarities(friend.vectors, targets)]
+        self.cosines = [cosines[case * rounds : (case + 1) * rounds] for case in range(cases)]
+
+    def run(self, player: Player) -> Outcome:
+        counts, cpu_seconds = [], 0.0
+        with threadpool_limits(1):
+            for games, cosines in zip(self.games, self.cosines, strict=True):
+                case = SimulatedCase(self.words, games, cosines)
+                player(Link(self.words, case.read, case.write, case.clock))
+                counts += case.counts
+                cpu_seconds = max(cpu_seconds, case.clock())
+        return Outcome(np.array(counts), cpu_seconds)
