@@ -65,6 +65,7 @@ EXTRAS = {
     "sentence_transformers": "buzz",
     "simplemma": "sources",
     "spacy": "sources",
+    "svlang": "sources",
     "torch": "buzz",
     "transformers": "buzz",
     "wordfreq": "sources",

@@ -4,6 +4,10 @@ from pathlib import Path
 
 import click
 
+_sources = click.option(
+    "--sources", type=click.Path(path_type=Path), help="A folder to look in before downloading."
+)
+
 
 @click.group("regenerate")
 def command() -> None:
@@ -11,7 +15,7 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--sources", type=click.Path(path_type=Path), help="A folder to look in before downloading.")
+@_sources
 def friend(sources: Path | None) -> None:
     """The stand-in vocabulary, the friend's table, the sample game and the accepted submission."""
     from gissa_tools.hotorcold import standins
@@ -21,9 +25,10 @@ def friend(sources: Path | None) -> None:
 
 
 @command.command()
-def knowledge() -> None:
+@_sources
+def knowledge(sources: Path | None) -> None:
     """The player's knowledge of the stand-in vocabulary."""
     from gissa_tools.hotorcold import vocabulary
     from gissa_tools.hotorcold.knowledge import regenerate
 
-    click.echo(f"Wrote {regenerate(vocabulary.read(None))}")
+    click.echo(f"Wrote {regenerate(vocabulary.read(None), sources)}")

@@ -24,8 +24,8 @@ SPACY_VERSION = "3.8.0"
 CHANNEL = "conda-forge"
 # The bundled tables derive from exactly these archives. Others are checked against the channel's index.
 _SPACY_SHA256 = {
-    "de_core_news_lg": "3a67a0949fa35eafdb0d73611ed07d19034ded5e0cc4aae29c2a95e30b36bed2",
     "en_core_web_lg": "7f327ddbca8c1a72d9e2540dfdb11c1a6a0d2303b56d0f0f9420a8c8565850c5",
+    "nb_core_news_md": "7fd8bb1e0de8edaa79de0dd51cae52d70b94180e484964eba0cfb27344c09bad",
     "sv_core_news_lg": "7dcc789fac786d3d2c1a4d16cb5a752806775beaf80974eb3546f3d1dee831ff",
 }
 
@@ -64,14 +64,20 @@ def _find(name: str, place: Path) -> Path | None:
     return next(filter(Path.is_file, candidates), None)
 
 
-def provided(name: str, folder: Path | None) -> Path | None:
-    """A published source in the folder that the user named, here or in GISSA_SOURCES."""
+def sources_folder(folder: Path | None) -> Path | None:
+    """The folder of sources that the user named, here or in GISSA_SOURCES."""
     named = folder or os.environ.get("GISSA_SOURCES")
     if not named:
         return None
     if not Path(named).is_dir():
         raise UserError(f"the sources folder {named} does not exist.")
-    return _find(name, Path(named))
+    return Path(named)
+
+
+def provided(name: str, folder: Path | None) -> Path | None:
+    """A published source in the user's folder."""
+    place = sources_folder(folder)
+    return place and _find(name, place)
 
 
 def _make_room() -> None:
@@ -88,7 +94,7 @@ def _cause(error: Exception) -> str:
     return str(error).strip().rpartition("\n")[2].removeprefix("Caused by: ")
 
 
-def _offline_advice(what: str) -> str:
+def offline_advice(what: str) -> str:
     return f"Try again, or put {what} in a folder and name that in GISSA_SOURCES."
 
 
@@ -118,7 +124,7 @@ def _fetch_spacy(name: str, destination: Path) -> None:
             query = Gateway(Path(scratch, "index")).query([CHANNEL], ["noarch"], [package], recursive=False)
             records = [record for subdir in asyncio.run(query) for record in subdir]
         except exceptions.GatewayError as error:
-            raise UserError(f"cannot reach {CHANNEL} ({_cause(error)}). {_offline_advice(name)}") from error
+            raise UserError(f"cannot reach {CHANNEL} ({_cause(error)}). {offline_advice(name)}") from error
         if not records:
             raise UserError(f"{CHANNEL} has no spaCy model {name} {SPACY_VERSION}; name the model's folder.")
         record = min(records, key=lambda record: record.build_number)
@@ -130,10 +136,10 @@ def _fetch_spacy(name: str, destination: Path) -> None:
                 asyncio.run(package_streaming.download_to_writer(Client.default_client(), record.url, sink))
             except (OSError, RuntimeError) as error:
                 raise UserError(
-                    f"cannot download {name} ({_cause(error)}). {_offline_advice(name)}"
+                    f"cannot download {name} ({_cause(error)}). {offline_advice(name)}"
                 ) from error
         if sink.digest.hexdigest() != _SPACY_SHA256.get(name, (record.sha256 or b"").hex()):
-            raise UserError(f"the download of {name} has the wrong checksum. {_offline_advice(name)}")
+            raise UserError(f"the download of {name} has the wrong checksum. {offline_advice(name)}")
         package_streaming.extract(archive, Path(scratch, "package"))
         model = spacy_folder(Path(scratch, "package", "site-packages"))
         if model is None:
@@ -171,4 +177,4 @@ def _get(url: str, sink: _Sink) -> None:
     except requests.RequestException as error:
         broke = isinstance(error, requests.exceptions.ChunkedEncodingError) or sink.file.tell()
         cause = "it broke off" if broke else "no connection"
-        raise UserError(f"cannot download {url}: {cause}. {_offline_advice('the file')}") from error
+        raise UserError(f"cannot download {url}: {cause}. {offline_advice('the file')}") from error

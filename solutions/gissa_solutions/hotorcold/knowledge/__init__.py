@@ -1,0 +1,5 @@
+"""What the player knows about Swedish words, from sources that exclude the default friend's vectors."""
+
+from pathlib import Path
+
+INDEPENDENT_TABLE = Path(__file__).with_name("independent.npz")

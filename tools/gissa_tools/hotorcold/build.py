@@ -1,0 +1,75 @@
+"""Builds a player: its code, the vocabulary and what it knows, in one file within the size limit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from gissa.errors import UserError
+from gissa_solutions.hotorcold.encoders.family import Matrix
+from gissa_solutions.hotorcold.encoders.lexicon import encode_words
+from gissa_solutions.hotorcold.encoders.product import encode_product
+from gissa_solutions.hotorcold.encoders.tree import LEAST_BYTES, encode_vectors
+from gissa_solutions.hotorcold.players.product import BLOCKS
+from gissa_tools.hotorcold import header
+from gissa_tools.packing.bundle import bundle
+from gissa_tools.packing.container import pack
+from gissa_tools.vectors.table import Table
+
+SIZE_LIMIT = 131_072
+# Left free for what lzma adds to incompressible bytes, and so that the file still fits after an editor or git
+# has given it CRLF line ends and a BOM.
+_SPARE = 96
+_BASE85 = 5 / 4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    module: str
+    encode_words: Callable[[list[bytes]], bytes]
+    encode_vectors: Callable[[list[bytes], Matrix, int], bytes] | None = None
+    """From the words, their vectors and the bytes that are left."""
+    least_bytes: float = 0
+    """What a word's vector needs."""
+
+
+PLAYERS = {
+    "default": Recipe("latent", encode_words, encode_vectors, LEAST_BYTES),
+    "writeup": Recipe("writeup", b"\n".join, lambda _, vectors, __: encode_product(vectors), BLOCKS),
+    "hillclimb": Recipe("hillclimb", b"\n".join, lambda _, vectors, __: encode_product(vectors), BLOCKS),
+    "alphabetical": Recipe("alphabetical", b"\n".join),
+}
+
+
+def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], Table]) -> bytes:
+    """The file to submit; the same inputs give the same bytes.
+
+    `knowledge` may take minutes, so it is called only once the vocabulary is known to leave room for it.
+    """
+    recipe = PLAYERS[player]
+    code = bundle(f"gissa_solutions.hotorcold.players.{recipe.module}")
+    ordered = sorted(vocabulary)
+    words = [word.encode() for word in ordered]
+    sections = {"vocabulary": recipe.encode_words(words)}
+
+    def require_fit(size: float) -> None:
+        if size > SIZE_LIMIT:
+            fixed = len(pack("", code, {}))
+            fits = 0.85 * len(words) * (SIZE_LIMIT - fixed) / (size - fixed)
+            raise UserError(
+                f"the {player} player for {len(words):,} words needs at least {size:,.0f} bytes, and the limit"
+                f" is {SIZE_LIMIT:,}; about {round(fits, -2):,.0f} such words would fit."
+            )
+
+    def packed(sources: Sequence[str], **vectors: bytes) -> bytes:
+        return pack(header.write(player, sources, vocabulary).rstrip(), code, sections | vectors)
+
+    require_fit(len(packed([])) + recipe.least_bytes * len(words) * _BASE85)
+    if recipe.encode_vectors is None:
+        return packed([])
+    table = knowledge().select(ordered)
+    room = int((SIZE_LIMIT - _SPARE - len(packed(table.sources, vectors=b""))) / _BASE85)
+    with threadpool_limits(1):  # the products are small, and threads would change their rounding
+        source = packed(table.sources, vectors=recipe.encode_vectors(words, table.vectors, room))
+    require_fit(len(source))
+    return source
