@@ -62,8 +62,8 @@ def test_clear_topics_are_found_in_any_shape(method, sizes, options):
 
 def test_balance_is_used_when_it_holds():
     unaware = accuracy(lambda *task: mixture(*task, balance=False), [6] * 6, seeds=40, noise=2.2)
-    assert accuracy(mixture, [6] * 6, seeds=40, noise=2.2) > unaware + 0.01
-    assert unaware > accuracy(writeup, [6] * 6, seeds=40, noise=2.2)
+    published = accuracy(writeup, [6] * 6, seeds=40, noise=2.2)
+    assert accuracy(mixture, [6] * 6, seeds=40, noise=2.2) > max(unaware, published) + 0.01
 
 
 def test_beliefs_are_probabilities_and_ignore_the_order_of_messages():

@@ -15,9 +15,9 @@ MAX_NAME_WORDS = 8
 
 ROUNDS = 8
 STEP = 0.6  # of the way to the new beliefs; a full step lets neighbours swap topics for ever
-DESCRIPTION_WEIGHT = 1.1  # in a centre, where an example weighs 1
-CENTRE_SHARPNESS = 14.7
-DESCRIPTION_SHARPNESS = 7.8
+DESCRIPTION_WEIGHT = 1.3  # in a centre, where an example weighs 1
+CENTRE_SHARPNESS = 17.5
+DESCRIPTION_SHARPNESS = 4.5  # less than fits best with good names, so that a poor description does less harm
 
 
 def mixture(task: Task, embed: Embed, templates: bool = True, balance: bool = True) -> Matrix:
