@@ -1,5 +1,7 @@
 """The `gissa` command: finds the subcommand, and turns failures into one line and an exit status."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -100,6 +102,9 @@ def _run() -> tuple[int, str]:
 
 
 def main() -> None:
+    # Collecting among the objects that imports create takes a tenth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     status, message = _run()
     if message:
         click.echo(f"gissa: {message}", err=True)
