@@ -26,7 +26,7 @@ CLASS: Column = ("class", "label", "prediction", "topic", "category")
 TEXT: Column = ("text", "message")
 TOPIC: Column = ("topic",)
 
-_NUMBER = re.compile(r"\+?(-?[0-9]{1,15})(?:[.,]0*)?|([0-9]\.[0-9]+e\+0[0-9])")
+_NUMBER = re.compile(r"\+?(-?[0-9]{1,15})(?:[.,]0*)?|([0-9](?:\.[0-9]+)?e\+?0?[0-9])")
 
 
 def fold(cell: str) -> str:

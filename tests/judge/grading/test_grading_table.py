@@ -62,7 +62,7 @@ def test_rows_past_the_limit_are_refused(tmp_path, monkeypatch):
 
 
 def test_fold_joins_spellings_and_keeps_values_apart():
-    assert {fold(cell) for cell in ["3", "3.0", "3,00", "03", "３", "+3", "3.000000000000000000e+00"]} == {
-        "3"
-    }
+    assert {
+        fold(cell) for cell in ["3", "3.0", "3,00", "03", "3E0", "３", "+3", "3.000000000000000000e+00"]
+    } == {"3"}
     assert len({fold(cell) for cell in ["3", "3.5", "-3", "30", "3.5e+00", "1" * 20, "1" * 19 + "2"]}) == 7
