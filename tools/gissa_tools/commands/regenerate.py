@@ -31,4 +31,5 @@ def knowledge(sources: Path | None) -> None:
     from gissa_tools.hotorcold import vocabulary
     from gissa_tools.hotorcold.knowledge import regenerate
 
-    click.echo(f"Wrote {regenerate(vocabulary.read(None), sources)}")
+    for path in regenerate(vocabulary.read(None), sources):
+        click.echo(f"Wrote {path}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gissa_solutions.hotorcold.knowledge import INDEPENDENT_TABLE
+from gissa_solutions.hotorcold.knowledge import INDEPENDENT_TABLE, UNTAUGHT_TABLE
 from gissa_solutions.hotorcold.knowledge.blend import blend
 from gissa_tools.hotorcold.independent import derive
 from gissa_tools.vectors import DEFAULT_FRIEND, table
@@ -35,7 +35,8 @@ def gather(names: Sequence[str], words: Sequence[str], folder: Path | None = Non
     return Table(list(words), vectors, Provenance(tuple(sources), "a blend"))
 
 
-def regenerate(vocabulary: list[str], folder: Path | None = None) -> Path:
-    """Write the bundled table."""
+def regenerate(vocabulary: list[str], folder: Path | None = None) -> list[Path]:
+    """Write the bundled tables."""
     table.save(derive(vocabulary, folder), INDEPENDENT_TABLE)
-    return INDEPENDENT_TABLE
+    table.save(derive(vocabulary, folder, taught=False), UNTAUGHT_TABLE)
+    return [INDEPENDENT_TABLE, UNTAUGHT_TABLE]
