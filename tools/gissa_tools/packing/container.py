@@ -3,6 +3,7 @@
 The first section is Python source. The file runs it, then calls its `main` with a dict of the other sections.
 """
 
+import ast
 import base64
 import lzma
 import re
@@ -12,11 +13,12 @@ from itertools import accumulate, pairwise
 
 CODE = "code"
 _PACKED = re.compile(
-    rb"^_data=lzma\.decompress\(base64\.b85decode\('([^']*)'\)\)\r?\nexec\(_data\[:\d+\]\)", re.M
+    rb"^_data=lzma\.decompress\(base64\.b85decode\('([^'\n]*)'\)\)\r?\nexec\(_data\[:\d+\]\);main\((.*)\)",
+    re.M,
 )
-_SECTION_NAME = re.compile(rb"'([^']+)':_data\[")
+_SECTION_NAME = re.compile(rb"""[{,]('(?:[^'\\]|\\.){0,999}'|"(?:[^"\\]|\\.){0,999}"):_data\[""")
 # Far above what a player holds, and small enough that a hostile file cannot fill the memory.
-_LARGEST_SECTION = 64 << 20
+_MOST_UNPACKED = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def pack(header: str, code: bytes, sections: dict[str, bytes]) -> bytes:
     parts = [code, *sections.values()]
     text = base64.b85encode(b"".join(map(compress, parts))).decode()
     spans = pairwise(accumulate(map(len, parts)))
-    payload = ",".join(f"{name!r}:_data[{a}:{b}]" for name, (a, b) in zip(sections, spans, strict=True))
+    payload = ",".join(f"{name!a}:_data[{a}:{b}]" for name, (a, b) in zip(sections, spans, strict=True))
     lines = [
         header,
         "import base64,lzma",
@@ -62,17 +64,17 @@ def unpack(source: bytes) -> list[Section]:
     found = _PACKED.search(source)
     if not found:
         return []
-    names = [CODE, *(name.decode(errors="replace") for name in _SECTION_NAME.findall(source, found.end()))]
     sections = []
+    room = _MOST_UNPACKED
     try:
         rest = base64.b85decode(found[1])
-        for name in names:
-            stream = lzma.LZMADecompressor()
-            data = stream.decompress(rest, _LARGEST_SECTION)
+        for name in [CODE, *(ast.literal_eval(name.decode()) for name in _SECTION_NAME.findall(found[2]))]:
+            stream = lzma.LZMADecompressor(memlimit=_MOST_UNPACKED)
+            data = stream.decompress(rest, room)
             if not stream.eof:
                 return []
             sections.append(Section(name, data, (len(rest) - len(stream.unused_data)) * 5 // 4))
-            rest = stream.unused_data
-    except (ValueError, lzma.LZMAError):
+            rest, room = stream.unused_data, room - len(data)
+    except (ValueError, SyntaxError, lzma.LZMAError):
         return []
     return sections

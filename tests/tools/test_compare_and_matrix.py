@@ -1,0 +1,128 @@
+import json
+import math
+import statistics
+
+import numpy as np
+import pytest
+
+from gissa_problems.buzz import PRACTICE
+from gissa_tools.comparing.gap import accuracy_gap, mean_gap, summed
+from gissa_tools.hotorcold import header, vocabulary
+from gissa_tools.vectors import DEFAULT_FRIEND
+
+WORDS = vocabulary.read(None)[::100]
+SWEEP = """
+rounds = int(input())
+{opening}
+for _ in range(rounds):
+    input()
+    for word in {words}:
+        print(word, flush=True)
+        if input() in ("YES", "NO"):
+            break
+"""
+GAMES = ["--vocabulary", "words.txt", "--group", 1]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compare")
+    files = {
+        "words.txt": "\n".join(WORDS),
+        "up.py": header.write("mine", [DEFAULT_FRIEND], WORDS) + SWEEP.format(opening="", words=WORDS),
+        "down.py": SWEEP.format(opening="", words=WORDS[::-1]),
+        "slow.py": SWEEP.format(opening="", words=WORDS[:1] * 30 + WORDS),
+        "frail.py": SWEEP.format(opening="assert rounds < 50", words=WORDS),
+        "broken.py": "def f(:",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    np.save(folder / "other.npy", np.random.default_rng(0).normal(size=(len(WORDS), 4)))
+    return folder
+
+
+def test_the_gap_is_paired_round_by_round_over_all_seeds(gissa, folder):
+    def scores(name):
+        runs = (gissa("judge", name, *GAMES, "--seed", seed, "--json", cwd=folder) for seed in (4, 5))
+        cases = (case for run in runs for case in json.loads(run.stdout)["groups"][0]["cases"])
+        return [0.3 * played["score"] for case in cases for played in case["rounds"]]
+
+    result = gissa("compare", "up.py", "down.py", *GAMES, "--seed", 4, "--seeds", 2, "--json", cwd=folder)
+    report = json.loads(result.stdout)
+    differences = np.subtract(scores("up.py"), scores("down.py"))
+    mean, margin = differences.mean(), 1.96 * differences.std(ddof=1) / math.sqrt(160)
+    assert report["gap"]["interval"] == pytest.approx([mean - margin, mean + margin])
+    assert report["score_a"] - report["score_b"] == pytest.approx(mean, abs=1e-5)
+    assert (result.returncode, report["seeds"], report["more_than_noise"]) == (0, [4, 5], False)
+
+
+def test_a_real_gap_is_called_so(gissa, folder):
+    assert "B is better" in gissa("compare", "slow.py", "up.py", *GAMES, cwd=folder).stdout
+
+
+def test_a_failed_group_counts_in_the_total_but_not_as_evidence(gissa, folder):
+    result = gissa("compare", "up.py", "frail.py", *GAMES, "--group", 2, cwd=folder)
+    assert result.returncode == 1
+    for part in (
+        "B failed 4 of 4 cases in group2 (RTE)",
+        "AssertionError",
+        "group1 only",
+        "the same in every",
+    ):
+        assert part in result.stdout
+
+
+def test_nothing_is_claimed_when_a_program_does_not_compile(gissa, folder):
+    result = gissa("compare", "broken.py", "up.py", *GAMES, "--json", cwd=folder)
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["gap"], report["more_than_noise"]) == (1, None, None)
+
+
+def test_the_file_built_for_other_words_is_named(gissa, folder):
+    result = gissa("compare", "down.py", "up.py", cwd=folder)
+    assert (result.returncode, "up.py: this file was built for another" in result.stderr) == (2, True)
+
+
+def test_noise_is_called_a_gap_about_one_time_in_twenty():
+    random = np.random.default_rng(0)
+
+    def noise(rounds):
+        return mean_gap((random.random(rounds) ** 13 - random.random(rounds) ** 13).tolist())
+
+    assert (
+        0.03 < statistics.fmean(summed([noise(80), noise(100)]).more_than_noise for _ in range(1000)) < 0.07
+    )
+    for disagreement in (0.05, 0.2, 0.5):
+        draws = random.multinomial(36, [disagreement / 2, disagreement / 2, 1 - disagreement], 4000)
+        assert statistics.fmean(accuracy_gap(a, b, 36).more_than_noise for a, b, _ in draws.tolist()) < 0.06
+
+
+@pytest.mark.parametrize(("spoiled", "part"), [(0, "within noise"), (2, "within noise"), (12, "A is better")])
+def test_two_csvs(gissa, tmp_path, spoiled, part):
+    rows = [line.split(",")[:2] for line in (PRACTICE / "key.csv").read_text().splitlines()[1:]]
+    for name, count in (("a.csv", 0), ("b.csv", spoiled)):
+        lines = [f"{row},{(int(label) + (n < count)) % 6}" for n, (row, label) in enumerate(rows)]
+        (tmp_path / name).write_text("\n".join(["id,class", *lines]))
+    result = gissa("compare", "a.csv", "b.csv", cwd=tmp_path)
+    assert (result.returncode, part in result.stdout) == (0, True)
+    assert f"A - B = {spoiled / 36:+.3f}" in result.stdout
+
+
+def test_an_invalid_csv_fails(gissa, tmp_path):
+    (tmp_path / "a.csv").write_text("id,class\npractice_00,1\n")
+    result = gissa("compare", "a.csv", "a.csv", cwd=tmp_path)
+    assert (result.returncode, "a.csv is not a valid submission" in result.stdout) == (1, True)
+
+
+def test_the_matrix_leaves_a_shared_source_out_of_the_spread(gissa, folder):
+    friends = ["--friend", DEFAULT_FRIEND, "--friend", "other.npy"]
+    result = gissa("matrix", "up.py", "broken.py", *friends, *GAMES, "--json", cwd=folder)
+    up, broken = json.loads(result.stdout)["rows"]
+    alone = json.loads(gissa("judge", "up.py", *friends[2:], *GAMES, "--json", cwd=folder).stdout)["score"]
+    assert [cell["shared_sources"] for cell in up["cells"]] == [[DEFAULT_FRIEND], []]
+    assert up["spread"] == {"friends": 1, "mean": alone, "lowest": alone, "highest": alone}
+    assert (result.returncode, broken["sources"], broken["cells"][1]["verdict"]) == (1, None, "CE")
+
+    lines = gissa("matrix", "up.py", "broken.py", *GAMES, cwd=folder).stdout.splitlines()
+    assert lines[1].split() == ["up.py", f"*{up['cells'][0]['score']:.1f}", "-", "-"]
+    assert lines[2].split()[:3] == ["broken.py", "?", "CE"]

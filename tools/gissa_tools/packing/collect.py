@@ -1,0 +1,91 @@
+"""Finds what a user's program is made of: itself, the modules beside it that it imports, and its data."""
+
+import ast
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gissa.errors import UserError
+from gissa.files import read_bytes
+
+_LARGEST_MODULE = 4 << 20
+_LARGEST_DATA = 64 << 20
+
+
+def _parse(source: bytes, path: Path) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except SyntaxError as error:
+        raise UserError(f"{path}, line {error.lineno or 1}: {error.msg}. Fix that, then pack it.") from None
+    except (ValueError, RecursionError, MemoryError):
+        raise UserError(f"{path} cannot be read as Python; save it as UTF-8 text.") from None
+
+
+def _imports(tree: ast.Module, file: str) -> Iterator[list[str]]:
+    """The parts of each dotted name that the module at `file` may import."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = file.split("/")[: -node.level] + (node.module.split(".") if node.module else [])
+            yield from ([*base, alias.name] for alias in node.names)
+
+
+def _local_files(parts: list[str], folder: Path) -> list[str]:
+    """The files in `folder` that the import runs, with the __init__.py that each package has or implies."""
+    files: list[str] = []
+    implied: list[str] = []
+    for end in range(1, len(parts) + 1):
+        stem = "/".join(parts[:end])
+        if (folder / stem / "__init__.py").is_file():
+            files += [*implied, f"{stem}/__init__.py"]
+        elif (folder / f"{stem}.py").is_file():
+            return [*files, *implied, f"{stem}.py"]
+        else:
+            implied.append(f"{stem}/__init__.py")
+    return files
+
+
+def _named_files(tree: ast.Module, folders: Sequence[Path]) -> Iterator[Path]:
+    """The files whose path the module spells out, as "data/x.npy" or as folder / "data" / "x.npy"."""
+    constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    texts = dict.fromkeys(text for text in constants if isinstance(text, str) and 0 < len(text) < 200)
+    paths = [Path(text) for text in texts if not os.path.isabs(text) and ".." not in Path(text).parts]
+    for folder in folders:
+        places = dict.fromkeys([folder, *filter(os.path.isdir, (folder / path for path in paths))])
+        yield from filter(os.path.isfile, (place / path for place in places for path in paths))
+
+
+def collect(program: Path, data: Sequence[Path] = ()) -> dict[str, tuple[Path, bytes]]:
+    """Each file by its name in the pack, the program first. Without `data`, the files that the code names."""
+    folder = program.parent
+    files = {program.name: (program, read_bytes(program, _LARGEST_MODULE))}
+    if program.suffix != ".py":
+        raise UserError(f"{program} is not a .py file; name the program first, then its data.")
+    named: list[Path] = []
+    pending = [program.name]
+    for name in pending:
+        path, source = files[name]
+        tree = _parse(source, path)
+        if not data:
+            named += (file for file in _named_files(tree, [path.parent, folder]) if file.suffix != ".py")
+        for module in (file for parts in _imports(tree, name) for file in _local_files(parts, folder)):
+            if module not in files:
+                files[module] = folder / module, _content(folder / module, _LARGEST_MODULE, implied=True)
+                pending.append(module)
+    for path in data or named:
+        if any(path.resolve() == known.resolve() for known, _ in files.values()):
+            continue
+        if path.name in files:
+            raise UserError(f"{files[path.name][0]} and {path} have the same name; rename one.")
+        files[path.name] = path, _content(path, _LARGEST_DATA)
+        if path.suffix == ".py":
+            _parse(files[path.name][1], path)
+    return files
+
+
+def _content(path: Path, limit: int, implied: bool = False) -> bytes:
+    empty = not path.stat().st_size if path.is_file() else implied
+    return b"" if empty else read_bytes(path, limit)

@@ -1,0 +1,1 @@
+"""Getting a program ready to upload: the starter, the check, and the account of a Kattis build."""
