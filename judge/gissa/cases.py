@@ -27,10 +27,12 @@ def trusted_spec(program: Program, metadata: Metadata, arguments: list[str], cwd
 
 
 def _read_feedback(folder: Path) -> dict[str, str]:
-    """Each small file, and the start of a long message."""
+    """Each small file but those ending in .bin, and the start of a long message."""
     feedback = {}
     for path in sorted(folder.iterdir(), key=lambda path: path.suffix != ".txt")[:_MOST_FEEDBACK_FILES]:
-        if path.is_file() and (path.stat().st_size <= _SMALL_FEEDBACK or path.name.endswith("message.txt")):
+        if path.suffix == ".bin" or not path.is_file():
+            continue
+        if path.stat().st_size <= _SMALL_FEEDBACK or path.name.endswith("message.txt"):
             with path.open("rb") as file:
                 feedback[path.name] = file.read(_SMALL_FEEDBACK).decode(errors="replace")
     return feedback

@@ -35,16 +35,20 @@ def _silent(done: int, total: int) -> None:
 
 
 class Judge:
-    """Judges submissions one after another. Leaving its `with` block ends every process that it started."""
+    """Judges submissions. Threads may share it, and their cases then share its jobs.
+
+    Leaving its `with` block ends every process that it started.
+    """
 
     def __init__(self, package: Package, settings: Settings) -> None:
         self.package, self.settings = package, settings
         self._data = select(package.data, settings.groups)
-        jobs = min(settings.jobs or min(cores.count(), _MOST_DEFAULT_JOBS), len(list(package.data.cases())))
-        self._launchers = Launchers(ready=jobs)  # first, so that they start up during the rest
+        jobs = settings.jobs or min(cores.count(), _MOST_DEFAULT_JOBS)
+        # First, so that they start up during the rest.
+        self._launchers = Launchers(ready=min(jobs, len(list(package.data.cases()))))
         self._executor = ThreadPoolExecutor(jobs)
         try:
-            self._sandbox = Sandbox(settings.sandbox, [package.path])
+            self._sandbox = Sandbox(settings.sandbox, [package.path, *settings.secrets])
             self._languages = load_languages()
         except BaseException:
             self._launchers.close()

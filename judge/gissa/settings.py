@@ -17,6 +17,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     validator_flags: tuple[str, ...] = ()  # after the package's own
     jobs: int | None = None  # cases at once; by default one a core
     sandbox: Mode = "auto"
+    secrets: tuple[Path, ...] = ()  # hidden from programs even if they lie inside a library folder
     explain: bool = True  # play a failed interactive case again, to see its last lines
     transcripts: Path | None = None  # receives CASE.interaction for each case
     keep_feedback: Path | None = None  # receives CASE/, a copy of each case's feedback folder
