@@ -10,6 +10,8 @@ from gissa_problems.buzz import kaggle_key, practice_key
 
 def load_keys(labels: Path | None = None, train: Path | None = None, test: Path | None = None) -> list[Key]:
     """The user's labels, or else the bundled keys. `train` lists the labels' classes; `test` adds texts."""
+    if train and not labels:
+        raise UserError("--train lists the classes of --labels; the bundled keys know their own.")
     keys = [kaggle_key(), practice_key()]
     if labels:
         keys = [read_key(labels, read_topics(train) if train else (), like=keys)]

@@ -9,8 +9,14 @@ import click
 from msgspec import Struct
 
 from gissa.settings import LONGEST_TIME_LIMIT, Mode
+from gissa_problems.hotorcold import PACKAGE
 
 HOTORCOLD = "hotorcold"
+
+
+def is_hotorcold(problem: str) -> bool:
+    """Whether --problem is the bundled one, by name or by its folder."""
+    return problem == HOTORCOLD or Path(problem).resolve() == PACKAGE.resolve()
 
 
 class Options(Struct, frozen=True, kw_only=True):

@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 @contextmanager
-def progress_line(label: str, quiet: bool = False) -> Iterator[Progress]:
+def progress_line(label: str, quiet: bool = False, unit: str = "cases") -> Iterator[Progress]:
     live = sys.stderr.isatty() and not quiet
     label, shown = printable(label), time.monotonic()
 
@@ -28,7 +28,7 @@ def progress_line(label: str, quiet: bool = False) -> Iterator[Progress]:
             print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
         elif not quiet and done and time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
-            print(f"{label}: {done} of {total} cases", file=sys.stderr)
+            print(f"{label}: {done} of {total} {unit}", file=sys.stderr)
 
     try:
         if live:

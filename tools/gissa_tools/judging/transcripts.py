@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from gissa.errors import UserError
 from gissa_tools.judging.options import Options
@@ -9,7 +10,7 @@ from gissa_tools.judging.run import Judged, find_package, judge_file
 from gissa_tools.outputs import check_writable, write_output
 
 
-def judge_with_transcripts(file: Path, options: Options, folder: Path, force: bool) -> Judged:
+def judge_with_transcripts(file: Path, options: Options, folder: Path, force: bool, **extras: Any) -> Judged:
     package = find_package(options.problem)
     if not package.metadata.interactive:
         raise UserError(f"{package.name} is not interactive, so it has no transcripts.")
@@ -18,7 +19,7 @@ def judge_with_transcripts(file: Path, options: Options, folder: Path, force: bo
     for case in package.data.cases():
         check_writable(folder / f"{case.name}.interaction", force)
     with tempfile.TemporaryDirectory() as temporary:
-        judged = judge_file(file, options, transcripts=Path(temporary))
+        judged = judge_file(file, options, transcripts=Path(temporary), **extras)
         for name in (f"{case.name}.interaction" for case in judged.report.root.all_cases()):
             if (transcript := Path(temporary, name)).exists():  # a linked case is played under one name only
                 write_output(folder / name, transcript.read_bytes(), force)

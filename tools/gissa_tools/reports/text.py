@@ -61,13 +61,20 @@ def _failure(case: CaseResult, others: int) -> list[str]:
     return lines
 
 
+def examples(report: Report) -> list[tuple[CaseResult, int]]:
+    """One failed case of each verdict, and how many others have that verdict."""
+    alike: dict[str, list[CaseResult]] = {}
+    for case in report.root.all_cases():
+        if case.verdict != "AC":
+            alike.setdefault(case.verdict, []).append(case)
+    return [(max(cases, key=lambda case: bool(case.exchange)), len(cases) - 1) for cases in alike.values()]
+
+
 def failures(report: Report) -> list[str]:
     """One case of each verdict, explained."""
     lines = _indented(report.compile_error.splitlines()[:_MESSAGE_LINES], "")
-    cases = report.root.all_cases()
-    for verdict in dict.fromkeys(case.verdict for case in cases if case.verdict != "AC"):
-        alike = [case for case in cases if case.verdict == verdict]
-        lines += _failure(max(alike, key=lambda case: bool(case.exchange)), len(alike) - 1)
+    for case, others in examples(report):
+        lines += _failure(case, others)
     for group in report.root.walk():
         if group.message:
             lines += [f"{coloured('JE')} on {printable(group.name or 'data')}:"]
@@ -75,11 +82,15 @@ def failures(report: Report) -> list[str]:
     return lines
 
 
+def verdict_name(judged: Judged) -> str:
+    verdict = judged.report.verdict
+    failed = any(case.verdict != "AC" for group in judged.groups for case in group.cases)
+    return "Partly accepted" if failed and verdict == "AC" else VERDICT_NAMES[verdict]
+
+
 def _total(judged: Judged) -> str:
     report = judged.report
-    failed = any(case.verdict != "AC" for group in judged.groups for case in group.cases)
-    name = "Partly accepted" if failed and report.verdict == "AC" else VERDICT_NAMES[report.verdict]
-    line = coloured(report.verdict, f"{name} ({report.verdict})")
+    line = coloured(report.verdict, f"{verdict_name(judged)} ({report.verdict})")
     if report.score is None or report.verdict in ("CE", "JE"):
         return line
     line += f". Score {points(report.score, report.root.max_score)}"

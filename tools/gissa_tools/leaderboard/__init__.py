@@ -1,0 +1,1 @@
+"""Judging a folder of entries that others wrote, and ranking them."""
