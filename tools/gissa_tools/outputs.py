@@ -5,6 +5,7 @@ edited since counts as theirs, which a marker inside the file could not tell.
 """
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 from gissa.errors import UserError
@@ -35,4 +36,5 @@ def write_output(path: Path, data: bytes, force: bool) -> None:
     """Write a file that the user asked for, atomically."""
     check_writable(path, force)
     write_bytes(path, data)
-    write_bytes(_receipt(path), _digest(path))
+    with suppress(OSError):  # with no receipt, the file is merely safer than it need be
+        write_bytes(_receipt(path), _digest(path))

@@ -57,8 +57,8 @@ def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], Table]
             fixed = len(pack("", code, {}))
             fits = 0.85 * len(words) * (SIZE_LIMIT - fixed) / (size - fixed)
             raise UserError(
-                f"the {player} player for {len(words):,} words needs at least {size:,.0f} bytes, and the limit"
-                f" is {SIZE_LIMIT:,}; about {round(fits, -2):,.0f} such words would fit."
+                f"the {player} player for {len(words):,} words needs at least {size:,.0f} bytes, and the"
+                f" limit is {SIZE_LIMIT:,}; about {round(fits, -2):,.0f} such words would fit."
             )
 
     def packed(sources: Sequence[str], **vectors: bytes) -> bytes:

@@ -93,5 +93,8 @@ def derive(words: Sequence[str], folder: Path | None = None, taught: bool = True
         (0.35, surface.spelling(ordered)),
         (0.2, surface.usage(ordered)),
     ]
-    about = Provenance(tuple(source for source in SOURCES if taught or source.id != TEACHER), "gissa's independent knowledge of Swedish")
+    about = Provenance(
+        tuple(source for source in SOURCES if taught or source.id != TEACHER),
+        "gissa's independent knowledge of Swedish",
+    )
     return Table(ordered, blend(views), about).select(words)

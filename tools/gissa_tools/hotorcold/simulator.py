@@ -5,7 +5,7 @@ same games, so their difference has far less noise than either score.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +23,7 @@ _REPLIES = [reply.encode() for reply in rules.REPLIES]
 class SimulatedCase:
     """The friend's side of one case. `counts` gets the number of guesses of each finished round."""
 
-    def __init__(self, words: list[bytes], games: Sequence[tuple[int, int]], cosines: Sequence[memoryview]):
+    def __init__(self, words: list[bytes], games: Sequence[tuple[int, int]], cosines: Iterator[memoryview]):
         self.words = words
         self.rows = {word: row for row, word in enumerate(words)}
         self.games = games
@@ -36,7 +36,7 @@ class SimulatedCase:
     def begin(self) -> None:
         if len(self.counts) < len(self.games):
             start, self.target = self.games[len(self.counts)]
-            self.cosine = self.cosines[len(self.counts)]
+            self.cosine = next(self.cosines)
             self.previous = self.best = self.cosine[start]
             self.guesses = 0
             self.lines.append(self.words[start])
@@ -86,8 +86,6 @@ class Estimate:
 class Outcome:
     guesses: NDArray[np.int64]
     """A number for each round, in the order played."""
-    cpu_seconds: float
-    """The most that the player used in a case."""
 
     @property
     def scores(self) -> NDArray[np.float64]:
@@ -102,23 +100,24 @@ class Outcome:
         return Estimate.of(self.scores - other.scores)
 
 
+@dataclass(frozen=True, eq=False)
 class Simulator:
-    """A fixed set of games: `cases` cases of `rounds` rounds each. It holds 8 bytes per word and round."""
+    """A fixed set of games: `cases` cases of `rounds` rounds each."""
 
-    def __init__(self, friend: Table, rounds: int, cases: int, seed: int) -> None:
-        self.words = [word.encode() for word in friend.words]
-        playable = rules.playable(friend.vectors)
-        self.games = [rules.draw(playable, rounds, case, seed) for case in range(cases)]
-        targets = [target for games in self.games for _, target in games]
-        cosines = [row.data for row in rules.similarities(friend.vectors, targets)]
-        self.cosines = [cosines[case * rounds : (case + 1) * rounds] for case in range(cases)]
+    friend: Table
+    rounds: int
+    cases: int
+    seed: int | None
 
     def run(self, player: Player) -> Outcome:
-        counts, cpu_seconds = [], 0.0
+        words = [word.encode() for word in self.friend.words]
+        playable = rules.playable(self.friend.vectors)
+        draws = [rules.draw(playable, self.rounds, case, self.seed) for case in range(self.cases)]
+        cosines = rules.similarities(self.friend.vectors, [target for games in draws for _, target in games])
+        counts: list[int] = []
         with threadpool_limits(1):
-            for games, cosines in zip(self.games, self.cosines, strict=True):
-                case = SimulatedCase(self.words, games, cosines)
-                player(Link(self.words, case.read, case.write, case.clock))
+            for games in draws:
+                case = SimulatedCase(words, games, (row.data for row in cosines))
+                player(Link(words, case.read, case.write, case.clock))
                 counts += case.counts
-                cpu_seconds = max(cpu_seconds, case.clock())
-        return Outcome(np.array(counts), cpu_seconds)
+        return Outcome(np.array(counts))

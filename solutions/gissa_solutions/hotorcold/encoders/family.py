@@ -26,10 +26,11 @@ class Family:
 
     def inherited(self, rows: Matrix) -> Matrix:
         has_parent = self.parents != np.arange(len(self.parents))
-        return rows[self.parents] * (has_parent * np.float32(INHERITED))[:, None]
+        shares: Matrix = rows[self.parents] * (has_parent * np.float32(INHERITED))[:, None]
+        return shares
 
     def aims(self, stems: Matrix) -> tuple[Matrix, Matrix]:
-        """The best vector to store for each word, and the weight of its error: belief propagation up the tree.
+        """Each word's best vector to store, and the weight of its error: belief propagation up the tree.
 
         A child mends about half of what it inherits wrongly, which is the `1 +` below.
         """

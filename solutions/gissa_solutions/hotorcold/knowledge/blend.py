@@ -20,5 +20,6 @@ def blend(views: Iterable[tuple[float, Matrix]]) -> Matrix:
             part[known] = principal_components(view[known], part.shape[1])
             parts.append(part * np.float32(weight / np.sqrt((part[known] ** 2).sum(axis=1).mean() + 1e-12)))
     joined = np.hstack(parts)
-    blended: Matrix = principal_components(joined, min(WIDTH, joined.shape[1])) * joined.any(axis=1)[:, None]
+    blended = principal_components(joined, min(WIDTH, joined.shape[1]))
+    blended[~joined.any(axis=1)] = 0
     return blended

@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from gissa_solutions.hotorcold.players.belief import Belief
-    from gissa_solutions.hotorcold.players.tree import Floats
+from gissa_solutions.hotorcold.players.arrays import to_array, to_list
 
+if TYPE_CHECKING:
+    from gissa_solutions.hotorcold.players.arrays import Floats
+    from gissa_solutions.hotorcold.players.belief import Belief
+
+# The likeliest words stand for themselves, and the belief's Gaussian for all the others.
 CONTENDERS = 128
+# So many of them may be guessed, besides the probes.
 FAVOURITES = 32
-HIT = 14.0
-BALANCE = 0.6
-SHARP = 1.0
-MASS = 1.0
+# The worth of a sure hit, where a reply that depends on the target alone is worth 1.
+HIT = 18.0
+# How much less a reply is worth when it can be foreseen.
+BALANCE = 0.3
 
 
 def likeliest(odds: Floats, count: int) -> list[int]:
@@ -23,11 +27,10 @@ def likeliest(odds: Floats, count: int) -> list[int]:
     count = min(count, len(odds))
     words = np.argpartition(odds, -count)[-count:]
     words = words[np.argsort(-odds[words])]
-    chosen: list[int] = words[odds[words] > -np.inf].tolist()
-    return chosen
+    return to_list(words[odds[words] > -np.inf])
 
 
-def gaps(covariance: Floats) -> Floats:
+def gap_variances(covariance: Floats) -> Floats:
     """The variance of the difference of each pair."""
     variances = covariance.diagonal()
     differences: Floats = variances + variances[:, None] - 2 * covariance
@@ -35,31 +38,29 @@ def gaps(covariance: Floats) -> Floats:
 
 
 def most_telling(belief: Belief, odds: Floats, count: int) -> list[int]:
+    """A chain of guesses, each the best mix of a chance to hit and a telling comparison with the last."""
     friend = belief.friend
     width = friend.width
     contenders = likeliest(odds, CONTENDERS)
-    chances = np.exp((odds - odds[contenders[0]]) * SHARP)
-    chances = chances.take(contenders) / chances.sum()
+    chances = np.exp(odds - odds[contenders[0]])
+    chances = chances.take(to_array(contenders)) / chances.sum()
     favourites = contenders[:FAVOURITES]
-    probes = [word for word in friend.probes if belief.misfit[word] < np.inf and word not in favourites]
-    words = [friend.count + 1, *favourites, *probes]
+    probes = [word for word in friend.probes if word not in belief.guessed and word not in favourites]
+    words = [friend.count + 1, *favourites, *probes]  # the first stands for the previous guess
     hits = np.zeros(len(words))
     hits[1 : len(favourites) + 1] = HIT * chances[:FAVOURITES]
 
+    # The words' similarities vary with who the target is, which is signal, and for other reasons.
     mean, covariance, cross = belief.predict(words)
     slope = cross[:, :width] @ belief.precision
     explained = slope @ cross[:, :width].T
-    noise = covariance - explained
-    mass = chances.sum() ** MASS
-    chances *= mass / chances.sum()
-    shifts = slope @ (friend.vectors.take(contenders, 0) - belief.mean[:width]).T
+    shifts = slope @ (friend.vectors.take(to_array(contenders), 0) - belief.mean[:width]).T
     shift = shifts @ chances
-    signal = (1 - mass) * explained + shifts * chances @ shifts.T - np.outer(shift, shift)
+    signal = (1 - chances.sum()) * explained + shifts * chances @ shifts.T - np.outer(shift, shift)
     mean += shift
-    total = signal + noise
+    foreseen = BALANCE * (mean - mean[:, None]) ** 2
+    worth = gap_variances(signal) / (gap_variances(signal + covariance - explained) + foreseen + 1e-9)
 
-    spread = gaps(total) + 1e-9
-    worth = gaps(signal) / spread / (1 + BALANCE * (mean - mean[:, None]) ** 2 / spread)
     chosen = []
     last = 0
     for _ in range(min(count, len(words) - 1)):

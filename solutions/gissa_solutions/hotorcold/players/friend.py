@@ -1,4 +1,8 @@
-"""What we assume about the friend, and what each finished round teaches about him."""
+"""What we assume about the friend, and what each finished round teaches about him.
+
+taste = map @ target's vector + habit + target noise
+similarity of a guess = taste @ its features + its bias + guess noise
+"""
 
 from __future__ import annotations
 
@@ -6,63 +10,67 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gissa_solutions.hotorcold.players.arrays import to_array
 from gissa_solutions.hotorcold.players.belief import sites
 
 if TYPE_CHECKING:
+    from gissa_solutions.hotorcold.players.arrays import Floats
     from gissa_solutions.hotorcold.players.belief import Belief
-    from gissa_solutions.hotorcold.players.tree import Floats
 
 # Prior variances, for vectors of mean square length 1.
-TARGET_NOISE = 0.5  # of the taste around its prediction, relative to the spread of the words
-WEAK_AXES = 0.4  # that noise is relatively larger on the weaker axes, by this power
-GUESS_NOISE = 0.035  # of a guess's similarity around its prediction
-GUESS_POWER = 1.5
-HABIT = 0.8  # of the part of the taste that all targets share
-DISTORTION = 0.3  # of the map from the target's vector to the taste, relative to TARGET_NOISE
-OWN_BIAS = 0.5  # the share of GUESS_NOISE that is the same for every target
+TARGET_NOISE = 0.11  # times each axis's deviation
+HABIT = 1.6  # times each axis's variance
+DISTORTION = 0.27  # of the map, as a share of the target noise
+GUESS_NOISE = 0.04
+OWN_BIAS = 0.35  # of a word's bias, as a share of its guess noise
+OWN_FEATURES = 0.6  # of its features, likewise
+# How far a round moves the target noise towards what it saw.
 NOISE_RATE = 0.003
-EVEN = 0.0
-GUESS_SHORT = 0.3
-MAP_POWER = 0.1
 PROBES = 64
-PROBE_POWER = 1.0
+# Words' own corrections are learnt from a round's first comparisons, which are the telling ones.
+LESSONS = 80
 
 
 class FriendModel:
     def __init__(self, words: list[bytes], vectors: Floats) -> None:
-        self.letters = np.array(list(map(len, words)), np.float32) / 7
-        vectors = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 0.05) ** EVEN
         self.count, self.width = count, width = vectors.shape
-        self.vectors = vectors = vectors / (vectors**2).sum(1).mean() ** 0.5
-        self.columns = vectors.T.copy()
+        self.vectors = vectors = vectors / ((vectors**2).sum(1).mean() + 1e-9) ** 0.5
+        self.columns = np.vstack([vectors.T, np.ones(count, np.float32)]).copy()
         self.lengths = np.linalg.norm(vectors, axis=1) + 0.05
+        self.letters = to_array(list(map(len, words))).astype(np.float32) / 7
         self.spread = spread = (vectors**2).mean(0).astype(float) + 1e-5
+        deviations = spread**0.5
 
-        # A row a word: its vector and its own bias. Two more rows pick out the best and previous similarity.
+        # A row a word: its features and its bias. Two more rows pick out the best and previous similarity.
         self.features = np.zeros((count + 2, width + 3))
         self.features[:count, :width] = vectors
         self.features[-2:, -2:] = np.eye(2)
-        # Short vectors belong to the words that our sources know least about.
-        self.noise = np.append(GUESS_NOISE / self.lengths**GUESS_POWER / self.letters**GUESS_SHORT, [0, 0])
-        self.bias_variance = self.noise * OWN_BIAS
+        # Short vectors, and short words, are those that our sources know least about.
+        self.noise = np.append(GUESS_NOISE / self.lengths**0.5 / self.letters**0.85, [0, 0])
+        shares = np.append(OWN_FEATURES / deviations / deviations.sum(), OWN_BIAS)
+        self.feature_variances = np.outer(self.noise, shares)
 
-        self.map = np.diag((spread / 0.04) ** MAP_POWER)
+        self.map = np.eye(width)
         self.map_variance = np.diag(DISTORTION / width / spread)
         self.habit = np.zeros(width)
         self.habit_variance = np.diag(HABIT * spread)
-        self.target_noise = np.diag(TARGET_NOISE * spread * (0.04 / spread) ** WEAK_AXES)
+        self.target_noise = np.diag(TARGET_NOISE * deviations)
         self.probes = self.spread_out()
         self.set_prior()
 
+    def cosines(self, word: int) -> Floats:
+        cosines: Floats = self.vectors[word] / self.lengths[word] @ self.columns[:-1]
+        cosines /= self.lengths
+        return cosines
+
     def spread_out(self) -> list[int]:
         """Words whose similarities say most: well known, extreme, and unlike each other."""
-        worth = (self.vectors**2 @ self.spread**PROBE_POWER) / self.noise[:-2]
+        worth = self.lengths**2 / self.noise[:-2]
         probes = []
         for _ in range(min(PROBES, self.count // 4)):
             word = int(worth.argmax())
             probes.append(word)
-            cosines = self.vectors[word] @ self.columns / self.lengths / self.lengths[word]
-            worth *= 1 - np.maximum(cosines, 0) ** 2
+            worth *= 1 - np.maximum(self.cosines(word), 0) ** 2
             worth[word] = -1
         return probes
 
@@ -77,36 +85,45 @@ class FriendModel:
         self.prior_mean = np.concatenate([np.zeros(width), self.habit, [1, 0, 0]])
 
     def learn(self, belief: Belief, target: int) -> None:
-        """Knowing the target, credit what the round's taste did not fit to the habit, the map and the biases."""
         width = self.width
         vector = self.vectors[target]
+        # The round's taste, now that the target is known.
         cross = belief.covariance[width:-3, :width]
         slope = cross @ belief.precision
         taste = belief.mean[width:-3] + slope @ (vector - belief.mean[:width])
-        unsure = belief.covariance[width:-3, width:-3] - slope @ cross.T
+        doubt = belief.covariance[width:-3, width:-3] - slope @ cross.T
+        self.learn_taste(vector, taste, doubt)
+        self.learn_words(belief.hotter[:LESSONS], belief.colder[:LESSONS], taste, doubt)
 
+    def learn_taste(self, vector: Floats, taste: Floats, doubt: Floats) -> None:
+        """Share out the surprise in the taste among habit, map and noise, by how unsure each is."""
         # Slope and curvature of the round's log likelihood in the expected taste.
         inverse = np.linalg.inv(self.taste_noise)
         pull = inverse @ (taste - self.map @ vector - self.habit)
-        curvature = inverse - inverse @ unsure @ inverse
+        curvature = inverse - inverse @ doubt @ inverse
         self.habit += self.habit_variance @ pull
         self.habit_variance -= self.habit_variance @ curvature @ self.habit_variance
         leverage = self.map_variance @ vector
         step = self.target_noise @ pull
         self.map += np.outer(step, leverage)
-        self.map_variance -= np.outer(leverage, leverage * (curvature * self.target_noise).sum() / width)
-        if NOISE_RATE:
-            self.target_noise += NOISE_RATE * (
-                np.outer(step, step) - self.target_noise @ curvature @ self.target_noise
-            )
+        self.map_variance -= np.outer(leverage, leverage * (curvature * self.target_noise).sum() / self.width)
+        expected = self.target_noise @ curvature @ self.target_noise
+        self.target_noise += NOISE_RATE * (np.outer(step, step) - expected)
         self.set_prior()
 
-        hotter, colder = np.array(belief.hotter[:100], int), np.array(belief.colder[:100], int)
-        gaps = self.features[hotter, :-2] - self.features[colder, :-2]
+    def learn_words(self, hotter: list[int], colder: list[int], taste: Floats, doubt: Floats) -> None:
+        """Correct the features and biases of the words compared, by a Kalman step with diagonal variances."""
+        pairs = to_array(hotter + colder).reshape(2, -1)
+        gaps = self.features[pairs[0], :-2] - self.features[pairs[1], :-2]
         mean = gaps @ np.append(taste, 1)
-        variance = self.noise[hotter] + self.noise[colder] + (gaps[:, :-1] @ unsure * gaps[:, :-1]).sum(1)
+        variance = self.noise[pairs].sum(0) + (gaps[:, :-1] @ doubt * gaps[:, :-1]).sum(1)
         value, noise = sites(mean, variance)
-        for words, sign in (hotter, 1), (colder, -1):
-            gain = self.bias_variance[words] / (variance + noise + self.bias_variance[words])
-            self.features[words, width] += sign * gain * (value - mean)
-            self.bias_variance[words] *= 1 - gain
+        # What the habit explains is the same in every round, and so belongs to the bias.
+        inputs = np.append(taste - self.habit, 1)
+        for words, sign in zip(pairs, (1, -1)):
+            leverages = self.feature_variances[words] * inputs
+            gains = leverages / (variance + noise + leverages @ inputs)[:, None]
+            steps = gains * (sign * (value - mean))[:, None]
+            steps[:, -1] -= steps[:, :-1] @ self.habit
+            self.features[words, :-2] += steps
+            self.feature_variances[words] -= gains * leverages

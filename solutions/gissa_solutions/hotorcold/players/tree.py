@@ -1,24 +1,22 @@
 """Reads our storage of word vectors.
 
-A word's vector is its ending's vector plus a stem. The stem is most of a parent word's stem, plus a correction:
-the sum of a few random vectors, each named by one byte. The random vectors come from a seed and cost nothing.
+A word's vector is its ending's vector plus a stem. The stem is most of a parent word's stem, plus a
+correction: the sum of a few random vectors, each named by one byte. They come from a seed, and cost nothing.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from os.path import commonprefix
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gissa_solutions.hotorcold.players.arrays import to_array
 from gissa_solutions.hotorcold.players.entropy import Decoder
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Floats = NDArray[np.floating[Any]]
-    Integers = NDArray[np.integer[Any]]
+    from gissa_solutions.hotorcold.players.arrays import Floats, Integers
 
 INHERITED = 0.8
 # A parent this close in the alphabet is named by its offset, and any other by its number.
@@ -36,7 +34,7 @@ def ending_classes(words: list[bytes]) -> Integers:
     counts = Counter(ending for row in endings for ending in row)
     numbers: dict[bytes, int] = {}
     common = [next((ending for ending in row if counts[ending] >= 25), b"") for row in endings]
-    return np.array([numbers.setdefault(ending, len(numbers)) for ending in common])
+    return to_array([numbers.setdefault(ending, len(numbers)) for ending in common])
 
 
 def codebooks(variances: Floats) -> Floats:
@@ -48,7 +46,7 @@ def codebooks(variances: Floats) -> Floats:
     levels = np.exp((logs / np.arange(1, width + 1)).max(1))
     shares = -np.diff(np.minimum(variances, levels[:, None]), axis=0)
     # RandomState's stream is the same in every numpy.
-    books = np.random.RandomState(0).randn(MOST_STAGES, 256, width) * np.sqrt(shares)[:, None]
+    books: Floats = np.random.RandomState(0).randn(MOST_STAGES, 256, width) * np.sqrt(shares)[:, None]
     books *= (shares.sum(1)[:, None] / (books**2).sum(2))[:, :, None] ** 0.5
     return books.astype(np.float32)
 
@@ -73,18 +71,18 @@ def decode_vectors(data: bytes, words: list[bytes]) -> Floats:
     scales = np.frombuffer(data, "<f2", width + MOST_STAGES + 2, 1).astype(float)
     parents, stages = read_shape(Decoder(data[1 + 2 * len(scales) :], MOST_STAGES + 1), words)
     classes = ending_classes(words)
-    endings = classes.max() + 1
-    counts = np.array(stages + [ENDING_STAGES] * endings)
+    endings = int(classes.max()) + 1
+    counts = to_array(stages + [ENDING_STAGES] * endings)
     rows = np.zeros((len(counts), width), np.float32)
     codes = np.frombuffer(data, np.uint8)[len(data) - counts.sum() :]
     for stage, book in enumerate(codebooks(scales[:width])):
         users = np.flatnonzero(counts > stage)
         rows[users] += book[codes[: len(users)]]
         codes = codes[len(users) :]
-    rows *= scales[width:][stages + [-1] * endings, None]
+    rows *= scales[width:][to_array(stages + [-1] * endings), None]
 
     stems = rows[: len(words)]
-    ancestors = np.array(parents)
+    ancestors = to_array(parents)
     share = INHERITED * (ancestors != np.arange(len(words)))
     for _ in range(6):  # each pass doubles the generations summed; the 64th adds nothing
         stems += stems[ancestors] * share[:, None].astype(np.float32)

@@ -71,12 +71,15 @@ class Ranking:
 
 
 def play(
-    link: Link, vectors: NDArray[np.float32], penalty: Penalty = soft_penalty, seconds: float = CPU_SECONDS
+    link: Link,
+    vectors: NDArray[np.float32],
+    rank: Callable[[NDArray[np.float32]], Ranking] = Ranking,
+    seconds: float = CPU_SECONDS,
 ) -> None:
     while link.left:
         previous = best = link.begin()
         deadline = link.clock() + (seconds - link.clock()) / link.left
-        ranking = Ranking(vectors, penalty)
+        ranking = rank(vectors)
         while link.clock() < deadline:
             guess = ranking.take()
             replies = link.ask([guess])

@@ -1,0 +1,97 @@
+"""The methods that `gissa bench hotorcold` compares, each as a player for the simulator."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from gissa_solutions.hotorcold import variations
+from gissa_solutions.hotorcold.encoders.family import Matrix
+from gissa_solutions.hotorcold.encoders.product import encode_product, principal_components
+from gissa_solutions.hotorcold.encoders.tree import main_axes
+from gissa_solutions.hotorcold.knowledge import UNTAUGHT_TABLE
+from gissa_solutions.hotorcold.players import alphabetical, hillclimb, latent, writeup
+from gissa_solutions.hotorcold.players.product import decode_product, unit
+from gissa_solutions.hotorcold.players.tree import decode_vectors
+from gissa_tools.hotorcold.build import build
+from gissa_tools.hotorcold.simulator import Player
+from gissa_tools.packing.container import unpack
+from gissa_tools.vectors import table
+from gissa_tools.vectors.table import Table
+
+
+@dataclass(eq=False)
+class Contenders:
+    """Both tables have the same words, sorted."""
+
+    knowledge: Table
+    friend: Table
+
+    @cached_property
+    def full(self) -> Matrix:
+        return unit(self.knowledge.vectors)
+
+    @cached_property
+    def product(self) -> Matrix:
+        return decode_product(encode_product(self.full), len(self.full))
+
+    @cached_property
+    def stored(self) -> Matrix:
+        return _as_built(self.knowledge)
+
+    def published(self) -> dict[str, Player]:
+        """The rows of the write-up's table, with no time limit."""
+        return {
+            "Alphabetical order": alphabetical.play,
+            "Hill climbing": partial(hillclimb.play, vectors=self.product),
+            "The friend's own vectors": _published(unit(self.friend.vectors)),
+            FULL: _published(self.full),
+            "Full vectors, hinge penalty": _penalised(self.full, variations.hinge_penalty),
+            "Full vectors, count of violated cuts": _penalised(self.full, variations.hard_penalty),
+            PRODUCT: _published(self.product),
+            SCALAR_20: _published(variations.scalar_storage(self.full, 20, 3)),
+            SCALAR_16: _published(variations.scalar_storage(self.full, 16, 4)),
+            "PQ, pruning for good": _published(self.product, variations.PrunedRanking),
+            TREE: _published(unit(self.stored)),
+        }
+
+    def ours(self, bundled: bool) -> dict[str, Player]:
+        """The default player, paced as in a real case, and with each lever off in turn."""
+        rows = {OURS: _latent(self.stored)}
+        if bundled:
+            untaught = table.load(UNTAUGHT_TABLE).select(self.knowledge.words)
+            rows["Knowledge: no transfer from Norwegian"] = _latent(_as_built(untaught))
+        return rows | {
+            "Storage: the write-up's PQ": _latent(principal_components(self.product, self.product.shape[1])),
+            "Search: always the likeliest word": _latent(self.stored, explores=False),
+            "Learning: none between rounds": _latent(self.stored, learns=False),
+            "No size limit: 64 floats a word": _latent(main_axes(self.knowledge.vectors)),
+        }
+
+
+OURS = "Default player"
+FULL = "Full vectors, soft penalty"
+PRODUCT = "PQ, 48-d in 6 bytes"
+SCALAR_20 = "PCA 20-d x 3 bits"
+SCALAR_16 = "PCA 16-d x 4 bits"
+TREE = "Our storage, 64-d in a tree"
+STORAGE_ROWS = (FULL, TREE, PRODUCT, SCALAR_20, SCALAR_16)
+
+
+def _as_built(knowledge: Table) -> Matrix:
+    """The vectors that the default player has, once built within the size limit."""
+    source = build("default", knowledge.words, lambda: knowledge)
+    data = next(section.data for section in unpack(source) if section.name == "vectors")
+    return decode_vectors(data, [word.encode() for word in knowledge.words]).astype("float32")
+
+
+def _published(vectors: Matrix, rank: Callable[[Matrix], writeup.Ranking] = writeup.Ranking) -> Player:
+    return partial(writeup.play, vectors=vectors, rank=rank, seconds=math.inf)
+
+
+def _penalised(vectors: Matrix, penalty: Callable[[Matrix], Matrix]) -> Player:
+    return _published(vectors, partial(writeup.Ranking, penalty=penalty))
+
+
+def _latent(vectors: Matrix, learns: bool = True, explores: bool = True) -> Player:
+    return partial(latent.play, vectors=vectors, learns=learns, explores=explores)
