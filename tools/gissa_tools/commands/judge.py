@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gissa.launchers import head_start
-from gissa_tools.judging.options import Options, judging_options
+from gissa_tools.judging.options import Options, is_hotorcold, judging_options
 
 
 @click.command("judge")
@@ -31,20 +31,23 @@ def command(
     from gissa_tools.judging.run import judge_file
     from gissa_tools.judging.transcripts import judge_with_transcripts
     from gissa_tools.outputs import check_writable, write_output
-    from gissa_tools.replay import shelf
-    from gissa_tools.replay.recording import record
 
     if html:
         if html.resolve() == file.resolve():
             raise click.UsageError(f"--html would replace {file} itself; name another file.")
         check_writable(html, force)
     judge = partial(judge_with_transcripts, folder=transcripts, force=force) if transcripts else judge_file
-    judged, recording = record(partial(judge, file, options), options)
-    if recording:
+    if is_hotorcold(options.problem):
+        from gissa_tools.replay import shelf
+        from gissa_tools.replay.recording import record
+
+        judged, recording = record(partial(judge, file, options), options)
         try:
             shelf.keep(recording)
         except OSError as error:
             click.echo(f"This run is not kept for replay: {error.filename}: {error.strerror}.", err=True)
+    else:
+        judged, recording = judge(file, options), None
     if json:
         from gissa_tools.reports.data import as_json
 

@@ -1,6 +1,5 @@
 """`gissa replay`."""
 
-import os
 from pathlib import Path
 
 import click
@@ -10,13 +9,12 @@ from gissa.errors import UserError
 from gissa_tools.replay import shelf, text
 from gissa_tools.replay.recording import Recording
 from gissa_tools.replay.review import Reviewer
-from gissa_tools.reports.terminal import printable
 
 
 def _find(file: Path | None, run: int) -> Recording:
     found = 0
     for recording in map(shelf.load, shelf.kept()):
-        found += not file or os.path.normpath(recording.submission) == printable(os.path.normpath(file))
+        found += not file or recording.path == bytes(file.resolve())
         if found == run:
             return recording
     whose = f" of {file}" if file else ""

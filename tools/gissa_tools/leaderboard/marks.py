@@ -15,7 +15,7 @@ class Mark(Struct, frozen=True, kw_only=True):
     verdict: str
     score: float | None = None
     standing: float | None = None  # what it is ranked by, highest first; None leaves it unranked
-    figures: dict[str, float] = {}  # by column
+    figures: dict[str, int | float] = {}  # by column
     reason: str = ""  # fit for the whole class to see
     detail: str = ""  # for the coach alone: it may hold answers, or whatever the program chose to write
     board: str = ""  # its key, where a contest has several

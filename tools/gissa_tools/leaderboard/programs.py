@@ -23,6 +23,7 @@ from gissa_tools.judging.run import Judged, find_package, friend_for, settings_f
 from gissa_tools.leaderboard.entries import Entry, Refusal
 from gissa_tools.leaderboard.marks import Mark, short
 from gissa_tools.reports.text import examples
+from gissa_tools.reports.wording import stand_ins
 
 _LEAST_READ = 4 << 20  # so that a source that is merely too large gets its CE, with its size
 
@@ -47,18 +48,19 @@ def _content(package: Package) -> str:
 class Programs:
     """All entries share one judge, so the cores take case after case and none waits on a slow entry."""
 
-    def __init__(self, judge: Judge, friend: Setup | None) -> None:
+    def __init__(self, judge: Judge, friend: Setup | None, own_vocabulary: bool) -> None:
         """Whatever would fail for every entry alike fails here, once."""
         self._judge, self._friend, self._settings = judge, friend, judge.settings
         package, settings = judge.package, judge.settings
         self._runtime = load_runtime(settings.runtime, settings.libraries).description
         with progress_line("Finding the time limit") as progress:
             self._limits, _ = judge.find_limits(progress)
+        self._own_vocabulary = own_vocabulary
         self.name = package.name
         self.most_bytes = max(_LEAST_READ, self._limits.size_bytes)
         self.zero = 0.0 if package.metadata.scoring and package.metadata.grading.objective == "max" else None
         highest = package.data.rules.bounds[1]
-        self.best = highest if self.zero is not None and isfinite(highest) else None
+        self.best = highest if self.zero is not None and isfinite(highest) and not settings.groups else None
         how = self._limits.cpu_seconds, sorted(settings.groups), self._runtime, load_languages()
         self.recipe = repr((_content(package), friend and friend.fingerprint, how))
 
@@ -69,7 +71,7 @@ class Programs:
             notes.append(f"Groups judged: {', '.join(self._settings.groups)}.")
         if not self._friend:
             return self.name, notes
-        stand_in = f"The friend ({self._friend.friend_name}) is a stand-in; these are not official scores."
+        stand_in = f"{stand_ins(self._friend.friend_name, self._own_vocabulary)}; no score is official."
         return "Hotter or Colder", [*notes, "Every entry played the same games.", stand_in]
 
     def executor(self, entries: list[Entry]) -> Executor:
@@ -139,4 +141,4 @@ def programs(options: Options, secrets: tuple[Path, ...]) -> Iterator[Programs]:
     with Judge(
         package, settings_for(options, validator_flags=flags, explain=False, secrets=secrets)
     ) as judge:
-        yield Programs(judge, friend)
+        yield Programs(judge, friend, options.vocabulary is not None)

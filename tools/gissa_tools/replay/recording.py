@@ -13,7 +13,7 @@ from gissa.errors import UserError
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_tools.hotorcold.friend import Setup, prepare
 from gissa_tools.hotorcold.rounds import GUESSES_FILE, ROUNDS_FILE
-from gissa_tools.judging.options import Options, is_hotorcold
+from gissa_tools.judging.options import Options
 from gissa_tools.judging.run import Judged
 from gissa_tools.reports.terminal import printable
 
@@ -35,6 +35,7 @@ class Tape(Struct, frozen=True):
 class Recording(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     submission: str
+    path: bytes  # absolute
     time: float
     verdict: str
     score: float
@@ -53,10 +54,8 @@ class Recording(Struct, frozen=True, kw_only=True):
         return setup
 
 
-def record(judge: Callable[..., Judged], options: Options) -> tuple[Judged, Recording | None]:
-    """Call `judge`, which takes the keywords of `judge_file`. Only Hotter or Colder has a recording."""
-    if not is_hotorcold(options.problem):
-        return judge(), None
+def record(judge: Callable[..., Judged], options: Options) -> tuple[Judged, Recording]:
+    """Call `judge`, which plays Hotter or Colder by these options and takes the keywords of `judge_file`."""
     with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
         judged = judge(flags=("record",), keep_feedback=Path(folder))
         report, tapes = judged.report, []
@@ -70,6 +69,7 @@ def record(judge: Callable[..., Judged], options: Options) -> tuple[Judged, Reco
     table = prepare(options.friend, options.vocabulary, options.seed).table_path
     return judged, Recording(
         submission=printable(report.submission),
+        path=bytes(Path(report.submission).resolve()),
         time=time.time(),
         verdict=report.verdict,
         score=report.score or 0,

@@ -21,11 +21,16 @@ def sandbox_line(report: Report) -> str:
     return "No sandbox: the limits apply, but the program can do all that you can. Run only your own."
 
 
+def stand_ins(friend: str, own_vocabulary: bool) -> str:
+    if own_vocabulary:
+        return f"The friend ({friend}) is a stand-in"
+    return f"The vocabulary and the friend ({friend}) are stand-ins"
+
+
 def notes(judged: Judged) -> list[str]:
     lines = list(judged.report.notes)
     if games := judged.games:
-        subject = f"The friend ({games.friend}) is a stand-in"
-        if games.vocabulary is None:
-            subject = f"The vocabulary and the friend ({games.friend}) are stand-ins"
-        lines.append(f"{subject}; this is not an official score.")
+        lines.append(
+            f"{stand_ins(games.friend, games.vocabulary is not None)}; this is not an official score."
+        )
     return lines
