@@ -73,6 +73,7 @@ class Child:
     def stop(self, reason: Stop) -> None:
         if not self.exit:
             self._stop = reason
+            os.kill(self.pid, signal.SIGKILL)  # by itself too, in case it has left its group
             self._kill()
             self.reap(wait=True)
 
