@@ -12,8 +12,9 @@ from gissa_solutions.buzz.writeup import PASSES, PROTOTYPES
 from gissa_tools.buzz.episodes import Episode, Shape, draw_episodes, read_episode
 from gissa_tools.buzz.keys import load_keys
 from gissa_tools.buzz.measure import LEVERS, Measurement, average, error_reduction, measure, variant_name
-from gissa_tools.buzz.terminal import table
+from gissa_tools.noise import Z95
 from gissa_tools.outputs import check_writable, write_output
+from gissa_tools.reports.terminal import brief_table
 
 FILE = click.Path(path_type=Path)
 
@@ -99,7 +100,7 @@ def _draw(episode: Episode, embed: Encoder, folder: Path, force: bool) -> None:
 def _methods(results: list[Measurement], mean: dict[str, float]) -> str:
     def cells(accuracy: dict[str, float], error: float | None = None) -> list[str]:
         gain = f"{accuracy['default'] - accuracy['writeup']:+.3f}" + (
-            f" ± {1.96 * error:.3f}" if error else ""
+            f" ± {Z95 * error:.3f}" if error else ""
         )
         saved = error_reduction(accuracy)
         return [
@@ -114,7 +115,7 @@ def _methods(results: list[Measurement], mean: dict[str, float]) -> str:
     ]
     if len(results) > 1:
         rows.append(["Mean", "", "", *cells(mean)])
-    return table(rows, "<>>" + ">" * len(mean) + "<>")
+    return brief_table(rows, "<>>" + ">" * len(mean) + "<>")
 
 
 def _ablation(mean: dict[str, float]) -> str:
@@ -122,4 +123,5 @@ def _ablation(mean: dict[str, float]) -> str:
     for title, passes in ("as given", 0), (f"refined {PASSES} times", PASSES):
         names = [variant_name(prototype, passes) for prototype in PROTOTYPES]
         rows.append([title, *(f"{mean[name]:.3f}" if name in mean else "-" for name in names)])
-    return table(rows, "<>>>") + "\n\n" + table([[name, f"{mean[name]:.3f}"] for name in LEVERS], "<>")
+    levers = [["Levers", "Accuracy"], *([name, f"{mean[name]:.3f}"] for name in LEVERS)]
+    return brief_table(rows) + "\n\n" + brief_table(levers)

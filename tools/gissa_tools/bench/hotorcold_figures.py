@@ -1,18 +1,11 @@
 """The write-up's two figures, on our data."""
 
-import io
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from gissa_problems.hotorcold.output_validators.friend import rules
+from gissa_tools.figures import png
 from gissa_tools.hotorcold.simulator import Outcome
-
-
-def _png(figure: Figure) -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110)
-    return image.getvalue()
 
 
 def storage_chart(outcomes: dict[str, Outcome]) -> bytes:
@@ -25,7 +18,7 @@ def storage_chart(outcomes: dict[str, Outcome]) -> bytes:
     axes.bar_label(bars, fmt="%.1f", label_type="center", color="white")
     axes.invert_yaxis()
     axes.set(xlim=(0, 100), xlabel="Score, with its 95% interval", title="The write-up's search, by storage")
-    return _png(figure)
+    return png(figure)
 
 
 def guess_histogram(outcomes: dict[str, Outcome]) -> bytes:
@@ -41,4 +34,4 @@ def guess_histogram(outcomes: dict[str, Outcome]) -> bytes:
     guesses = np.geomspace(1, rules.MAX_GUESSES, 200).round().astype(int).tolist()
     curve.plot(guesses, [rules.score(count) for count in guesses], color="black")
     curve.set(ylim=(0, 102), ylabel="Score of the round (line)")
-    return _png(figure)
+    return png(figure)

@@ -1,8 +1,5 @@
 """The write-up's two figures, for any episode."""
 
-import io
-import warnings
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
@@ -14,7 +11,8 @@ from gissa_solutions.buzz.task import Embed
 from gissa_solutions.buzz.tfidf import prototype_texts
 from gissa_solutions.buzz.writeup import prototypes
 from gissa_tools.buzz.episodes import Episode
-from gissa_tools.buzz.terminal import printable
+from gissa_tools.figures import png
+from gissa_tools.reports.terminal import shortened
 
 
 def shared_words(episode: Episode) -> list[int]:
@@ -35,7 +33,7 @@ def overlap_figure(episode: Episode) -> bytes:
     axes.margins(y=0.1)
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(integer=True))
-    return _png(figure)
+    return png(figure)
 
 
 def components_figure(episode: Episode, embed: Embed) -> bytes:
@@ -51,18 +49,10 @@ def components_figure(episode: Episode, embed: Embed) -> bytes:
         handles.append(axes.scatter(*dots[np.equal(episode.answers, place)].T, color=colour, alpha=0.8))
         axes.scatter(star[0], star[1], color=colour, marker="*", s=300, edgecolors="black", zorder=3)
     if len(stars) <= 10:  # beyond that, colours repeat
-        names = [printable(str(topic), 32) for topic in task.topics]
+        names = [shortened(str(topic), 32) for topic in task.topics]
         for text in figure.legend(handles, names, loc="outside right upper", frameon=False).get_texts():
             text.set_parse_math(False)
     first, second = pca.explained_variance_ratio_
     axes.set(xlabel=f"Component 1 ({first:.0%} of the variance)", ylabel=f"Component 2 ({second:.0%})")
     axes.set_title("Messages (dots) and prototypes (stars)")
-    return _png(figure)
-
-
-def _png(figure: Figure) -> bytes:
-    image = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format="png", dpi=110)
-    return image.getvalue()
+    return png(figure)

@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 
 from gissa.grading import GradeReport, InvalidSubmission, Topic
-from gissa_tools.buzz.terminal import printable, table
+from gissa_tools.reports.terminal import brief_table, shortened
 
 MAX_LISTED = 100
 MAX_MATRIX = 20
@@ -22,11 +22,11 @@ def faults_json(error: InvalidSubmission) -> bytes:
 def faults_text(error: InvalidSubmission) -> str:
     """Every fault, up to a limit for each kind, so that a flood of one kind hides no other."""
     seen: Counter[str] = Counter()
-    lines = [f"Invalid submission, so no score{f' (key: {printable(error.key)})' if error.key else ''}:"]
+    lines = [f"Invalid submission, so no score{f' (key: {shortened(error.key)})' if error.key else ''}:"]
     for fault in error.faults:
         seen[fault.kind] += 1
         if seen[fault.kind] <= MAX_LISTED:
-            lines.append(f"  {printable(str(fault), 1000)}")
+            lines.append(f"  {shortened(str(fault), 1000)}")
     if hidden := len(error.faults) - len(lines) + 1:
         lines.append(f"  … and {hidden:,} more of these kinds; --json lists all.")
     return "\n".join(lines)
@@ -54,7 +54,7 @@ def _summary(report: GradeReport) -> str:
             f"Public    a split of {public.size} messages could show {_span(public.possible)}"
             + (f", and most likely {_span(public.likely)}" if public.likely != public.possible else "")
         )
-    return "\n".join([*lines, f"Key       {printable(report.key, 1000)}. {report.key_note}"])
+    return "\n".join([*lines, f"Key       {shortened(report.key, 1000)}. {report.key_note}"])
 
 
 def _topics(report: GradeReport) -> str:
@@ -70,20 +70,20 @@ def _topics(report: GradeReport) -> str:
         )
         for t in report.topics
     ]
-    return table([("Topic", "Correct", "Recall", "Precision"), *rows], "<>>>")
+    return brief_table([("Topic", "Correct", "Recall", "Precision"), *rows], "<>>>")
 
 
 def _confusion(report: GradeReport) -> str:
-    labels = [printable(topic.label, 40) for topic in report.topics]
+    labels = [shortened(topic.label, 40) for topic in report.topics]
     rows = list(zip(labels, report.confusion, strict=True))
     if len(labels) <= MAX_MATRIX:
-        head = ["Expected \\ given", *(printable(label, 12) for label in labels)]
-        return table(
+        head = ["Expected \\ given", *(shortened(label, 12) for label in labels)]
+        return brief_table(
             [head, *([label, *(n or "." for n in row)] for label, row in rows)], "<" + ">" * len(labels)
         )
     pairs = Counter((row.expected, row.predicted) for row in report.wrong).most_common(MAX_MATRIX)
     listed = [(expected, given, count) for (expected, given), count in pairs]
-    return table([("Most confused: expected", "Given", "Rows"), *listed], "<<>") if pairs else ""
+    return brief_table([("Most confused: expected", "Given", "Rows"), *listed], "<<>") if pairs else ""
 
 
 def _wrong(report: GradeReport) -> str:
@@ -94,4 +94,5 @@ def _wrong(report: GradeReport) -> str:
     head = "Wrong", "Line", "Expected", "Given", "Text" if any(row.text for row in shown) else ""
     rows = [(row.id, row.line, topics[row.expected], topics[row.predicted], row.text or "") for row in shown]
     hidden = len(report.wrong) - len(shown)
-    return table([head, *rows], "<><<<") + (f"\n… and {hidden:,} more; --json lists all." if hidden else "")
+    more = f"\n… and {hidden:,} more; --json lists all." if hidden else ""
+    return brief_table([head, *rows], "<><<<") + more

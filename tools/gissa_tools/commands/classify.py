@@ -11,8 +11,8 @@ from gissa_solutions.buzz.embedding import DEFAULT_MODEL, Encoder
 from gissa_solutions.buzz.methods import METHODS
 from gissa_solutions.buzz.task import Matrix, Task, read_task
 from gissa_solutions.buzz.writeup import PASSES, PROTOTYPES, writeup
-from gissa_tools.buzz.terminal import table
 from gissa_tools.outputs import check_writable, write_output
+from gissa_tools.reports.terminal import brief_table
 
 FILE = click.Path(path_type=Path)
 
@@ -74,4 +74,4 @@ def _least_certain(task: Task, ids: list[str], scores: Matrix, count: int) -> st
         (ids[row], *(task.topics[place] for place in top[row]), f"{margins[row]:.3f}", task.messages[row])
         for row in np.argsort(margins, kind="stable")[:count]
     ]
-    return table([("Least certain", "Class", "Or", "Margin", "Text"), *rows], "<<<><")
+    return brief_table([("Least certain", "Class", "Or", "Margin", "Text"), *rows], "<<<><")

@@ -26,7 +26,7 @@ def command(ctx: click.Context) -> None:
 def show() -> None:
     """Show each named runtime."""
     rows = [["Runtime", "Interpreter", "Where"], *map(_row, ("python", "pypy", "kattis"))]
-    click.echo("\n".join(table(rows, left=3)))
+    click.echo("\n".join(table(rows, "<<<")))
 
 
 @command.command("install")

@@ -59,4 +59,4 @@ def as_text(comparison: Comparison) -> str:
         ["B", comparison.b, f"{comparison.accuracy_b:.3f}", f"{comparison.only_b:,}"],
     ]
     conclusion = statement(comparison.gap, "in accuracy", 3)
-    return "\n".join([*table(rows, left=2), "", conclusion, "", *map(printable, comparison.notes)])
+    return "\n".join([*table(rows, "<<"), "", conclusion, "", *map(printable, comparison.notes)])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-_Z95 = 1.96
+from gissa_tools.noise import Z95, margin_of
 
 
 class Gap(Struct, frozen=True):
@@ -30,8 +30,7 @@ def _around(difference: float, margin: float) -> Gap:
 
 def mean_gap(differences: Sequence[float]) -> Gap:
     """From the differences in many paired games."""
-    margin = _Z95 * statistics.stdev(differences) / math.sqrt(len(differences))
-    return _around(statistics.fmean(differences), margin)
+    return _around(statistics.fmean(differences), margin_of(differences))
 
 
 def summed(gaps: Sequence[Gap]) -> Gap:
@@ -46,7 +45,7 @@ def accuracy_gap(only_a: int, only_b: int, total: int) -> Gap:
     the entries differ on few rows.
     """
     a, b = (only_a + 1) / (total + 2), (only_b + 1) / (total + 2)
-    margin = _Z95 * math.sqrt((a + b - (a - b) ** 2) / (total + 2))
+    margin = Z95 * math.sqrt((a + b - (a - b) ** 2) / (total + 2))
     return Gap((only_a - only_b) / total, (max(-1, a - b - margin), min(1, a - b + margin)))
 
 

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_solutions.hotorcold.players.link import Link
+from gissa_tools.noise import margin_of
 from gissa_tools.vectors.table import Table
 
 Player = Callable[[Link], None]
@@ -76,7 +77,7 @@ class Estimate:
 
     @classmethod
     def of(cls, samples: NDArray[np.float64]) -> "Estimate":
-        return cls(float(samples.mean()), float(1.96 * samples.std(ddof=1) / len(samples) ** 0.5))
+        return cls(float(samples.mean()), margin_of(samples.tolist()))
 
     def __str__(self) -> str:
         return f"{self.mean:.1f} ± {self.margin:.1f}"

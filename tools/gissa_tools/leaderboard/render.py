@@ -32,7 +32,7 @@ def _board_as_text(board: Board) -> list[str]:
         ]
         for rank, name, mark in board.rows
     ]
-    lines = table([["#", "Entry", "Verdict", "Score", *board.columns], *rows], left=3)
+    lines = table([["#", "Entry", "Verdict", "Score", *board.columns], *rows], "<<<")
     reasons = [f"{name}: {mark.reason} {mark.detail}".strip() for _, name, mark in board.rows if mark.reason]
     blocks = [[click.style(printable(board.title), bold=True)], lines]
     blocks += [list(map(printable, texts)) for texts in (reasons, board.notes) if texts]

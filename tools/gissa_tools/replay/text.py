@@ -32,7 +32,7 @@ def runs_as_text(recordings: Sequence[Recording]) -> str:
         for number, run in enumerate(recordings, 1)
     ]
     return "\n".join(
-        table([["Run", "Judged", "Program", "Friend", "Seed", "Verdict", "Score"], *rows], left=6)
+        table([["Run", "Judged", "Program", "Friend", "Seed", "Verdict", "Score"], *rows], "<<<<<<")
     )
 
 
@@ -50,7 +50,7 @@ def _steps(review: Review, whole: bool) -> list[str]:
         shown = [step for step in shown if step in chosen]
     rows = [[" Guess", "Word", "Reply", "Cosine", "Rank", "Best", "Closeness".ljust(_BAR)]]
     rows += [_row(step, review.words) for step in (review.start, *shown)]
-    header, start, *body = table(rows, left=3)
+    header, start, *body = table(rows, "<<<")
     lines, last = [header, start], 0
     for step, line in zip(shown, body, strict=True):
         if skipped := step.number - last - 1:

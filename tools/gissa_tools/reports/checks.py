@@ -19,7 +19,7 @@ def _row(check: Check) -> list[str]:
 
 
 def checks_as_text(checks: list[Check]) -> str:
-    lines = table([["Submission", "Check", "Verdict", "Score", "CPU s"], *map(_row, checks)], left=3)
+    lines = table([["Submission", "Check", "Verdict", "Score", "CPU s"], *map(_row, checks)], "<<<")
     lines.append("")
     for check in checks:
         if check.remark:

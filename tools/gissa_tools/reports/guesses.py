@@ -5,8 +5,7 @@ import statistics
 
 from gissa.report import CaseResult, GroupResult, Report
 from gissa_tools.hotorcold.rounds import ROUNDS_FILE, Round, parse
-
-_Z95 = 1.96
+from gissa_tools.noise import Z95
 
 
 def rounds_of(case: CaseResult) -> list[Round]:
@@ -31,6 +30,6 @@ def _variance(group: GroupResult) -> float:
 
 def interval(report: Report) -> tuple[float, float] | None:
     """A 95% interval for the total that the program would average on new games."""
-    margin = _Z95 * math.sqrt(sum(map(_variance, report.groups)))
+    margin = Z95 * math.sqrt(sum(map(_variance, report.groups)))
     score = report.score or 0
     return (max(0, score - margin), min(100, score + margin)) if margin else None

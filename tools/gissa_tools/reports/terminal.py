@@ -20,12 +20,20 @@ def coloured(word: str, text: str | None = None) -> str:
     return click.style(text or word, fg=_COLOURS[word], bold=True) if word in _COLOURS else text or word
 
 
-def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """The first row is the header. The first `left` columns align left, and the others right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
+def shortened(text: str, longest: int = 100) -> str:
+    """A message or a label as one printable line, with its line breaks as spaces."""
+    return printable(" ".join(text.split()), longest)
+
+
+def table(rows: Sequence[Sequence[object]], align: str = "<") -> list[str]:
+    """The first row is the header. Columns align by their `<` or `>` in `align`, further ones right."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        padded = [cell.ljust(widths[n]) if n < left else cell.rjust(widths[n]) for n, cell in enumerate(row)]
-        lines.append("  ".join(map(coloured, row, padded)).rstrip())
+    formats = [f"{side}{width}" for side, width in zip(align.ljust(len(widths), ">"), widths, strict=False)]
+    lines = ["  ".join(map(coloured, row, map(format, row, formats))).rstrip() for row in cells]
     return [click.style(lines[0], bold=True), *lines[1:]]
+
+
+def brief_table(rows: Sequence[Sequence[object]], align: str = "<") -> str:
+    """A table as one text, for cells that may be long or hold line breaks."""
+    return "\n".join(table([[shortened(str(cell)) for cell in row] for row in rows], align))

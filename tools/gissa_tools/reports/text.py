@@ -42,7 +42,7 @@ def _table(judged: Judged) -> list[str]:
         row.append(f"{max(case.cpu_seconds for case in cases):.2f} / {limits.cpu_seconds:g}")
         row.append(f"{max(case.memory_bytes for case in cases) / MIB:.0f} / {limits.memory_bytes / MIB:g}")
         rows.append(row)
-    return table(rows, left=2)
+    return table(rows, "<<")
 
 
 def _indented(lines: list[str], indent: str = "  ") -> list[str]:
