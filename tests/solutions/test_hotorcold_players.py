@@ -132,7 +132,15 @@ def test_any_clock_gives_a_legal_game_that_ends_with_the_last_round(friend, know
 
     guesses = Simulator(friend, 40, 1, seed=3).run(play).guesses
     assert len(guesses) == 40
-    assert guesses.max() < len(friend.words) + 40
+    assert guesses.max() < len(friend.words) + 80
+
+
+def test_a_player_with_no_time_left_still_plays_far_better_than_chance(friend, knowledge):
+    def play(link):
+        link.clock = lambda: 100.0
+        latent.play(link, main_axes(knowledge.vectors))
+
+    assert np.median(Simulator(friend, 100, 1, seed=4).run(play).guesses) < len(friend.words) / 10
 
 
 def test_the_pace_slows_when_behind_and_recovers():

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Integers = NDArray[np.integer[Any]]
 
 # Never touched, so it takes no memory. PyPy counts it, and so collects garbage several times less often.
-BALLAST = np.empty(60 << 20, np.uint8)
+BALLAST = np.empty(80 << 20, np.uint8)
 
 
 def to_array(numbers: list[int]) -> Integers:

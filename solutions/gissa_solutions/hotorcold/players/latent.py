@@ -5,11 +5,14 @@ docs/player.md explains the method.
 
 from __future__ import annotations
 
+from math import inf
 from typing import TYPE_CHECKING
 
+from gissa_solutions.hotorcold.players.arrays import to_array
 from gissa_solutions.hotorcold.players.belief import Belief
 from gissa_solutions.hotorcold.players.choice import likeliest, most_telling
 from gissa_solutions.hotorcold.players.friend import FriendModel
+from gissa_solutions.hotorcold.players.glance import Glance
 from gissa_solutions.hotorcold.players.lexicon import decode_words
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.pace import Pace
@@ -18,9 +21,6 @@ from gissa_solutions.hotorcold.players.tree import decode_vectors
 
 if TYPE_CHECKING:
     from gissa_solutions.hotorcold.players.arrays import Floats
-
-# Past this many guesses the ranking is frozen.
-THINKING = 1000
 
 
 class Player:
@@ -32,7 +32,7 @@ class Player:
         self.friend = FriendModel(link.words, vectors[:, : self.pace.width])
         self.belief = Belief(self.friend)
         self.ranker = Ranker(link.words, self.belief)
-        self.everything = list(range(len(link.words)))
+        self.glance = Glance(self.friend)
 
     def ask(self, guesses: list[int], asked: int) -> list[int]:
         """The replies to the guesses in flight and to these, up to the end of the round."""
@@ -44,25 +44,19 @@ class Player:
             sent += size
         return replies
 
-    def choose(self, asked: int) -> list[int]:
-        odds = self.ranker.odds(asked)
-        if asked > THINKING or self.pace.late():
-            return likeliest(odds, len(odds))
-        if self.explores and self.pace.explores(asked):
-            return most_telling(self.belief, odds, self.pace.block(asked))
-        return likeliest(odds, self.pace.block(asked))
-
     def play_round(self) -> None:
-        link = self.link
+        link, pace = self.link, self.pace
         start = link.begin()
-        if self.pace.late():
-            self.ask(self.everything, 0)
+        if pace.late():
+            replies = self.ask(self.friend.probes, 0)
+            if link.target < 0:
+                self.finish(self.glance.odds(replies), len(replies))
             return
         self.belief.begin(start)
         self.ranker.begin()
         # In a hurry, open with probes, which take no thought.
-        opening = self.pace.block(0) * (self.pace.stride > 3) * self.explores
-        block = [word for word in self.friend.probes[:opening] if word not in link.ahead]
+        opening = (pace.block(0) - len(link.ahead)) * (pace.stride > 3) * self.explores
+        block = [word for word in self.friend.probes[: max(opening, 0)] if word not in link.ahead]
         asked = 0
         while True:
             sent = link.ahead + block
@@ -71,9 +65,25 @@ class Player:
                 break
             asked += len(sent)
             self.belief.observe(sent, replies)
-            block = self.choose(asked)
-        if self.learns and self.pace.learns():
+            odds = self.ranker.odds(asked)
+            if not pace.thinks(asked):
+                self.finish(odds, asked)
+                break
+            if self.explores and pace.explores(asked):
+                block = most_telling(self.belief, odds, pace.block(asked))
+            else:
+                block = likeliest(odds, pace.block(asked))
+        if self.learns and pace.learns():
             self.friend.learn(self.belief, link.target)
+
+    def finish(self, odds: Floats, asked: int) -> None:
+        """Guess in a frozen order. Its head is usually enough, and is cheaper to sort than all of it."""
+        for count in 500, len(odds):
+            if self.link.target < 0:
+                block = likeliest(odds, count)
+                odds[to_array(block)] = -inf
+                self.ask(block, asked)
+                asked += count
 
 
 def play(link: Link, vectors: Floats, learns: bool = True, explores: bool = True) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 import time
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,12 +19,16 @@ ROUND_OVER = 4
 LARGEST_BLOCK = 1000
 
 
-@lru_cache(None)
+MEANINGS: dict[bytes, int] = {}
+
+
 def meaning(line: bytes) -> int:
-    tokens = line.split()
-    if len(tokens) < 2:
-        return ROUND_OVER
-    return (tokens[0] == b"hotter") * HOTTER_THAN_PREVIOUS + (tokens[1] == b"hotter") * HOTTER_THAN_BEST
+    """Remembered in MEANINGS, which is several times quicker than functools' cache under PyPy."""
+    hotter = [token == b"hotter" for token in line.split()]
+    MEANINGS[line] = (
+        hotter[0] * HOTTER_THAN_PREVIOUS + hotter[1] * HOTTER_THAN_BEST if hotter[1:] else ROUND_OVER
+    )
+    return MEANINGS[line]
 
 
 class Link:
@@ -56,13 +59,13 @@ class Link:
         data = self.read()
         if not data:
             sys.exit()
-        *lines, self.partial = (self.partial + data).split(b"\n")
-        self.lines += filter(None, map(bytes.strip, lines))
+        *lines, self.partial = (self.partial + data.replace(b"\r", b"")).split(b"\n")
+        self.lines += filter(None, lines)
 
     def line(self) -> bytes:
         while not self.lines:
             self.receive()
-        return self.lines.pop(0)
+        return self.lines.pop(0).strip()
 
     def begin(self) -> int:
         """Start a round and return its start word. `left` then counts this round too."""
@@ -85,7 +88,9 @@ class Link:
         while len(replies) < len(sent) and ROUND_OVER not in replies:
             if len(self.lines) == len(replies):
                 self.receive()
-            replies = list(map(meaning, self.lines[: len(sent)]))
+            replies = [
+                MEANINGS[line] if line in MEANINGS else meaning(line) for line in self.lines[: len(sent)]
+            ]
         used = len(sent)
         if ROUND_OVER in replies:
             used = replies.index(ROUND_OVER) + 1
