@@ -24,10 +24,9 @@ MEANINGS: dict[bytes, int] = {}
 
 def meaning(line: bytes) -> int:
     """Remembered in MEANINGS, which is several times quicker than functools' cache under PyPy."""
-    hotter = [token == b"hotter" for token in line.split()]
-    MEANINGS[line] = (
-        hotter[0] * HOTTER_THAN_PREVIOUS + hotter[1] * HOTTER_THAN_BEST if hotter[1:] else ROUND_OVER
-    )
+    tokens = line.split()
+    bits = zip(tokens, (HOTTER_THAN_PREVIOUS, HOTTER_THAN_BEST))
+    MEANINGS[line] = sum(bit for token, bit in bits if token == b"hotter") if tokens[1:] else ROUND_OVER
     return MEANINGS[line]
 
 
@@ -88,9 +87,8 @@ class Link:
         while len(replies) < len(sent) and ROUND_OVER not in replies:
             if len(self.lines) == len(replies):
                 self.receive()
-            replies = [
-                MEANINGS[line] if line in MEANINGS else meaning(line) for line in self.lines[: len(sent)]
-            ]
+            lines = self.lines[: len(sent)]
+            replies = [MEANINGS[line] if line in MEANINGS else meaning(line) for line in lines]
         used = len(sent)
         if ROUND_OVER in replies:
             used = replies.index(ROUND_OVER) + 1
