@@ -74,6 +74,11 @@ def test_the_environment_is_clean(batch, run, monkeypatch):
     assert only_case(run(batch(), code)).stderr == "False False å"
 
 
+def test_the_kernels_rough_cpu_limit_lies_far_above_the_judged_one(batch, run):
+    code = "import resource; print('ok' if resource.getrlimit(resource.RLIMIT_CPU)[0] >= 16 else 'near')"
+    assert run(batch(), code, time_limit=8).verdict == "AC"
+
+
 def test_a_failure_shows_the_last_lines_and_stderr(interactive, run):
     case = only_case(run(interactive(), "input(); print(2, flush=True); input(); raise KeyError('oops')"))
     assert case.exchange == ("<1", ">2", "<2")

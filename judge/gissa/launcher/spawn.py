@@ -25,7 +25,9 @@ def support() -> Support:
 
 def _set_limits(spec: Spec) -> None:
     """Backstops, set above the limits that the launcher enforces by watching."""
-    limits = {resource.RLIMIT_CPU: math.ceil(spec.cpu) + 1, resource.RLIMIT_CORE: 0}
+    # The kernel charges its CPU limit by timer ticks, which can run over a tenth ahead of the true time when
+    # two processes take quick turns on one core.
+    limits = {resource.RLIMIT_CPU: math.ceil(3 * spec.cpu) + 2, resource.RLIMIT_CORE: 0}
     if spec.scratch:
         limits[resource.RLIMIT_FSIZE] = max(spec.output, spec.scratch) + 1
         limits[resource.RLIMIT_NOFILE] = 256

@@ -41,10 +41,12 @@ class Contenders:
 
     def published(self) -> dict[str, Player]:
         """The rows of the write-up's table, with no time limit."""
+        own = unit(self.friend.vectors)
         return {
             "Alphabetical order": alphabetical.play,
             "Hill climbing": partial(hillclimb.play, vectors=self.product),
-            "The friend's own vectors": _published(unit(self.friend.vectors)),
+            "The friend's own vectors, soft penalty": _published(own),
+            "The friend's own vectors, exact cuts": _penalised(own, variations.hard_penalty),
             FULL: _published(self.full),
             "Full vectors, hinge penalty": _penalised(self.full, variations.hinge_penalty),
             "Full vectors, count of violated cuts": _penalised(self.full, variations.hard_penalty),
