@@ -158,7 +158,7 @@ def test_the_link_reads_lines_however_they_arrive():
     chunks = iter([b"2\r", b"\nb\r\nhotter col", b"der\r\n\r\nYES\r\na\r\ncolder hotter \r\n", b""])
     link = Link([b"a", b"b", b"c"], lambda: next(chunks), lambda data: None)
     assert link.begin() == 1
-    assert (link.ask([0, 2, 1]), link.target, link.ahead) == ([1], 2, [1])
+    assert (link.ask([0, 2, 1]), link.target, link.found, link.ahead) == ([1], 2, True, [1])
     assert (link.begin(), link.ask([]), link.target) == (0, [2], -1)
     with pytest.raises(SystemExit):
         link.ask([2])

@@ -73,7 +73,7 @@ class Player:
                 block = most_telling(self.belief, odds, pace.block(asked))
             else:
                 block = likeliest(odds, pace.block(asked))
-        if self.learns and pace.learns():
+        if self.learns and link.found and pace.learns():
             self.friend.learn(self.belief, link.target)
 
     def finish(self, odds: Floats, asked: int) -> None:

@@ -51,7 +51,8 @@ class Link:
         self.lines: list[bytes] = []
         self.partial = b""
         self.ahead: list[int] = []
-        self.target = -1
+        self.target = -1  # until a round ends
+        self.found = False
         self.rounds = self.left = int(self.line())
 
     def receive(self) -> None:
@@ -78,7 +79,7 @@ class Link:
     def ask(self, guesses: list[int]) -> list[int]:
         """Send `guesses` and return the replies to all in `ahead` and them, up to the end of the round.
 
-        When the round ends, `target` is the guess that ended it; until then it is -1.
+        When the round ends, `target` is the guess that ended it, and `found` tells if it was right.
         """
         if guesses:
             self.write(b"\n".join([self.words[guess] for guess in guesses]) + b"\n")
@@ -94,6 +95,7 @@ class Link:
             used = replies.index(ROUND_OVER) + 1
             del replies[used - 1 :]
             self.target = sent[used - 1]
+            self.found = b"YES" in self.lines[used - 1]
             self.left -= 1
         del self.lines[:used]
         self.ahead = sent[used:]
