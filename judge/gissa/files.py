@@ -40,8 +40,8 @@ def read_text(path: Path, limit: int) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` if the block succeeds, so `path` is never half written."""
-    if path.is_dir():
-        raise UserError(f"{path} is a folder; name a file.")
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}; name a file.")
     path = path.resolve()  # write through a symlink, not over it
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.urandom(4).hex()}.{path.name}")
