@@ -13,7 +13,7 @@ CPU_SECONDS = 6.05
 # On a quick machine: the start, a round at stride 1, and a round played at a glance.
 START_SECONDS = 0.45
 ROUND_SECONDS = 0.03
-GLANCE_SECONDS = 0.0008
+GLANCE_SECONDS = 0.0013
 
 LONGEST_STRIDE = 80
 # Past this many guesses, blocks grow in proportion: the longer a round, the less one more reply changes.
