@@ -6,28 +6,17 @@ import click
 
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import PLAYERS, SIZE_LIMIT, build
-from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
+from gissa_tools.hotorcold.knowledge import gather
+from gissa_tools.hotorcold.options import knowledge_options
 from gissa_tools.outputs import check_writable, write_output
-
-_PATH = click.Path(path_type=Path)
 
 
 @click.command("build")
 @click.option(
-    "-o", "--output", type=_PATH, default="submission.py", show_default=True, help="The file to write."
+    "-o", "--output", type=Path, default="submission.py", show_default=True, help="The file to write."
 )
 @click.option("--player", type=click.Choice(list(PLAYERS)), default="default", show_default=True)
-@click.option(
-    "--knowledge",
-    multiple=True,
-    default=[INDEPENDENT],
-    show_default=True,
-    metavar="independent|all|VECTORS",
-    help="`independent` holds nothing from the default friend, so its local score is honest; `all` adds his"
-    " vectors, which is best for the real contest. Or name any vectors. Repeat the option to blend several.",
-)
-@click.option("--vocabulary", "word_list", type=_PATH, help="The words, one a line. [default: the stand-in]")
-@click.option("--sources", type=_PATH, help="A folder to look in before downloading.")
+@knowledge_options
 @click.option("--force", is_flag=True, help="Overwrite a file that gissa did not write.")
 def command(
     output: Path,

@@ -9,23 +9,15 @@ import click
 
 from gissa.errors import UserError
 from gissa_tools.hotorcold import vocabulary
-from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
+from gissa_tools.hotorcold.knowledge import gather
+from gissa_tools.hotorcold.options import knowledge_options
 from gissa_tools.outputs import check_writable, write_output
 from gissa_tools.submitting.starter import NAMES, starter_files
 
 
 @click.command("starter")
 @click.argument("folder", type=Path, default="starter")
-@click.option("--vocabulary", "word_list", type=Path, help="The words, one a line. [default: the stand-in]")
-@click.option(
-    "--knowledge",
-    multiple=True,
-    default=[INDEPENDENT],
-    show_default=True,
-    metavar="NAME|VECTORS",
-    help="The player's vectors, as for `gissa build`.",
-)
-@click.option("--sources", type=Path, help="A folder to look in before downloading.")
+@knowledge_options
 @click.option("--force", is_flag=True, help="Overwrite files that gissa did not write.")
 def command(
     folder: Path, word_list: Path | None, knowledge: tuple[str, ...], sources: Path | None, force: bool
