@@ -14,7 +14,7 @@ from gissa.graders import Grader
 from gissa.languages import Language, UnknownLanguage, detect, load_languages
 from gissa.launcher import cores
 from gissa.launchers import Launchers
-from gissa.metadata import KIB, MIB
+from gissa.metadata import MIB
 from gissa.package import Package
 from gissa.programs import Builder, CompileError, Program
 from gissa.report import CaseResult, GroupResult, Limits, Report
@@ -86,7 +86,7 @@ class Judge:
             cpu_origin=origin,
             memory_bytes=int(limits.memory * MIB),
             output_bytes=int(limits.output * MIB),
-            size_bytes=int(limits.code * KIB),
+            size_bytes=limits.code_bytes,
         )
 
     def find_limits(self, progress: Progress = _silent) -> tuple[Limits, dict[Path, Report]]:

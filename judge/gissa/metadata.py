@@ -29,6 +29,10 @@ class PackageLimits(Struct, frozen=True, forbid_unknown_fields=True):
     time_limit: Positive | None = None
     time_resolution: Positive = 1
 
+    @property
+    def code_bytes(self) -> int:
+        return int(self.code * KIB)
+
 
 class Grading(Struct, frozen=True, forbid_unknown_fields=True):
     objective: Literal["max", "min"] = "max"

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from gissa.errors import UserError
-from gissa.metadata import KIB
 from gissa_tools.hotorcold.header import parse
 from gissa_tools.judging.options import HOTORCOLD
 from gissa_tools.judging.run import find_package
@@ -34,7 +33,7 @@ def command(
     Without DATA, it takes the files in the program's folder whose names the code spells out. The packed
     program reads them as before, with open() or numpy.load().
     """
-    limit = int(find_package(problem).metadata.limits.code * KIB)
+    limit = find_package(problem).metadata.limits.code_bytes
     found = collect(program, data)
     if any(output.resolve() == path.resolve() for path, _ in found.values()):
         raise UserError(f"{output} is one of the files to pack; choose another name with -o.")

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gissa.languages import detect, load_languages
-from gissa.metadata import KIB, MIB
+from gissa.metadata import MIB
 from gissa.package import Package
 from gissa.report import GroupResult, Limits
 from gissa.source import read_source
@@ -59,7 +59,7 @@ def check(path: Path, options: Options, run: bool) -> Check:
             parts = breakdown(source.files[path.name])
     groups = options.groups or (_largest_group(package),)
     judged = judge_file(path, replace(options, groups=groups)) if run else None
-    return Check(path, parts, int(package.metadata.limits.code * KIB), lacking, judged)
+    return Check(path, parts, package.metadata.limits.code_bytes, lacking, judged)
 
 
 def _usage(group: GroupResult, limits: Limits) -> str:
