@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from gissa_tools.leaderboard.entries import Entry
-from gissa_tools.reports.terminal import printable
+from gissa_tools.reports.terminal import shortened
 
 INVALID = "invalid"
 
@@ -23,7 +23,7 @@ class Mark(Struct, frozen=True, kw_only=True):
 
 
 def short(text: str) -> str:
-    return printable(" ".join(text.split()), 200)
+    return shortened(text, 200)
 
 
 class Contest(Protocol):
