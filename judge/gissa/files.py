@@ -10,6 +10,7 @@ from pathlib import Path
 from gissa.errors import UserError
 
 KIB, MIB = 1 << 10, 1 << 20
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 inputs: set[Path] = set()  # what this process reads for its user, which no output may replace
 
 
@@ -39,17 +40,17 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode(content: bytes, name: str | Path) -> tuple[str, str]:
-    """The text of a user's file as editors and spreadsheets save it, without a BOM, and its encoding."""
-    from charset_normalizer import from_bytes
+    """Return the text of a user's file, without a byte order mark, and the name of its encoding."""
+    if content.isascii():  # Importing the library would double the time that grading a small file takes.
+        return content.decode(), "utf-8"
+    from bs4 import UnicodeDammit
 
-    # With no sample to find odd, the library takes the first of these in which all of it is valid.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=encodings, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    # This follows a byte order mark, or else takes the first encoding in which the whole file is valid.
+    # Statistical detectors misread short files, and a misread class is a wrong score.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    if decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters:
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
-    return str(match), match.encoding
+    return decoded.unicode_markup or "", decoded.original_encoding
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -76,7 +76,7 @@ def open_document(name: str, content: bytes, limit: int = MAX_BYTES) -> Document
         raise UserError(f"{name} is not text; save it as CSV in UTF-8.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    quirks = [] if encoding == "utf_8" else ["it is not in UTF-8"]
+    quirks = [] if encoding == "utf-8" else ["it is not in UTF-8"]
     return Document(name, text if text.endswith("\n") else f"{text}\n", quirks)
 
 
