@@ -17,6 +17,10 @@ else:
 T = TypeVar("T")
 LARGEST_SETTINGS = 1 << 20  # bytes of a file, and characters of its values with each alias written out
 _MOST_VALUES, _DEEPEST, _LONGEST_VALUE = 100_000, 32, 50_000
+# Text copied from a web page or a document often has no-break spaces, which YAML treats as letters. This
+# finds those that stand where YAML needs a space: at either end of a line, or beside its punctuation.
+_NO_BREAK_SPACES = re.compile(rb"(?<![^\s:,\-\[{])(?:\xc2\xa0)+|(?:\xc2\xa0)+(?![^\s#\]}])")
+_TAB_INDENT = re.compile(rb" *\t\s*[^\s#]")
 
 
 class _TextLoader(_Loader):
@@ -81,6 +85,17 @@ def _excess(data: bytes) -> str | None:
     return None
 
 
+def _describe_syntax_error(error: yaml.MarkedYAMLError, lines: list[bytes]) -> str:
+    """Name the line on which the parser gave up, and the line on which the unfinished part began."""
+    marks = [mark for mark in (error.context_mark, error.problem_mark) if mark]
+    numbers = sorted({min(mark.line + 1, len(lines)) for mark in marks}) or [1]
+    first, last = numbers[0], numbers[-1]
+    if _TAB_INDENT.match(lines[last - 1]):
+        return f"line {last}: it is indented with a tab, which YAML forbids; indent with spaces"
+    place = f"line {first}" if first == last else f"lines {first} to {last}"
+    return f"{place}: not YAML: {error.problem}"
+
+
 def read_yaml(
     path: Path, *, as_text: bool = False, unique_keys: bool = False, data: bytes | None = None
 ) -> dict[str, Any]:
@@ -90,14 +105,13 @@ def read_yaml(
     that is given twice. `data` stands in for the file's content.
     """
     data = read_settings(path) if data is None else data
+    data = _NO_BREAK_SPACES.sub(lambda spaces: b" " * len(spaces[0].decode()), data)
     try:
         if excess := _excess(data):
             raise UserError(f"{path} is too large for a settings file: it holds {excess}.")
         content = yaml.load(data, _UniqueLoader if unique_keys else _TextLoader if as_text else _Loader)
     except yaml.MarkedYAMLError as error:
-        mark = error.context_mark or error.problem_mark
-        line = min(mark.line + 1, len(data.splitlines())) if mark else 1
-        raise UserError(f"{path}, line {line}: not YAML: {error.problem}.") from None
+        raise UserError(f"{path}, {_describe_syntax_error(error, data.splitlines())}.") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # the last: a tag that lies
         raise UserError(f"{path}: not YAML in UTF-8: {str(error).splitlines()[0]}.") from None
     if not isinstance(content, dict | None):
