@@ -23,20 +23,33 @@ EXTENDED = {
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".zip")
 
 
+def _is_problem(folder: Path) -> bool:
+    return any((folder / marker).is_file() for marker in _KINDS)
+
+
 def bundled_problems() -> dict[str, Path]:
     spec = find_spec("gissa_problems")
     assert spec and spec.origin
     folders = sorted(Path(spec.origin).resolve().parent.iterdir())
-    return {folder.name: folder for folder in folders if folder.is_dir() and folder.name != "__pycache__"}
+    return {folder.name: folder for folder in folders if _is_problem(folder)}
 
 
-def locate(problem: str) -> Path:
-    """A bundled problem by its name, else the user's own by its path, or by that of its settings."""
+def locate(problem: str | None, default: str = PROGRAM_DEFAULT) -> Path:
+    """Find a bundled problem by its name, or the user's own by the path of its folder or its settings."""
     bundled = bundled_problems()
-    if problem not in bundled and not Path(problem).exists():
-        raise UserError(f"there is no problem {problem}; name {', '.join(bundled)} or a problem's folder.")
+    if not problem:
+        return bundled[default]
     path = Path(problem)
-    return bundled.get(problem, path.parent if path.name in _KINDS else path)
+    if problem in bundled:
+        if _is_problem(path) and not path.samefile(bundled[problem]):
+            raise UserError(
+                f"{problem} names both a bundled problem and your own folder;"
+                f" write ./{problem} for yours, or {bundled[problem]} for the bundled one."
+            )
+        return bundled[problem]
+    if not path.exists():
+        raise UserError(f"there is no problem {problem}; name {', '.join(bundled)} or a problem's folder.")
+    return path.parent if path.name in _KINDS else path
 
 
 def kind_of(folder: Path | None) -> type[Task[Any]]:
@@ -59,6 +72,6 @@ def default_for(submission: Path) -> str:
 
 def open_task(options: Options, default: str = PROGRAM_DEFAULT) -> Task[Any]:
     """The task of `--problem`, else that of `--labels`, else the default."""
-    folder = locate(options.problem or default) if options.problem or not options.labels else None
+    folder = locate(options.problem, default) if options.problem or not options.labels else None
     protect(folder)
     return kind_of(folder)(folder, options)

@@ -90,7 +90,7 @@ def as_text(results: list[dict[str, Any]]) -> str:
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(rows: int, repeats: int, as_json: bool) -> None:
     """Time `gissa grade` beside pandas with scikit-learn, and check that they agree."""
-    bundled = locate(TABLE_DEFAULT) / "key.csv"
+    bundled = locate(None, TABLE_DEFAULT) / "key.csv"
     results = [measure(Case(f"36 rows of {TABLE_DEFAULT}", "accuracy", bundled, bundled, ()), repeats)]
     with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
         for metric in _PEER_FUNCTIONS:

@@ -32,7 +32,7 @@ def command(program: Path, data: tuple[Path, ...], output: Path, minify: bool, o
     Without DATA, it takes the files in the program's folder whose names the code spells out. The packed
     program reads them as before, with open() or numpy.load(). It must fit the problem's size limit.
     """
-    limit = load_package(locate(options.problem or PROGRAM_DEFAULT)).size_limit
+    limit = load_package(locate(options.problem, PROGRAM_DEFAULT)).size_limit
     found = collect(program, data)
     check_writable(output, options.force)
     files, notes = contents(found)

@@ -19,7 +19,8 @@ def command(output: Path, options: Options) -> None:
     """Write a short solution of each bundled problem, with its data, into FOLDER (starter)."""
     if output.exists() and not output.is_dir():
         raise UserError(f"{output} is a file; name a folder.")
-    kinds = {folder: kind_of(folder) for folder in map(locate, EXTENDED)}
+    folders = [locate(None, name) for name in EXTENDED]
+    kinds = {folder: kind_of(folder) for folder in folders}
     tasks = [kind(folder, options.only(kind.OPTIONS)) for folder, kind in kinds.items()]
     starters = [starter for task in tasks if (starter := task.starter())]
     names = [name for starter in starters for name in starter.names]

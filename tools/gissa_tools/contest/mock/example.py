@@ -79,6 +79,6 @@ def example(folder: Path, tasks: Path) -> dict[Path, str]:
         ),
     }
     if runs_programs:
-        player = min((locate(PROGRAM_DEFAULT) / "submissions" / "accepted").glob("*.py"))
+        player = min((locate(None, PROGRAM_DEFAULT) / "submissions" / "accepted").glob("*.py"))
         files[folder / "team-a" / f"{PROGRAM_DEFAULT}.py"] = player.read_text("utf-8")
     return files

@@ -27,7 +27,7 @@ from gissa_tools.contest.results import GRADEBOOK, PAGE, Results
 
 def _problems(request: RunRequest) -> list[Problem]:
     options = request.options
-    folders = locate(PROGRAM_DEFAULT), None if options.labels else locate(TABLE_DEFAULT)
+    folders = locate(None, PROGRAM_DEFAULT), None if options.labels else locate(None, TABLE_DEFAULT)
     problems = [Problem(locate(options.problem))] if options.problem else list(map(Problem, folders))
     return share(options, problems, hidden=[request.folder, request.output])
 
