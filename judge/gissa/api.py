@@ -12,6 +12,7 @@ from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, default_for, open_ta
 from gissa.comparison import Comparison
 from gissa.errors import UserError, describe
 from gissa.extras import explaining_extras
+from gissa.files import inputs, tracking_inputs
 from gissa.options import Options, SandboxMode
 from gissa.outputs import check_writable, protect
 from gissa.result import Assessment, Result
@@ -70,11 +71,13 @@ def compare(a: Path, b: Path, options: Options, seeds: int = 1) -> Comparison:
 def _call(submission: File | DataFrame, html: File | None, default: str, /, **keywords: Any) -> Assessment:
     try:
         options = Options.parse(keywords)
-        protect(submission, *(value for name, value in keywords.items() if name != "transcripts"))
-        if html:
-            check_writable(Path(html), options.force)
-        with explaining_extras():
+        with explaining_extras(), tracking_inputs():
+            path = Path(submission) if isinstance(submission, str | PathLike) else None
+            protect(path, options.labels, options.train, options.test, options.vocabulary)
+            if html:
+                check_writable(Path(html), options.force)
             result = assess(submission, options, default)
+            result.inputs = inputs()
         if html:
             result.save(Path(html), options.force)
     except OSError as error:

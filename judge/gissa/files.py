@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from io import BufferedReader
 from pathlib import Path
 
@@ -11,7 +12,22 @@ from gissa.errors import UserError
 
 KIB, MIB = 1 << 10, 1 << 20
 _ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
-inputs: set[Path] = set()  # what this process reads for its user, which no output may replace
+_inputs: ContextVar[set[Path]] = ContextVar("inputs")
+
+
+@contextmanager
+def tracking_inputs(known: Iterable[Path] = ()) -> Iterator[None]:
+    """Collect the paths that one command or one call of the API reads, so that it replaces none of them."""
+    token = _inputs.set(set(known))
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def inputs() -> set[Path]:
+    """The paths that have been read within `tracking_inputs`."""
+    return _inputs.get(set())
 
 
 def open_input(path: Path) -> BufferedReader:
@@ -20,7 +36,7 @@ def open_input(path: Path) -> BufferedReader:
         raise UserError(f"{path} is a folder; name a file.")
     if not path.exists():
         raise UserError(f"{path} does not exist; check the name and the folder.")
-    inputs.add(path.resolve())
+    inputs().add(path.resolve())
     return path.open("rb")
 
 

@@ -13,12 +13,12 @@ from gissa.files import cache_dir, file_digest, inputs, write_bytes
 
 
 def protect(*values: object) -> None:
-    """Count as inputs those of the values, or of their items, that name a file or a folder."""
+    """Count as inputs those of the values, or of their items, that are paths. A text is only a name."""
     for value in values:
         if isinstance(value, list | tuple):
             protect(*value)
-        elif isinstance(value, str | os.PathLike) and value and os.path.exists(os.path.expanduser(value)):
-            inputs.add(Path(value).expanduser().resolve())
+        elif isinstance(value, Path) and os.path.exists(os.path.expanduser(value)):
+            inputs().add(value.expanduser().resolve())
 
 
 def _receipt(path: Path) -> Path:
@@ -33,7 +33,7 @@ def _is_input(path: Path) -> bool:
     In a folder that is read, such as a problem's, every file is an input but those that gissa put there.
     """
     places = [path] if _receipt(path).exists() else [path, *path.resolve().parents, *path.absolute().parents]
-    return any(os.path.exists(read) and place.samefile(read) for read in inputs.copy() for place in places)
+    return any(os.path.exists(read) and place.samefile(read) for read in inputs() for place in places)
 
 
 def check_writable(path: Path, force: bool) -> None:

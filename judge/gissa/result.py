@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from gissa.files import inputs, tracking_inputs
 from gissa.outputs import write_output
 from gissa.render.text import as_text
 from gissa.views import Badge, View
@@ -31,6 +32,7 @@ class Result(ABC):
     title: str  # such as the submission's name
     subtitle: str = ""  # such as the task's
     notes: Sequence[str] = ()
+    inputs: Iterable[Path] = ()  # the files that it was made from, which `save` never replaces
     refresh_seconds: int = 0  # how often its page loads itself again; 0 is never
 
     @property
@@ -76,7 +78,8 @@ class Result(ABC):
 
     def save(self, page: str | Path, force: bool = False) -> None:
         """Write the page, as `--html` does."""
-        write_output(Path(page), self.to_html().encode(), force)
+        with tracking_inputs([*inputs(), *self.inputs]):
+            write_output(Path(page), self.to_html().encode(), force)
 
     def to_text(self, colour: bool = False) -> str:
         return as_text(self.title, self.subtitle, self.views(), self.notes, colour)

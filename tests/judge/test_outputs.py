@@ -1,9 +1,11 @@
 """No command replaces one of its inputs, under any name, even with --force."""
 
 import os
+from pathlib import Path
 
 import pytest
 
+import gissa as api
 from gissa_problems.buzz import PRACTICE
 from gissa_tools.hotorcold import vocabulary
 
@@ -54,3 +56,24 @@ def test_a_file_that_gissa_wrote_is_an_input_like_any_other(gissa, tmp_path):
     assert gissa("pack", "a.py", "-o", "b.py", cwd=tmp_path).returncode == 0
     assert gissa("pack", "a.py", "-o", "b.py", cwd=tmp_path).returncode == 0
     assert "is an input" in gissa("judge", "b.py", "--html", "b.py", cwd=tmp_path).stderr
+
+
+def test_only_paths_are_inputs_and_only_for_one_call(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rmse").mkdir()
+    for name in ("key.csv", "a.csv", "b.csv", "rmse/r.html"):
+        Path(name).write_text("id,y\n1,2.5\n2,3.5\n")
+    first = api.grade("a.csv", labels="key.csv", metric="rmse", html="rmse/r.html", force=True)
+    assert Path("rmse/r.html").read_text().lower().startswith("<!doctype html")
+    with pytest.raises(api.UserError, match="is an input"):
+        first.save("key.csv", force=True)
+    api.grade("b.csv", labels="key.csv", metric="rmse", html="a.csv", force=True)
+    assert Path("a.csv").read_text().lower().startswith("<!doctype html")
+
+
+def test_an_option_that_is_no_path_protects_no_folder(gissa, tmp_path):
+    (tmp_path / "rmse").mkdir()
+    for name in ("key.csv", "rmse/r.html"):
+        (tmp_path / name).write_text("id,y\n1,2.5\n2,3.5\n")
+    command = "grade key.csv --labels key.csv --metric rmse --html rmse/r.html --force"
+    assert gissa(*command.split(), cwd=tmp_path).returncode == 0

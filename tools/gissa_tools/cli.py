@@ -10,6 +10,7 @@ import click
 
 from gissa.errors import JudgeError, UserError, describe
 from gissa.extras import explaining_extras
+from gissa.files import tracking_inputs
 
 # Each command's module in this package, and its summary, so that `--help` imports none of them.
 Commands = dict[str, tuple[str, str]]
@@ -101,7 +102,7 @@ click.version_option(package_name="gissa")(cli)
 def _run() -> tuple[int, str]:
     """The exit status, and the line that explains it."""
     try:
-        with explaining_extras():
+        with explaining_extras(), tracking_inputs():
             return cli.main(prog_name="gissa", standalone_mode=False) or 0, ""
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

@@ -15,6 +15,7 @@ import msgspec
 from gissa.cache import stored
 from gissa.errors import UserError
 from gissa.files import cache_dir
+from gissa.outputs import protect
 from gissa.running import inside
 
 _OWN_MODULES = {"sitecustomize.py": "startup.py", "gissa_slow_clocks.py": "slow_clocks.py"}
@@ -62,6 +63,7 @@ def find_interpreter(name: str) -> Path:
     kattis = str(kattis_prefix() / "bin" / "pypy3")
     for candidate in {"kattis": [kattis], "pypy": ["pypy3", kattis]}.get(name, [name]):
         if found := shutil.which(os.path.expanduser(candidate)):
+            protect(Path(found))
             return Path(found).absolute()
     if name in ("kattis", "pypy"):
         raise UserError(f"the runtime {name} is not installed; run `gissa runtime install kattis`.")

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from gissa.files import inputs
 from gissa.running.sandbox import Sandbox
 from gissa_tools import cli
 from gissa_tools.contest.mock import collecting
@@ -40,9 +39,7 @@ def here(monkeypatch, capsys):
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["gissa", *map(str, arguments)])
-        inputs.clear()
         status, message = cli._run()
-        inputs.clear()
         out, err = capsys.readouterr()
         return SimpleNamespace(returncode=status, stdout=out, stderr=err + message)
 

@@ -78,7 +78,7 @@ class Contest:
     def begin(self, jury: Jury) -> None:
         """Rules are kept only once they are known to work."""
         jury.check()
-        for path in inputs:
+        for path in inputs():
             if path.is_file() and lies_in(path, self.request.folder):
                 raise UserError(f"{path} lies where the class can read and change it; move it out.")
         self.history.keep_rules(self.written)
