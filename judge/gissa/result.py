@@ -1,7 +1,7 @@
 """What a task gives for a submission. Text, JSON and pages are all made from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ class Result(ABC):
     notes: Sequence[str] = ()
     inputs: Iterable[Path] = ()  # the files that it was made from, which `save` never replaces
     refresh_seconds: int = 0  # how often its page loads itself again; 0 is never
+    mask: Callable[[str], str] | None = None  # rewrites its page, to hide words that a class should not see
 
     @property
     def points(self) -> float | None:
@@ -74,7 +75,8 @@ class Result(ABC):
         from gissa.render.page import as_page
 
         views = [*self.views(), *self.details()]
-        return as_page(self.title, self.subtitle, self.badge, views, self.notes, self.refresh_seconds)
+        page = as_page(self.title, self.subtitle, self.badge, views, self.notes, self.refresh_seconds)
+        return self.mask(page) if self.mask else page
 
     def save(self, page: str | Path, force: bool = False) -> None:
         """Write the page, as `--html` does."""

@@ -11,6 +11,7 @@ from gissa.packages.package import Package
 from gissa.running.report import CaseResult, GroupResult, Report
 from gissa.views import View
 from gissa_tools.hotorcold.friend import Setup
+from gissa_tools.hotorcold.masking import mask_offensive_words
 from gissa_tools.hotorcold.replay.recording import Recording
 from gissa_tools.hotorcold.rounds import PERFECT_ROUND, ROUNDS_FILE, rounds_of
 from gissa_tools.kattis.result import PackageResult
@@ -24,7 +25,7 @@ def _median_and_worst(group: GroupResult) -> tuple[float, int] | tuple[None, Non
 class GameResult(PackageResult):
     DRAWS = "rounds"
     RANDOM_DRAWS = True
-    EXTRA_COLUMNS = ("Median", "Worst")
+    EXTRA_COLUMNS = ("Median guesses", "Most guesses")
 
     def __init__(
         self,
@@ -36,6 +37,7 @@ class GameResult(PackageResult):
     ) -> None:
         super().__init__(report, package)
         self.friend, self._vocabulary, self._recording = friend, vocabulary, recording
+        self.mask = mask_offensive_words
         seed = "" if friend.seed is None else f", seed {friend.seed}"
         self.subtitle = (
             f"Hotter or Colder against {friend.friend_name}{seed} ({report.runtime or report.language})"
