@@ -3,11 +3,14 @@
 Every string is plain text. The renderers escape it, so it may come from a contestant.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from string import ascii_uppercase
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Point = tuple[float, float]
 Tone = Literal["good", "near", "odd", "bad"]
@@ -137,7 +140,7 @@ class Bars(Struct, frozen=True):
 
 
 class Dots(Struct, frozen=True):
-    points: Sequence[Point]
+    points: "Sequence[Point] | NDArray[Any]"  # an array has a row for each point
     label: str = ""
 
 
@@ -166,6 +169,8 @@ class Section(Struct, frozen=True):
     caption: str = ""  # how to read it; only a page shows it
     verdict: str = ""  # the failure that it explains
     folded: bool = False  # whether a page starts with it closed
+    # Makes further views that only a page shows in this section, so a terminal does not pay for them.
+    details: Callable[[], Iterable["View"]] | None = None
 
 
 View = Table | Matrix | Text | Facts | Listing | Summary | Chart | Section

@@ -1,6 +1,7 @@
 // What a reader could not read on the page as it is laid out now: a list of faults, each "kind: where".
 (leastFontSize) => {
   const SLACK = 1.5, WHOLE_WORD = 14;  // pixels; and the letters of the longest word that must not break
+  const NUMBER = /^[(+]?\d[\d,.]*\)?$/;
   const faults = new Set();
   const note = (kind, node) => faults.add(`${kind}: ${node.textContent.trim().slice(0, 40)}`);
   const root = document.documentElement;
@@ -26,6 +27,7 @@
     for (const word of text.data.matchAll(/[^\s\-–/]+/g)) {
       range.setStart(text, word.index);
       range.setEnd(text, word.index + word[0].length);
+      if (NUMBER.test(word[0]) && range.getClientRects().length > 1) note("broken number", text);
       if (range.getClientRects().length > Math.ceil(word[0].length / WHOLE_WORD)) note("broken word", text);
     }
   }

@@ -6,6 +6,9 @@ import pytest
 
 from gissa_problems.buzz import PRACTICE
 from gissa_problems.hotorcold import PACKAGE
+from gissa_tools.hotorcold import vocabulary
+from gissa_tools.hotorcold.masking import is_offensive
+from gissa_tools.hotorcold.masking import mask_offensive_words as masked
 
 SWEEP = PACKAGE / "submissions" / "accepted" / "sweep.py"
 MARKUP = "<script>x</script><img src=x>"
@@ -18,8 +21,17 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.text = [], ""
         source = path.read_text(encoding="utf-8")
-        self.feed(re.sub(r'<style>.*?</style>|<wbr>|<tr class="moved.*?</div>', "", source, flags=re.DOTALL))
+        self.feed(
+            re.sub(
+                r'<style>.*?</style>|<nav.*?</nav>|<wbr>|<tr class="moved.*?</div>',
+                "",
+                source,
+                flags=re.DOTALL,
+            )
+        )
         self.text = " ".join(self.text.split())
+        links = re.findall(r'<a href="(.*?)"', source)
+        assert links == [f"#{anchor}" for anchor in re.findall(r'<section id="(.*?)"', source)]
         assert not re.search(r"url\(|@import|[\x1b\u202e]", source)
 
     def handle_starttag(self, tag, attributes):
@@ -50,6 +62,7 @@ def test_the_page_of_a_game(short_game):
         f"Score {report['score']:.2f} / 70",
         f"group1 AC 8/8 {report['groups'][0]['score']:.2f} / 30",
         f"{report['headroom_bytes']:,} to spare",
+        "Median guesses Most guesses",
         "AC Accepted WA Wrong answer",
         "not an official score",
     ):
@@ -69,7 +82,7 @@ def test_the_costliest_rounds_are_those_that_lost_most_of_the_total(short_game):
         for n, played in enumerate(case["rounds"], 1)
     ]
     expected = [
-        f"{played['target']}: {lost:.3f} points lost {played['guesses']} guesses in {case}, round {n}"
+        masked(f"{played['target']}: {lost:.3f} points lost {played['guesses']} guesses in {case}, round {n}")
         for lost, played, case, n in sorted(rounds, key=lambda one: -one[0])[:6]
     ]
     assert re.findall(r"\S+ \S+ points lost .*? round \d+", Page(folder / "game.html").text) == expected
@@ -94,6 +107,28 @@ def test_the_replay_command_shows_that_very_game_or_refuses(gissa, short_game, t
     min((tmp_path / "runs").glob("*.run")).unlink()
     refused = gissa(*command)
     assert refused.returncode == 2 and "is not kept here" in refused.stderr
+
+
+def test_a_page_masks_obscene_words_and_the_terminal_does_not(gissa, tmp_path):
+    """Nearly half of the words are obscene, so they turn up as targets, guesses, neighbours and stderr."""
+    obscene = list(filter(is_offensive, vocabulary.read(None)))
+    words = sorted({*obscene, *vocabulary.read(None)[::160], "pröva"})
+    (tmp_path / "words.txt").write_text("\n".join(words), encoding="utf-8")
+    (tmp_path / "a.py").write_text(
+        "import sys\n"
+        "for _ in range(min(int(input()), 5)):\n"
+        "    input()\n"
+        f"    for word in {words}:\n"
+        "        print(word, flush=True)\n"
+        "        if input() == 'YES': break\n"
+        "sys.exit('jävla pröva')\n",
+        encoding="utf-8",
+    )
+    options = "--vocabulary words.txt --group 1 --html r.html"
+    assert "jävla pröva" in gissa("judge", "a.py", *options.split(), cwd=tmp_path).stdout
+    text = Page(tmp_path / "r.html").text
+    assert set(re.findall(r"\w+", text)).isdisjoint(obscene)
+    assert "j**** pröva" in text and "**" in text.partition("The rounds that cost most")[2]
 
 
 def test_a_crash_after_one_guess_gives_a_tidy_page(gissa, tmp_path):

@@ -107,6 +107,7 @@ def pages(gissa, short_game, tmp_path_factory):
         "6 classes": grade(CLASSES[:6] * 2, draw.choices(CLASSES[:6], k=12)),
         "77 classes": grade(CLASSES, [*CLASSES[:70], *CLASSES[:7]]),
         "regression": grade(prices, [price * draw.uniform(0.8, 1.2) for price in prices], "--metric", "rmse"),
+        "large values": grade(prices, [0] * 40, "--metric", "mse", "--baseline", 2e13, "--best", 0),
         "leaderboard": leaderboard(),
         "board": page_of(board()),
         "views": page_of(*charts(), matrix(20), Section("Folded", [stderr()], folded=True)),
@@ -114,7 +115,7 @@ def pages(gissa, short_game, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "name", ["game", "6 classes", "77 classes", "regression", "leaderboard", "board", "views"]
+    "name", ["game", "6 classes", "77 classes", "regression", "large values", "leaderboard", "board", "views"]
 )
 def test_nothing_is_clipped_on_any_screen_or_on_paper(tab, pages, name):
     load(tab, pages[name], A4, "print")
@@ -134,6 +135,7 @@ def test_nothing_is_clipped_on_any_screen_or_on_paper(tab, pages, name):
         ("pre { white-space: pre }", PHONE, "wider than the screen"),
         ("table { table-layout: fixed; width: 90px }", PHONE, "overflows"),
         ("th { min-width: 0; width: 4ch } table { width: 0 }", TABLET, "broken word"),
+        ("td { white-space: normal !important } .n { max-width: 2ch; min-width: 0 }", PHONE, "broken number"),
         ("td { font-size: 13px }", PROJECTOR, "too small"),
         (".plot { width: 60px }", PHONE, "ticks overlap"),
     ],
@@ -161,6 +163,26 @@ def test_a_phone_shows_what_ranks_equal_scores(tab, pages):
     rows = [row.split() for row in tab.locator("tbody tr:not(.moved)").all_inner_texts()]
     assert [row[0] for row in rows] == ["1", "2", "3"]
     assert all(accuracy in row for accuracy, row in zip(["0.400", "0.300", "0.200"], rows, strict=True))
+
+
+def test_a_phone_shows_the_most_confused_classes_at_once_and_links_to_each_section(tab, pages):
+    load(tab, pages["77 classes"])
+    assert tab.get_by_role("heading", name="Most confused").bounding_box()["y"] < 600
+    assert tab.locator("nav a").first.inner_text() == "Most confused"
+    wrong_rows = tab.get_by_role("heading", name="Wrong rows")
+    assert wrong_rows.bounding_box()["y"] > 800
+    tab.get_by_role("link", name="Wrong rows").click()
+    assert wrong_rows.bounding_box()["y"] < 800
+    tab.goto("about:blank")
+
+
+def test_a_link_in_a_notebook_scrolls_the_page_and_does_not_leave_it(tab, pages, tmp_path):
+    (tmp_path / "notebook.html").write_text(framed(pages["77 classes"]), encoding="utf-8")
+    tab.emulate_media(media="screen")
+    tab.goto((tmp_path / "notebook.html").as_uri())
+    tab.frame_locator("iframe").get_by_role("link", name="Wrong rows").click()
+    assert "Wrong rows" in tab.frame_locator("iframe").locator(":target h2").inner_text()
+    tab.goto("about:blank")
 
 
 def printed(tab, html):

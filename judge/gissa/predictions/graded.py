@@ -9,13 +9,28 @@ from gissa.predictions.points import figure
 from gissa.predictions.result import About, Grade, span
 from gissa.predictions.subtask import Subtask
 from gissa.result import Mark
-from gissa.views import Badge, Figure, Meter, Section, Summary, Table, Text, View, labelled
+from gissa.views import Badge, Facts, Figure, Meter, Section, Summary, Table, Text, View, labelled
 
 TOTAL = "points"  # the metric of a task with subtasks
+_WORD_COLUMNS = ("Subtask", "Split", "Metric", "Better")  # these align left, and numbers right
 
 
 def _meter(points: float | None, most: float | None) -> Meter | None:
     return None if points is None else Meter(f"{points:.1f} / {most:g}", points, most)
+
+
+def _better(subtask: Subtask) -> str:
+    return "higher" if subtask.definition.maximising else "lower"
+
+
+def _subtask_section(subtask: Subtask, measure: Measure) -> Section:
+    """All that a report says of one subtask: its value, how that became points, and its metric's views."""
+    scale = subtask.scale or "in proportion to the value"
+    facts = {
+        subtask.definition.title: f"{figure(measure.value)} ({_better(subtask)} is better)",
+        "Points": f"{subtask.points(measure.value):.1f} of {subtask.most:g} ({scale})",
+    }
+    return Section(f"Subtask {subtask.name}", [Facts(facts), *measure.views()], details=measure.details)
 
 
 class Graded(Grade):
@@ -37,6 +52,11 @@ class Graded(Grade):
         pairs = zip(self.subtasks, self.splits[split], strict=True)
         earned = (subtask.points(measure.value) or 0 for subtask, measure in pairs if measure)
         return None if self.most is None else sum(earned)
+
+    def _most(self, split: str) -> float:
+        """The points on offer in a split. A subtask with only private rows offers no public points."""
+        pairs = zip(self.subtasks, self.splits[split], strict=True)
+        return sum(subtask.most or 0 for subtask, measure in pairs if measure)
 
     def _value(self, split: str) -> float:
         first = self.splits[split][0]
@@ -63,6 +83,11 @@ class Graded(Grade):
             points, most = f"{self.score:.1f}", f"of {self.most:g}"
             lines.append(labelled("Points", f"{points} {most} ({scale})" if scale else f"{points} {most}"))
             figures.append(Figure("Points", Meter(points, self.score, self.most), most, scale))
+        if not self.whole and self.final == PRIVATE and PUBLIC in self.splits:
+            earned, on_offer = self._value(PUBLIC), self._most(PUBLIC)
+            points, most = f"{earned:.1f}", f"of {on_offer:g}"
+            lines.append(labelled("Public", f"{points} {most} (public rows)"))
+            figures.append(Figure("Public points", Meter(points, earned, on_offer), most, "public rows"))
         return Summary(lines, figures)
 
     def _parts(self) -> Table:
@@ -73,32 +98,31 @@ class Graded(Grade):
                 if measure:
                     points = subtask.points(measure.value)
                     row = {"Subtask": subtask.name, "Split": split, "Metric": subtask.definition.title}
+                    row["Better"] = "" if self.whole else _better(subtask)
                     row["Rows"] = f"{len(measure.rows):,}" if measure.rows else ""
                     row |= {"Value": figure(measure.value), "95% interval": span(measure.interval)}
                     rows.append({**row, "Points": _meter(points, subtask.most)})
         header = [heading for heading in rows[0] if rows[0][heading]]
-        align = "<" * (header.index("Metric") + 1)
-        return Table(header, [[row[heading] for heading in header] for row in rows], align, minor=["Rows"])
-
-    def _per_subtask(self, views: list[list[View]]) -> Iterator[View]:
-        for subtask, own in zip(self.subtasks, views, strict=True):
-            if own and subtask.name:
-                yield Section(f"Subtask {subtask.name}", own)
-            else:
-                yield from own
+        align = "".join("<" if heading in _WORD_COLUMNS else ">" for heading in header)
+        cells = [[row[heading] for heading in header] for row in rows]
+        return Table(header, cells, align, minor=["Metric", "Better", "Rows", "95% interval"])
 
     def views(self) -> Iterator[View]:
         yield self._summary()
         yield self.particulars()
         if self.final or not self.whole:
             yield self._parts()
-        own = [list(measure.views()) for measure in self.measures]
-        if self.splits.keys() == {PUBLIC, PRIVATE} and any(own):
+        if self.whole:
+            views = list(self.measures[0].views())
+        else:
+            views = [_subtask_section(*pair) for pair in zip(self.subtasks, self.measures, strict=True)]
+        if self.splits.keys() == {PUBLIC, PRIVATE} and views:
             yield Text("What follows is of the private rows.")
-        yield from self._per_subtask(own)
+        yield from views
 
     def details(self) -> Iterator[View]:
-        return self._per_subtask([list(measure.details()) for measure in self.measures])
+        if self.whole:  # A subtask's details are in its own section.
+            yield from self.measures[0].details()
 
     def _subtask_fields(self, place: int) -> dict[str, Any]:
         subtask = self.subtasks[place]

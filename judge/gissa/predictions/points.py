@@ -1,6 +1,7 @@
 """From a metric's value to points."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -57,7 +58,7 @@ class PointScale(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
             return "a committee's value needs a metric where higher is better"
         baseline, top = self._line
         if top == baseline or (top > baseline) != maximising:
-            return f"the best value ({top:.4g}) must be {better} the baseline ({baseline:.4g})"
+            return f"the best value ({_in_full(top)}) must be {better} the baseline ({_in_full(baseline)})"
         return ""
 
     def points(self, value: float, maximising: bool, most: float) -> float:
@@ -71,7 +72,7 @@ class PointScale(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
 
     def __str__(self) -> str:
         if self.steps:
-            return ", ".join(f"{step:g} earns {points:g}" for step, points in self.steps.items())
+            return ", ".join(f"{_in_full(step)} earns {points:g}" for step, points in self.steps.items())
         return ", ".join(f"{end} {figure(value)}" for end, value in self._ends.items())
 
 
@@ -84,3 +85,25 @@ def decimals(value: float) -> int:
 def figure(value: float, least_decimals: int = 0) -> str:
     spelling = f",.{max(decimals(value), least_decimals)}f" if abs(value) < _LARGEST_IN_FULL else ".3e"
     return format(value, spelling)
+
+
+def _in_full(value: float) -> str:
+    """A number from a task's settings, with the digits that its author wrote."""
+    return f"{value:,.12g}"
+
+
+def figures_with_error(expected: float, given: float) -> tuple[str, str, str]:
+    """Both numbers and the signed error, with enough decimals to show where the two differ."""
+    error = given - expected
+    too_small = 0 < abs(error) < 10**-_MOST_DECIMALS
+    if too_small or max(abs(expected), abs(given)) >= _LARGEST_IN_FULL:
+        return repr(expected), repr(given), f"{error:+.3g}"
+    sign = "+" if error > 0 else ""
+    return figure(expected, decimals(error)), figure(given, decimals(error)), sign + figure(error)
+
+
+def without_spare_zeros(figures: Sequence[str]) -> list[str]:
+    """Drops the last decimals of a column of figures, as far as they are 0 in every row."""
+    while figures and all("." in text and "e" not in text and text.endswith("0") for text in figures):
+        figures = [text[:-1].removesuffix(".") for text in figures]
+    return list(figures)

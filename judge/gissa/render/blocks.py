@@ -21,6 +21,7 @@ from gissa.views import (
 )
 
 _MOST_LINES, _LONGEST_LINE = 2000, 2000
+_LEAST_LINKS = 3  # a page with fewer sections needs no table of contents
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Part:
 
     section: Section
     blocks: list[object]
+    anchor: str = ""  # the id of its element, if the table of contents links to it
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def _block(view: View) -> object | None:
 
             return draw(view)
         case Section():
-            blocks = list(_blocks(view.views, nested=True))
+            inner = _ordered([*view.views, *view.details()]) if view.details else view.views
+            blocks = list(_blocks(inner, nested=True))
             return Part(view, blocks) if blocks else None
 
 
@@ -105,3 +108,15 @@ def _ordered(views: Sequence[View]) -> list[View]:
 
 def arranged(views: Sequence[View]) -> list[object]:
     return list(_blocks(_ordered(views)))
+
+
+def with_anchors(blocks: Sequence[object]) -> list[object]:
+    """Gives an anchor to each section for the table of contents. Failures need none, as they come first."""
+    linked = {
+        place: Part(block.section, block.blocks, anchor=f"section-{place}")
+        for place, block in enumerate(blocks)
+        if isinstance(block, Part) and not block.section.verdict
+    }
+    if len(linked) < _LEAST_LINKS:
+        return list(blocks)
+    return [linked.get(place, block) for place, block in enumerate(blocks)]

@@ -8,7 +8,7 @@ from functools import cache
 import jinja2
 from markupsafe import Markup, escape
 
-from gissa.render.blocks import arranged
+from gissa.render.blocks import arranged, with_anchors
 from gissa.render.terminal import printable
 from gissa.render.widths import WIDTHS
 from gissa.views import VERDICT_NAMES, Badge, View, tone
@@ -55,12 +55,15 @@ def as_page(
     notes: Sequence[str],
     refresh_seconds: int = 0,
 ) -> str:
+    blocks = arranged(views)
+    if not refresh_seconds:  # A browser may only scroll, and not reload, if the address names an anchor.
+        blocks = with_anchors(blocks)
     return _template().render(
         title=title,
         subtitle=subtitle,
         badge=badge,
         date=time.strftime("%Y-%m-%d %H:%M"),
-        blocks=arranged(views),
+        blocks=blocks,
         notes=notes,
         refresh_seconds=refresh_seconds,
     )
@@ -69,4 +72,6 @@ def as_page(
 def framed(page: str) -> str:
     """For a notebook, whose own style the page must not touch. Its corner can be dragged."""
     style = "width:100%;height:40em;border:0;resize:vertical"
+    # Without a base of its own, the frame would load the notebook's address when a link is followed.
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
     return f'<iframe sandbox title="gissa" srcdoc="{escape(page)}" style="{style}"></iframe>'

@@ -1,5 +1,6 @@
 """How wide a table must be to hold each of its columns. The page's style moves those that do not fit."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -17,6 +18,7 @@ _GAP, _BADGE, _BAR, _NUMBER = 1.5, 2, 10, 5
 _MATRIX_CELL, _MATRIX_GAP = 2, 1
 _BOLD = 1.05  # the width of a heading, which is smaller but bold
 _SMALL = 0.875  # the size of a matrix's text, as in style.css
+_LONG_NUMBER = re.compile(r"[+-]?\d[\d,.]{15,}")  # a shorter one fits in any cell
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ def _measure(heading: str, cells: Sequence[Badge | Meter | str], leading: bool) 
     """The least width of a column, and that at which no cell wraps."""
     widest = max(text_width(str(cell)) + (_BADGE if isinstance(cell, Badge) else 0) for cell in set(cells))
     least = _PROSE if widest > _LONGEST_NAME and not leading else min(widest, _NAME)
+    if widest > least:  # Cells wrap, but a number must stay on one line.
+        numbers = _LONG_NUMBER.findall(" ".join(map(str, cells)))
+        least = max(least, min(max(map(text_width, numbers), default=0), _PROSE))
     longest_word = _BOLD * max(map(text_width, heading.split()), default=0)
     return ceil(max(least, min(longest_word, _NAME))), ceil(widest)
 

@@ -76,17 +76,20 @@ def by_class(results: Sequence[ClassResult]) -> Section:
 
 
 def views(classes: Sequence[Class], pairs: Pairs) -> Iterator[View]:
+    """With many classes the table by class is long, so the most confused pairs come before it."""
     results = _results(classes, pairs)
-    yield by_class(results)
     if len(classes) <= _MOST_IN_MATRIX:
+        yield by_class(results)
         yield Section("Confusion matrix", [Matrix([each.label for each in classes], _counts(classes, pairs))])
-    elif mistakes := sorted((-rows, *pair) for pair, rows in pairs.items() if pair[0] != pair[1]):
+        return
+    if mistakes := sorted((-rows, *pair) for pair, rows in pairs.items() if pair[0] != pair[1]):
         rows = [
             (str(classes[expected]), str(classes[given]), -rows, f"{-rows / results[expected].total:.0%}")
             for rows, expected, given in mistakes[:_MOST_PAIRS]
         ]
         table = Table(["Expected", "Given", "Rows", "Of the class"], rows, "<<", minor=["Of the class"])
         yield Section("Most confused", [table])
+    yield by_class(results)
 
 
 def _table(classes: Sequence[Class], wrong: Sequence[WrongRow]) -> Table:

@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from gissa.predictions.metrics.matrices import MatrixMeasure
 from gissa.predictions.metrics.noise import Floats
-from gissa.predictions.points import figure
+from gissa.predictions.points import figure, figures_with_error, without_spare_zeros
 from gissa.views import Axis, Bars, Chart, Dots, Line, Section, Table, View
 
 _PERCENTILES = (5, 50, 95)
 _LEAST_SHARE, _LEAST_SPAN = 0.01, 1e-6  # a histogram of residuals that are all alike still needs a width
-_MOST_DOTS, _MOST_CHARTED_COLUMNS, _BINS = 1500, 4, 30
+_MOST_CHARTED_COLUMNS, _BINS = 4, 30
 _CHARTED_PERCENTILES = (0.5, 99.5)  # so that one wild row does not squeeze the rest into a single bar
 
 
@@ -55,9 +55,14 @@ def rows_at(cells: Sequence[tuple[int, int]], measure: MatrixMeasure) -> list[Wo
 
 
 def worst_rows(title: str, rows: Sequence[WorstRow]) -> list[View]:
-    cells = [(row.id, row.line, row.column, f"{row.expected:.6g}", f"{row.predicted:.6g}") for row in rows]
-    table = Table(["Id", "Line", "Column", "Expected", "Given"], cells, "<><", minor=["Line"])
-    return [Section(title, [table])] if rows else []
+    if not rows:
+        return []
+    figures = [figures_with_error(row.expected, row.predicted) for row in rows]
+    columns = [without_spare_zeros(column) for column in zip(*figures, strict=True)]
+    cells = [(row.id, row.line, row.column, *numbers) for row, *numbers in zip(rows, *columns, strict=True)]
+    header = ["Id", "Line", "Column", "Expected", "Given", "Error"]
+    table = Table(header, cells, "<><", minor=["Line", "Column"])
+    return [Section(title, [table], "The error is the given number minus the expected.")]
 
 
 def views(measure: MatrixMeasure, worst: Sequence[WorstRow]) -> list[View]:
@@ -83,9 +88,9 @@ def _histogram(residuals: Floats) -> Section:
 
 
 def _scatter(expected: Floats, residuals: Floats) -> Section:
-    shown = np.random.default_rng(0).permutation(len(expected))[:_MOST_DOTS]
-    dots = Dots(list(zip(expected[shown].tolist(), residuals[shown].tolist(), strict=True)))
-    zero = Line([(float(expected[shown].min()), 0), (float(expected[shown].max()), 0)], guide=True)
+    """The chart gets every row, since the renderer thins dots only where they crowd."""
+    dots = Dots(np.column_stack([expected, residuals]))
+    zero = Line([(float(expected.min()), 0), (float(expected.max()), 0)], guide=True)
     x, y = Axis("Expected"), Axis("Given minus expected")
     chart = Chart("Residuals against the expected answers", x, y, [dots, zero])
     caption = (
