@@ -1,6 +1,5 @@
 """Running a package's own programs: its validators, and its grader."""
 
-import os
 import shutil
 import threading
 from collections.abc import Sequence
@@ -30,12 +29,16 @@ class Desk:
     """The folders of one case, which last through all of its passes."""
 
     def __init__(self, launcher: Launcher, folder: Path, submission: Path | None = None) -> None:
-        """The validator's working folder shows the files of `submission`."""
+        """The validator's working folder gets a copy of the files in `submission`.
+
+        Links would not do: `grep -r` and `find -type f` pass over them, and a validator that wrote to one
+        would change the cached program.
+        """
         self.launcher, self.folder, self.feedback_folder = launcher, folder, folder / "feedback"
         self.feedback_folder.mkdir()
         self.working_folder = folder / "submission" if submission else folder
         if submission:
-            shutil.copytree(submission, self.working_folder, copy_function=os.symlink)
+            shutil.copytree(submission, self.working_folder, copy_function=shutil.copy)
 
     def feedback(self) -> dict[str, str]:
         """Each small file but those ending in .bin, and the start of any that the format names."""

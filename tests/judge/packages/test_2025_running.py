@@ -194,3 +194,18 @@ def test_answers_that_fit_no_one_case_are_refused(files, named, modern, write):
 def test_a_validator_may_be_a_lone_script(name, script, modern, run):
     package = modern(files={f"output_validator/{name}": f"#!/bin/sh\n{script}\n"})
     assert run(package, "print('anything')").verdict == "AC"
+
+
+def test_a_static_validator_finds_the_source_with_grep(modern, run):
+    files = {
+        "data/secret/test_group.yaml": "static_validation_score: pass-fail",
+        "static_validator/run": "#!/bin/sh\ngrep -rq 'import math' . && exit 43\nexit 42\n",
+    }
+    package = modern(files=files, secret="y")
+    assert [run(package, code).verdict for code in (f"import math\n{ECHO}", ECHO)] == ["WA", "AC"]
+
+
+def test_a_validator_that_edits_the_source_does_not_change_the_program(modern, run):
+    validator = "open('program.py', 'w').write('exit(1)'); exit(42)"
+    package = modern(files={"output_validator/v.py": validator})
+    assert [run(package, "print('unedited')").verdict for _ in range(2)] == ["AC", "AC"]
