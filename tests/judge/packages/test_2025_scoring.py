@@ -158,3 +158,14 @@ def test_a_draft_with_legacy_groups_is_scored_by_them(modern, run):
 def test_what_the_format_forbids_is_named(problem, files, named, modern):
     with pytest.raises(UserError, match=named):
         load_package(modern(problem, files, secret_a="y"))
+
+
+@pytest.mark.parametrize("later", ["small-hard", "small.2"])
+def test_a_group_comes_before_one_whose_name_extends_its_own(later, modern, run):
+    files = {
+        "data/secret/small/test_group.yaml": "max_score: 40",
+        f"data/secret/{later}/test_group.yaml": "{max_score: 60, require_pass: secret/small}",
+    }
+    report = run(modern(SCORING, files, secret_small="y", **{f"secret_{later}": "y"}), ECHO)
+    assert (report.verdict, report.score) == ("AC", 100)
+    assert [group.name for group in report.groups] == ["secret/small", f"secret/{later}"]

@@ -44,12 +44,6 @@ class _Arguments(Struct, frozen=True):
         return replace(own, validator=settings.output_validator_args, file=file)
 
 
-def _in_order(folder: DataFolder) -> list[Path | DataFolder]:
-    return sorted(
-        folder.items, key=lambda item: item.stem if isinstance(item, Path) else f"{item.path.name}/"
-    )
-
-
 class DataReader(Struct, frozen=True):
     data: Path
     scoring: bool
@@ -107,9 +101,12 @@ class DataReader(Struct, frozen=True):
         return [case]
 
     def _items(self, folder: DataFolder, arguments: _Arguments, secret: GroupSettings) -> list[Case | Group]:
-        """A folder with no settings is no group: its cases belong to the group around it."""
+        """The folder's cases and groups, in the lexicographical order of their names.
+
+        A folder with no settings is no group: its cases belong to the group around it.
+        """
         items: list[Case | Group] = []
-        for item in _in_order(folder):
+        for item in folder.items:
             if isinstance(item, Path):
                 items.append(self._case(folder, item, arguments))
             elif file := group_file(item):
@@ -120,7 +117,7 @@ class DataReader(Struct, frozen=True):
                 items.append(group)
             else:
                 items += self._items(item, arguments, secret)
-        return items
+        return sorted(items, key=lambda item: item.name)
 
     def _group(self, folder: DataFolder, inherited: _Arguments, secret: GroupSettings) -> Group:
         """`secret` holds the settings of data/secret, for the groups in it."""
