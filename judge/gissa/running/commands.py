@@ -11,7 +11,9 @@ from functools import cache
 from gissa.running.languages import PLACEHOLDER, Language, UnknownLanguage
 
 BINARY = "gissa-program"
-MEMORY = "{memory}"  # left in a command until a run's limit is known
+MEMORY, HEAP = "{memory}", "{heap}"  # These stay in a command until a run's memory limit is known.
+_JVM_MIB = 48  # A JVM needs about 40 MiB outside its heap, for its own code, classes and compiler.
+_COLLECTOR_SHARE = 1 / 32  # The garbage collector's tables grow with the heap.
 
 
 @cache
@@ -47,8 +49,19 @@ def fill(
         "binary": f"{folder}/{BINARY}",
         "folder": folder,
         "memory": MEMORY,
+        "heap": HEAP,
     }
     argv: list[str] = []
     for word in shlex.split(template):
         argv += files if word == "{files}" else [PLACEHOLDER.sub(lambda match: values[match[1]], word)]
     return (tool_of(template, language) or argv[0], *argv[1:])
+
+
+def fill_memory(argv: tuple[str, ...], limit_mib: int) -> tuple[str, ...]:
+    """Fill in the memory limit, and the largest heap with which a JVM stays under that limit.
+
+    A JVM lets garbage fill its heap before it collects any, so a heap as large as the limit would give MLE
+    to a program that keeps little alive. Under a very small limit the heap still gets half.
+    """
+    heap_mib = max(limit_mib - _JVM_MIB - int(limit_mib * _COLLECTOR_SHARE), limit_mib // 2)
+    return tuple(word.replace(MEMORY, str(limit_mib)).replace(HEAP, str(heap_mib)) for word in argv)

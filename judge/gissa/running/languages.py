@@ -13,7 +13,7 @@ from gissa.config import bad_key, convert, read_yaml
 from gissa.errors import UserError
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_PLACEHOLDERS = {"python", "files", "main", "binary", "folder", "class", "memory"}
+_PLACEHOLDERS = {"python", "files", "main", "binary", "folder", "class", "memory", "heap"}
 
 
 class Language(Struct, frozen=True, forbid_unknown_fields=True):

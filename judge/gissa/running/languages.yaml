@@ -12,7 +12,10 @@ java:
   entry: \bvoid\s+main\s*\(
   # The -J flags only make the compiler itself start sooner.
   compile: javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -sourcepath . -d . {files}
-  run: java -Dfile.encoding=UTF-8 -XX:+UseSerialGC -Xss64m -Xms{memory}m -Xmx{memory}m -cp {folder} {class}
+  # An array must fit in one generation of the heap. NewRatio gives the old one 8/9 of it, in place of 2/3.
+  run: >-
+    java -Dfile.encoding=UTF-8 -XX:+UseSerialGC -XX:NewRatio=8 -Xss64m -Xms{heap}m -Xmx{heap}m
+    -cp {folder} {class}
   readable: [/etc/java*]
 kotlin:
   name: Kotlin
@@ -23,7 +26,8 @@ kotlin:
     kotlinc -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=. -include-runtime
     -d {binary}.jar {files}
   run: >-
-    java -Dfile.encoding=UTF-8 -XX:+UseSerialGC -Xss64m -Xms{memory}m -Xmx{memory}m -cp {binary}.jar {class}
+    java -Dfile.encoding=UTF-8 -XX:+UseSerialGC -XX:NewRatio=8 -Xss64m -Xms{heap}m -Xmx{heap}m
+    -cp {binary}.jar {class}
   readable: [/etc/java*]
 rust:
   name: Rust

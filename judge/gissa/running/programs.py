@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gissa.files import MIB
-from gissa.running.commands import MEMORY
+from gissa.running.commands import fill_memory
 from gissa.running.diagnosis import stderr_of
 from gissa.running.launcher.messages import Exit, Jail, Spec
 from gissa.running.report import Limits
@@ -38,7 +38,7 @@ class Program(Struct, frozen=True):
 
     def command(self, memory_bytes: int) -> tuple[str, ...]:
         """Its command line under a memory limit, which a JVM has to be told."""
-        return tuple(word.replace(MEMORY, str(memory_bytes // MIB)) for word in self.argv)
+        return fill_memory(self.argv, memory_bytes // MIB)
 
     def _place(self, file: str, twin: Path) -> None:
         """Python's own files are copied, since it follows a link to find the folder that a script is in."""

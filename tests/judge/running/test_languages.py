@@ -13,7 +13,7 @@ class Start {
     public static void main(String[] arguments) {
         long mebibytes = Runtime.getRuntime().maxMemory() >> 20;
         if (new java.util.Scanner(System.in).next().equals("greedy")) arguments = new String[1 << 28];
-        System.out.println(200 < mebibytes && mebibytes <= 256 ? "ok" : "no");
+        System.out.println(190 < mebibytes && mebibytes <= 200 ? "ok" : "no");
     }
 }
 """
@@ -54,6 +54,38 @@ def test_java_finds_its_main_class_and_knows_its_memory(batch, run):
     }
     package = batch(cases | {f"data/secret/{n}.ans": "ok" for n in (1, 2)})
     assert [case.verdict for case in run(package, JAVA, "try.JAVA").root.all_cases()] == ["AC", "MLE"]
+
+
+# Each first needs one array of 160 MB, and then keeps 60 MB alive while it makes 1 GB of garbage.
+JAVA_GARBAGE = """
+public class Main {
+    static int large() { return new int[40_000_000].length; }
+    public static void main(String[] arguments) {
+        int[][] alive = new int[large() > 0 ? 600 : 0][];
+        for (int i = 0; i < 10_000; i++) alive[i % alive.length] = new int[25_000];
+        System.out.println("ok");
+    }
+}
+"""
+KOTLIN_GARBAGE = """
+fun large() = IntArray(40_000_000).size
+fun main() {
+    val alive = arrayOfNulls<IntArray>(if (large() > 0) 600 else 0)
+    for (i in 0 until 10_000) alive[i % alive.size] = IntArray(25_000)
+    println("ok")
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        pytest.param("Main.java", JAVA_GARBAGE, marks=needs("javac"), id="java"),
+        pytest.param("main.kt", KOTLIN_GARBAGE, marks=needs("kotlinc"), id="kotlin"),
+    ],
+)
+def test_garbage_does_not_take_a_jvm_over_the_memory_limit(name, code, batch, run):
+    assert run(batch({"problem.yaml": "limits: {memory: 256}"}), code, name).verdict == "AC"
 
 
 def test_a_capital_c_is_cpp():
