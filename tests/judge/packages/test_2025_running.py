@@ -209,3 +209,15 @@ def test_a_validator_that_edits_the_source_does_not_change_the_program(modern, r
     validator = "open('program.py', 'w').write('exit(1)'); exit(42)"
     package = modern(files={"output_validator/v.py": validator})
     assert [run(package, "print('unedited')").verdict for _ in range(2)] == ["AC", "AC"]
+
+
+def test_a_build_script_may_record_its_folder(modern, run, tmp_path, monkeypatch):
+    files = {
+        "output_validator/build": '#!/bin/sh\necho "#!/bin/sh\nexec sh \'$PWD/v.sh\'" > run; chmod +x run',
+        "output_validator/v.sh": 'read word; [ "$word" = ok ] && exit 42; exit 43',
+    }
+    package = modern(files=files)
+    monkeypatch.setenv("GISSA_CACHE", str(tmp_path / "cache"))
+    assert [run(package, f"print({word!r})").verdict for word in ("ok", "no")] == ["AC", "WA"]
+    monkeypatch.setenv("GISSA_CACHE", str((tmp_path / "cache").rename(tmp_path / "moved")))
+    assert run(package, "print('ok')").verdict == "AC"
