@@ -117,7 +117,8 @@ def _is_scripted(path: Path) -> bool:
     return (path / "build").is_file() or (path / "run").is_file()
 
 
-def _is_program(path: Path) -> bool:
+def looks_like_program(path: Path) -> bool:
+    """True for a file or folder in any language of the format, even one that gissa cannot run."""
     return _is_scripted(path) or any(
         Path(name).suffix in _SOURCE_ENDINGS.split() for name in list_files(path)
     )
@@ -125,7 +126,7 @@ def _is_program(path: Path) -> bool:
 
 def programs_in(folder: Path) -> list[Path]:
     """Without such files as a README. If none looks like a program, the user's languages may know them."""
-    return list(filter(_is_program, entries(folder))) or entries(folder)
+    return list(filter(looks_like_program, entries(folder))) or entries(folder)
 
 
 def program_of(folder: Path) -> Path | None:

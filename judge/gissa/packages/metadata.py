@@ -8,6 +8,9 @@ from gissa.files import KIB
 from gissa.options import LONGEST_TIME_LIMIT
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
+# The format has a second code, which we call a variant, for some languages when they come with a library.
+VARIANTS = {"python3": "python3numpy", "cpp": "cppgmp", "c": "cgmp", "java": "javaalgs4"}
+PLAIN_LANGUAGES = {variant: plain for plain, variant in VARIANTS.items()}
 
 
 class PackageLimits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,6 +47,9 @@ class Metadata(Struct, frozen=True, kw_only=True):
     output_limit_covers_all: bool = False  # stderr and written files too
     validator_sees_submission: bool = False  # in its working folder
     validator_ends_input: bool = False  # by closing its output, as on DOMjudge; on Kattis only by exiting
+
+    def allows(self, language_code: str) -> bool:
+        return self.languages is None or language_code in self.languages
 
 
 class Descriptive(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -15,6 +15,7 @@ from gissa.packages import changes
 from gissa.packages.constants import expanded
 from gissa.packages.examples import Example, read_examples
 from gissa.packages.legacy import problem as legacy
+from gissa.packages.metadata import PLAIN_LANGUAGES, VARIANTS
 from gissa.packages.reading import Reading
 from gissa.packages.testdata import select
 from gissa.packages.v2025 import problem as v2025
@@ -68,10 +69,31 @@ class Package(Reading, frozen=True, kw_only=True):
         """With just these groups of its data, as `select` finds them, and so with their `max_score`."""
         return replace(self, data=select(self.data, groups))
 
-    def included(self, language: str) -> dict[str, bytes]:
-        """The files that it adds to a submission in the language with this code."""
-        folders = (self.include / name for name in (language, "default"))
-        return next((read_source(folder).files for folder in folders if folder.is_dir()), {})
+    def language_code(self, detected: str, needs_variant: bool = False) -> str:
+        """The code under which a program is judged, given the code that its file endings point to.
+
+        A student on Kattis picks a variant, such as python3numpy, from a menu. Here it is picked if the
+        program needs it, if the plain language is not allowed, or if only the variant has included files.
+        """
+        variant = VARIANTS.get(detected)
+        if not variant or not self.metadata.allows(variant):
+            return detected
+        only_variant_has_files = self._include_folder(variant) and not self._include_folder(detected)
+        if needs_variant or only_variant_has_files or not self.metadata.allows(detected):
+            return variant
+        return detected
+
+    def _include_folder(self, language_code: str) -> Path | None:
+        names = [language_code, "default"]
+        plain = PLAIN_LANGUAGES.get(language_code)
+        if plain and not self.metadata.allows(plain):  # Its folder can then only be meant for the variant.
+            names.insert(1, plain)
+        return next((self.include / name for name in names if (self.include / name).is_dir()), None)
+
+    def included(self, language_code: str) -> dict[str, bytes]:
+        """The files that the package adds to a submission in the language with this code."""
+        folder = self._include_folder(language_code)
+        return read_source(folder).files if folder else {}
 
     def examples(self) -> list[Example]:
         return read_examples(self.path / "submissions", self.expects_by_case, self.scoring)

@@ -1,5 +1,6 @@
 """A submission to a submit-answer problem: a file for each case, in place of a program."""
 
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from gissa.errors import UserError
@@ -37,6 +38,12 @@ def _cases_for(file: str, cases: list[Case]) -> list[Case]:
         if found := [case for case in cases if f"/{case.name.lower()}".endswith(tail)]:
             return [case for case in found if not case.name.startswith("sample/")] or found
     return []
+
+
+def has_secret_answer(names: Iterable[str], cases: list[Case]) -> bool:
+    """True if one of the files is named as the answer to a secret case."""
+    answered = (case for name in names if name.lower().endswith(ENDINGS) for case in _cases_for(name, cases))
+    return any(not case.name.startswith("sample/") for case in answered)
 
 
 def _match(source: Source, cases: list[Case]) -> tuple[dict[Path, bytes], list[str]]:

@@ -83,6 +83,10 @@ class Judge:
         """Raises UnknownLanguage."""
         return self._intake.language_of(source)
 
+    def is_program(self, example: Example) -> bool:
+        """True if it is source code, whether or not this machine can run it."""
+        return self._intake.is_program(example)
+
     def _limits(self, seconds: float, origin: Literal["option", "package", "derived"]) -> Limits:
         limits = self.package.metadata.limits
         return Limits(
@@ -101,7 +105,7 @@ class Judge:
         if self.package.time_limit:
             return self._limits(self.package.time_limit, "package")
         takes_answers = self.package.metadata.submit_answer
-        if takes_answers and not any(map(self._intake.is_program, self.package.examples())):
+        if takes_answers and not any(map(self.is_program, self.package.examples())):
             return self._limits(time_limit.GENEROUS_SECONDS, "package")
         # At full speed, or the limit would grow by as much as the programs slow down.
         generous = replace(self._limits(time_limit.GENEROUS_SECONDS, "derived"), slowdown=1)
@@ -144,10 +148,13 @@ class Judge:
         """One of the package's own submissions, with the runs that it has had. Raises NoProgram too."""
         if not example.path.exists():
             raise time_limit.NoProgram("there is no such program")
-        if example.path.is_file() and not example.path.stat().st_size:
+        is_empty = example.path.is_file() and not example.path.stat().st_size
+        if is_empty and not self.is_program(example):
             raise time_limit.NoProgram("it is empty")
         with self._lock:
             if example.path not in self._examples:
-                source = read_source(example.path)
+                source = (
+                    Source(example.path, {example.path.name: b""}) if is_empty else read_source(example.path)
+                )
                 self._examples[example.path] = source, self._intake.trial(source, example)
             return self._examples[example.path][1]

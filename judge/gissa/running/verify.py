@@ -85,9 +85,14 @@ class _Verifier:
         try:
             return self._check_program(example, self._judge.trial_of(example), progress)
         except NoProgram as why:
+            if example.path.is_symlink() and not example.path.exists():
+                return Check(example.name, "failed", "it links to nothing")
             return Check(example.name, "skipped", str(why))
-        except UnknownLanguage:
-            return Check(example.name, "skipped", "its language is not in the table, or not installed")
+        except UnknownLanguage as why:
+            # A program that was not run may be wrong, so the package must not pass.
+            if self._judge.is_program(example):
+                return Check(example.name, "failed", f"it could not be run: {str(why).removesuffix('.')}")
+            return Check(example.name, "skipped", "it is not a program in any known language")
 
 
 def _misjudged_outputs(judge: Judge) -> Iterator[Check]:

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -213,7 +214,7 @@ def test_a_validator_that_edits_the_source_does_not_change_the_program(modern, r
 
 def test_a_build_script_may_record_its_folder(modern, run, tmp_path, monkeypatch):
     files = {
-        "output_validator/build": '#!/bin/sh\necho "#!/bin/sh\nexec sh \'$PWD/v.sh\'" > run; chmod +x run',
+        "output_validator/build": "#!/bin/sh\necho \"#!/bin/sh\nexec sh '$PWD/v.sh'\" > run; chmod +x run",
         "output_validator/v.sh": 'read word; [ "$word" = ok ] && exit 42; exit 43',
     }
     package = modern(files=files)
@@ -221,3 +222,67 @@ def test_a_build_script_may_record_its_folder(modern, run, tmp_path, monkeypatch
     assert [run(package, f"print({word!r})").verdict for word in ("ok", "no")] == ["AC", "WA"]
     monkeypatch.setenv("GISSA_CACHE", str((tmp_path / "cache").rename(tmp_path / "moved")))
     assert run(package, "print('ok')").verdict == "AC"
+
+
+def needs(tool):
+    return pytest.mark.skipif(not shutil.which(tool), reason=f"no {tool}")
+
+
+C_WITH_HELPER = '#include <stdio.h>\n#include "helper.h"\nint main() { puts(WORD); }'
+JAVA_WITH_HELPER = "class Main { public static void main(String[] a) { System.out.println(Helper.word); } }"
+
+
+@pytest.mark.parametrize(
+    ("variant", "helper", "name", "code"),
+    [
+        ("python3numpy", ("helper.py", "word = 'ok'"), "a.py", "import helper; print(helper.word)"),
+        pytest.param("cgmp", ("helper.h", '#define WORD "ok"'), "a.c", C_WITH_HELPER, marks=needs("gcc")),
+        pytest.param("cppgmp", ("helper.h", '#define WORD "ok"'), "a.cc", C_WITH_HELPER, marks=needs("g++")),
+        pytest.param(
+            "javaalgs4",
+            ("Helper.java", 'class Helper { static String word = "ok"; }'),
+            "Main.java",
+            JAVA_WITH_HELPER,
+            marks=needs("javac"),
+        ),
+    ],
+    ids=["python3numpy", "cgmp", "cppgmp", "javaalgs4"],
+)
+def test_the_files_of_a_language_variant_are_included(variant, helper, name, code, modern, run):
+    files = {f"include/{variant}/{helper[0]}": helper[1]}
+    for languages in (variant, "all"):
+        assert run(modern(f"languages: {languages}", files), code, name).verdict == "AC"
+
+
+@pytest.mark.parametrize(
+    ("languages", "folders", "seen"),
+    [
+        ("all", ["python3", "python3numpy"], "python3 python3"),
+        ("all", ["default", "python3numpy"], "python3 default"),
+        ("python3numpy", ["default", "python3numpy"], "python3numpy python3numpy"),
+        ("python3numpy", ["python3"], "python3numpy python3"),
+    ],
+)
+def test_the_language_code_picks_the_included_files(languages, folders, seen, modern, run):
+    files = {f"include/{folder}/origin.txt": folder for folder in folders} | {
+        "data/secret/test_group.yaml": "static_validation_score: pass-fail",
+        "static_validator/run": '#!/bin/sh\necho $1 $(cat origin.txt) > "$3judgemessage.txt"; exit 42',
+    }
+    static_case = run(modern(f"languages: {languages}", files, secret="y"), ECHO).root.all_cases()[0]
+    assert static_case.feedback["judgemessage.txt"].strip() == seen
+
+
+@needs("g++")
+@pytest.mark.skipif(not Path("/usr/include/gmpxx.h").exists(), reason="no GMP")
+def test_gmp_is_linked_where_the_package_allows_it(modern, run):
+    code = '#include <stdio.h>\n#include <gmp.h>\nint main() { mpz_t n; mpz_init(n); puts("ok"); }'
+    verdicts = [run(modern(f"languages: {allowed}"), code, "a.cc").verdict for allowed in ("all", "cpp")]
+    assert verdicts == ["AC", "CE"]
+
+
+def test_answers_are_judged_in_place_of_the_solver_beside_them(modern, write):
+    package = modern("type: [scoring, submit-answer]", sample="yyy", secret="ab")
+    report = judge_path(package, write("answers", {"0.ans": "a", "1.out": "b", "solver.py": "print('busy')"}))
+    assert (report.score, "solver.py" in report.notes[0]) == (100, True)
+    program = write("program", {"solver.py": "print('a')", "notes.txt": "", "sample/2.ans": "y"})
+    assert judge_path(package, program).score == 50

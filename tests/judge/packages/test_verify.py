@@ -168,3 +168,45 @@ def test_the_braces_of_a_whole_file_are_limited(modern):
     rules = "".join(f"'{number}{'{a,b}' * 9}': {{permitted: [AC]}}\n" for number in range(20))
     with pytest.raises(UserError, match="over 5,000 patterns"):
         load_package(modern(files={"submissions/submissions.yaml": rules})).examples()
+
+
+def test_a_program_in_a_language_variant_is_checked(modern, checks):
+    files = {
+        "submissions/submissions.yaml": "accepted/*: {language: python3numpy}",
+        "submissions/accepted/right.py": OK,
+        "submissions/accepted/wrong.py": ECHO,
+    }
+    found = checks(modern(files=files))
+    assert [(check.status, check.report.verdict) for check in found.values()] == [
+        ("ok", "AC"),
+        ("failed", "WA"),
+    ]
+
+
+def test_a_program_that_cannot_be_run_fails(modern, checks, write, monkeypatch):
+    table = "absent: {name: Absent, extensions: [.absent], run: 'no-such-interpreter {main}'}"
+    monkeypatch.setenv("GISSA_LANGUAGES", str(write("config", {"languages.yaml": table}) / "languages.yaml"))
+    programs = {
+        "submissions.yaml": "accepted/typo.py: {language: pyton3}",
+        "accepted/a.py": OK,
+        "accepted/b.absent": "ok",
+        "accepted/c.hs": "main = pure ()",
+        "accepted/old.py": "#!/usr/bin/python2\nprint 'ok'",
+        "accepted/typo.py": OK,
+    }
+    package = modern(files={f"submissions/{name}": text for name, text in programs.items()})
+    (package / "submissions/accepted/lost.py").symlink_to("nowhere.py")
+    found = checks(package)
+    assert found.pop("accepted/a.py").status == "ok"
+    causes = ["no-such-interpreter", "no known language", "links to nothing", "Python 2", "pyton3"]
+    for check, cause in zip(found.values(), causes, strict=True):
+        assert (check.status, cause in check.remark) == ("failed", True)
+
+
+def test_an_empty_source_file_is_judged(modern, checks):
+    files = {
+        "submissions/accepted/a.py": OK,
+        "submissions/accepted/empty.py": "",
+        "submissions/wrong_answer/empty.py": "",
+    }
+    assert [check.status for check in checks(modern(files=files)).values()] == ["ok", "failed", "ok"]

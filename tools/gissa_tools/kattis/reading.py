@@ -45,7 +45,7 @@ def read_program(path: Path, package: Package) -> Source:
         note = f"Your latest edit was not judged: {names} changed after {path} was packed. Pack it again."
         return Source(path, source.files, (note,))
     # A package's included code imports the program, and so needs it as it is.
-    if package.included("python3") or is_packed(source.files[path.name]):
+    if package.included(package.language_code("python3")) or is_packed(source.files[path.name]):
         return source
     if len(found := _neighbours(path, package)) < 2:
         return source

@@ -23,8 +23,6 @@ _TYPES = ("pass-fail", "scoring", "multi-pass", "interactive", "submit-answer")
 _INCOMPATIBLE = (("pass-fail", "scoring"), ("submit-answer", "multi-pass"), ("submit-answer", "interactive"))
 _TYPICAL_LIMITS = {"memory": 2048, "compilation_memory": 2048, "validation_memory": 2048}
 _KIB_OF_ANSWERS = 64 << 10
-# Codes for a language with a library, which gissa knows by the language alone.
-_PLAIN_LANGUAGES = {"python3numpy": "python3", "cppgmp": "cpp", "cgmp": "c", "javaalgs4": "java"}
 Multiplier = Annotated[float, Meta(ge=1, le=1e6)]
 
 
@@ -89,7 +87,7 @@ def _has_legacy_groups(root: Path) -> bool:
 
 def _metadata(problem: _Problem, file: Path) -> Metadata:
     types = _types(problem, file)
-    languages = tuple(_PLAIN_LANGUAGES.get(code, code) for code in as_list(problem.languages))
+    languages = tuple(as_list(problem.languages))
     return Metadata(
         limits=_limits(problem, "submit-answer" in types, file),
         scoring="scoring" in types,
