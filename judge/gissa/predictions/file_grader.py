@@ -3,8 +3,9 @@
 import io
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from gissa.errors import UserError
 from gissa.files import check_content
@@ -12,7 +13,6 @@ from gissa.predictions.faults import as_fault
 from gissa.predictions.grader import Grader, Split
 from gissa.predictions.key import PRIVATE, PUBLIC, WHOLE
 from gissa.predictions.metrics.base import Measure
-from gissa.predictions.metrics.scorer_pool import ScorerPool
 from gissa.predictions.result import About
 from gissa.predictions.subtask import Subtask
 
@@ -27,8 +27,10 @@ class BareValue(Measure):
 
 
 class FileGrader(Grader):
-    def __init__(self, key: Path, pool: ScorerPool, subtask: Subtask, output: str, most_bytes: int) -> None:
-        self._key, self._pool, self._output = key.resolve(), pool, Path(output)
+    def __init__(
+        self, key: Path, score_files: Callable[..., Any], subtask: Subtask, output: str, most_bytes: int
+    ) -> None:
+        self._key, self._score_files, self._output = key.resolve(), score_files, Path(output)
         self.subtasks, self.most_bytes = [subtask], most_bytes
 
     def _check_size(self, name: str, content: bytes) -> None:
@@ -46,7 +48,7 @@ class FileGrader(Grader):
         with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
             path = Path(folder, self._output.stem + Path(about.file).suffix.lower())
             path.write_bytes(content)
-            value = self._pool.call(str(self._key), str(path))
+            value = self._score_files(str(self._key), str(path))
         if isinstance(value, dict):
             yield PUBLIC, [BareValue(value[PUBLIC])]
             yield PRIVATE, [BareValue(value[PRIVATE])]

@@ -1,7 +1,7 @@
 """What task.yaml says, and the same for a key with no set-up."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -33,6 +33,7 @@ class Scoring(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     answer: Texts | None = None
     metric: str | None = None
     scorer: str | None = None
+    scorer_arguments: dict[str, Any] | None = None  # passed to the scorer by name
     better: Literal["higher", "lower"] | None = None  # of a scorer's values
     classes: Annotated[list[str], _CLASS_COUNT] | Annotated[dict[str, str], _CLASS_COUNT] | None = None
     positive: str | None = None
@@ -99,9 +100,14 @@ def read_settings(folder: Path) -> tuple[TaskSettings, Origin]:
     origin = Origin(folder / FILE_NAME)
     settings = convert(read_yaml(folder / FILE_NAME, unique_keys=True), TaskSettings, folder / FILE_NAME)
     if settings.subtasks:
-        for key in "metric", "scorer", "better", *METRIC_KEYS, "max", "points":
+        for key in "metric", "scorer", "scorer_arguments", "better", *METRIC_KEYS, "max", "points":
             if getattr(settings, key) is not None:
                 raise origin.error(key, "belongs in each of the subtasks")
+    scorings: dict[str, Scoring] = {"": settings}
+    scorings |= {f"subtasks[{place}].": subtask for place, subtask in enumerate(settings.subtasks)}
+    for within, scoring in scorings.items():
+        if scoring.scorer_arguments is not None and scoring.scorer is None:
+            raise origin.error(f"{within}scorer_arguments", "applies only where there is a `scorer`")
     if settings.data and not origin.path("data", settings.data).is_dir():
         raise origin.error("data", "must be a folder")
     if Path(settings.output).is_absolute() or ".." in Path(settings.output).parts or not settings.output:

@@ -1,9 +1,14 @@
 """task.yaml: points, subtasks, scorers, programs, and what a class may see."""
 
+import gzip
+import io
 import json
+import pickle
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gissa
@@ -11,6 +16,7 @@ from gissa import JudgeError, UserError
 from gissa.api import check, compare
 from gissa.catalogue import open_task
 from gissa.options import Options
+from gissa.predictions.metrics.scorer import MISSING_CELLS
 from gissa.result import Mark
 from gissa.source import Source
 
@@ -86,6 +92,7 @@ def test_subtasks_add_up_and_compare(task, save):
         ("metric: mae\npoints: {baseline: nan, best: 1}", "`points`: must hold finite"),
         ("metric: mae\npoints: {steps: {5: 10, 8: 40}}", "`points`: a lower value is better"),
         ("metric: mae\nmax: 10\npoints: {steps: {5: 40}}", "`points`: steps must earn from 0 to 10"),
+        ("metric: mae\nscorer_arguments: {k: 1}", "`scorer_arguments`: applies only where"),
         ("limits: {time: -1}", "`limits.time`"),
         ("output: ../x.csv", "`output`"),
         ("subtasks: [{metric: mae}]", r"`subtasks\[0\].points`: this key is required"),
@@ -201,3 +208,98 @@ def test_a_setting_that_is_given_twice_is_refused(task):
 def test_a_task_may_be_named_by_its_settings_file(task):
     with open_task(Options(problem=str(task("name: Prices\nmetric: mae", KEY) / "task.yaml"))) as opened:
         assert opened.title == "Prices"
+
+
+def test_a_scorer_gets_the_key_as_pandas_reads_it(task, save):
+    key = """id,y,count,flag,word,limit
+1234567890123456781,1.0,1,True,a,inf
+1234567890123456782,NA,null,N/A,,2
+1234567890123456783,3.0,3,false,c,-inf
+"""
+    scorer = """import pandas
+def score(solution, submission, row_id_column_name):
+    pandas.testing.assert_frame_equal(solution, pandas.read_csv("key.csv"))
+    return (solution.y - submission.y).abs().mean()"""
+    folder = task("scorer: score.py\nanswer: y", key, score_py=scorer)
+    given = key.replace("1.0", "1.5").replace(",NA,", ",2,")
+    assert gissa.grade(save("s.csv", given), problem=folder).value == 0.25
+
+
+def test_the_missing_cells_are_those_of_pandas():
+    from pandas._libs.parsers import STR_NA_VALUES
+
+    assert MISSING_CELLS == STR_NA_VALUES
+
+
+@pytest.mark.parametrize("third", ["EU", "None"])
+def test_a_scorer_can_tell_classes_named_na_and_null_apart(task, save, third):
+    scorer = "def score(a, b, _): return (a.y.fillna('') == b.y.fillna('')).sum()"
+    folder = task("scorer: score.py", f"id,y\n1,NA\n2,null\n3,{third}\n4,NA\n", score_py=scorer)
+    assert gissa.grade(save("s.csv", f"id,y\n1,null\n2,NA\n3,{third}\n4,NA\n"), problem=folder).value == 2
+
+
+def test_a_submission_cannot_skip_a_row_with_nan(task, save):
+    scorer = "def score(a, b, _): return (a.y - b.p).abs().mean()"
+    folder = task("scorer: score.py\nanswer: p", "id,y\n1,0\n2,1\n", score_py=scorer)
+    result = gissa.grade(save("s.csv", "id,p\n1,0.1\n2,NaN\n"), problem=folder)
+    assert (result.verdict, "line 3: the p must be a finite number" in str(result)) == ("invalid", True)
+
+
+def test_each_subtask_passes_its_own_arguments_to_a_scorer(task, save):
+    scorer = """def score(solution, submission, row_id_column_name, factor: float, label: str = "1", **more):
+    assert label == "1" and more in ({}, {"weights": {0: [2, True, "no", "010"]}})
+    return factor + len(more)"""
+    settings = """subtasks:
+  - {scorer: score.py, points: {baseline: 0, best: 9}, scorer_arguments: {factor: 1e-3, label: 1}}
+  - scorer: score.py
+    points: {baseline: 0, best: 9}
+    scorer_arguments: {factor: 2, weights: {0: [2, true, no, 010]}}"""
+    report = gissa.grade(save("s.csv", GIVEN), problem=task(settings, KEY, score_py=scorer)).to_dict()
+    assert [each["value"] for each in report["subtasks"]] == [0.001, 3]
+
+
+@pytest.mark.parametrize("function", ["score(a, b, c, quantile, k=1)", "score_files(a, b, *, quantile, k=1)"])
+def test_a_missing_or_unknown_scorer_argument_is_named(task, save, function):
+    def grade(arguments):
+        folder = task(f"scorer: score.py\n{arguments}", KEY, score_py=f"def {function}: return quantile")
+        return gissa.grade(save("s.csv", GIVEN), problem=folder)
+
+    assert grade("scorer_arguments: {quantile: 0.9}").value == 0.9
+    with pytest.raises(UserError, match="needs a value for quantile; add `scorer_arguments: "):
+        grade("")
+    with pytest.raises(UserError, match="takes no argument 'quantil', only quantile, k"):
+        grade("scorer_arguments: {quantil: 0.9}")
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def saved_by(write):
+    write(content := io.BytesIO(), np.zeros(5))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("s.parquet", b"PAR1\x15\x04\x15\x90\x00PAR1", "a Parquet file"),
+        ("s.csv.gz", gzip.compress(b"PAR1\x15\x04"), "a Parquet file"),
+        ("s.xlsx", zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "an Excel workbook"),
+        ("s.npy", saved_by(np.save), "a NumPy array"),
+        ("s.npz", saved_by(np.savez), "an archive of NumPy arrays"),
+        ("s.csv", pickle.dumps([1, 2]), "a Python pickle"),
+    ],
+    ids=["parquet", "packed", "xlsx", "npy", "npz", "pickle"],
+)
+def test_a_file_in_another_format_is_named_for_what_it_is(task, save, name, content, kind):
+    result = gissa.grade(save(name, content), problem=task("metric: mae", KEY))
+    assert result.verdict == "invalid"
+    assert f"is {kind}; " in result.mark().reason and "as CSV" in result.mark().reason
+
+
+def test_a_table_may_start_like_another_format(graded):
+    assert graded("PAR1,y\n1,a\n2,b\n", "PAR1,y\n1,a\n2,b\n").value == 1

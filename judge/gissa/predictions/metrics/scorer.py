@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -22,24 +22,40 @@ from gissa.predictions.tables.column import Column, Rows, take
 
 _ROW_NUMBER = "row_id"  # the id of a key that has none
 _QUICK_SECONDS = 0.25  # an interval takes thirty more calls
-_WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
+_WHOLE = re.compile(r"[-+]?[0-9]{1,100}")
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _SEVERAL_NUMBERS = re.compile(r"\[?[-+.0-9]+([ ,;|]+[-+.0-9e]+)+\]?")
 _TRUTH_VALUES = {"true": True, "false": False}
+# The cells that `pandas.read_csv` takes for missing values. Importing its list would take half a second.
+MISSING_CELLS = frozenset(
+    {"", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "NULL", "null", "None"}
+    | {"NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
+)
 
 Frame = dict[str, dict[int, Any]]  # by heading, and then by the key's row
 
 
-def _typed(column: Column, rows: Rows) -> list[Any]:
-    """As pandas would read them: whole numbers, numbers, truth values, or else text."""
+def _typed(column: Column, rows: Rows, missing: Collection[str]) -> list[Any]:
+    """The cells as `pandas.read_csv` gives them: whole numbers, numbers, truth values, or else text.
+
+    The `missing` cells become NaN among numbers and truth values. Among texts only an empty cell does,
+    although pandas makes no such exception: the classes `NA` and `null` would become one answer.
+    """
     cells = column.cells(rows)
     if all(map(_WHOLE.fullmatch, cells)):
         return list(map(int, cells))
-    numbers = take(column.numbers, rows).tolist()
-    if all(math.isfinite(number) or not cell for number, cell in zip(numbers, cells, strict=True)):
-        return numbers
-    if all(cell.lower() in _TRUTH_VALUES for cell in cells):
-        return [_TRUTH_VALUES[cell.lower()] for cell in cells]
-    return [cell or None for cell in cells]
+    if any(cell not in missing for cell in cells):
+        numbers = [
+            float(cell) if math.isnan(number) and _INFINITY.fullmatch(cell) else number
+            for number, cell in zip(take(column.numbers, rows), cells, strict=True)
+        ]
+        if all(
+            not math.isnan(number) or cell in missing for number, cell in zip(numbers, cells, strict=True)
+        ):
+            return numbers
+        if all(cell.lower() in _TRUTH_VALUES or cell in missing for cell in cells):
+            return [_TRUTH_VALUES.get(cell.lower(), math.nan) for cell in cells]
+    return [cell or math.nan for cell in cells]
 
 
 def _by_row(rows: Rows, values: Iterable[Any]) -> dict[int, Any]:
@@ -51,9 +67,11 @@ class TableScorer(Metric[Frame]):
 
     def __init__(self, definition: Definition, question: Question, pool: ScorerPool, intervals: bool) -> None:
         super().__init__(definition, question)
-        self._pool, self.intervals = pool, intervals
+        self._score, self.intervals = pool.with_arguments(question.settings, question.origin), intervals
         key, rows, answer = question.key, question.rows, question.settings.answer
-        self._solution = {column.heading: _by_row(rows, _typed(column, rows)) for column in key.columns}
+        self._solution = {
+            column.heading: _by_row(rows, _typed(column, rows, MISSING_CELLS)) for column in key.columns
+        }
         self._ids = [column.heading for column in key.id_columns]
         if not self._ids:
             self._ids, self._solution = [_ROW_NUMBER], {_ROW_NUMBER: _by_row(rows, rows), **self._solution}
@@ -70,6 +88,14 @@ class TableScorer(Metric[Frame]):
             Wanted(heading, is_number if heading in self._numeric else bool) for heading in headings
         ]
 
+    def _are_gaps(self, heading: str, words: set[str]) -> bool:
+        """True if these words, found among a submission's numbers, stand for no number and for no class.
+
+        They are refused, since pandas skips NaN in a mean, and so would reward leaving hard rows out.
+        """
+        are_unusable = all(word in MISSING_CELLS or _INFINITY.fullmatch(word) for word in words)
+        return bool(words) and are_unusable and words.isdisjoint(self._solution.get(heading, {}).values())
+
     def read(self, submission: Submission, rows: Rows) -> Frame:
         frame = {heading: self._solution[heading] for heading in self._ids}
         for heading in (wanted.heading for wanted in self.wanted):
@@ -79,10 +105,12 @@ class TableScorer(Metric[Frame]):
             # A ranked list may still answer a single number.
             fits = _SEVERAL_NUMBERS.fullmatch if heading in self._numeric else bool
             bad = [row for row, cell in wordy if not fits(cell)]
+            if not bad and len(wordy) < len(rows) and self._are_gaps(heading, {cell for _, cell in wordy}):
+                bad = [row for row, _ in wordy]
             submission.reject(heading, bad, "number", f"the {heading} must be a finite number, not")
             if not wordy:
                 submission.quirks |= dict.fromkeys(column.number_quirks())
-            frame[heading] = _by_row(rows, _typed(column, own_rows))
+            frame[heading] = _by_row(rows, _typed(column, own_rows, missing=()))
         return frame
 
     def score(self, answers: Frame, rows: Iterable[int]) -> float:
@@ -90,7 +118,7 @@ class TableScorer(Metric[Frame]):
             {heading: [values[row] for row in rows] for heading, values in frame.items()}
             for frame in (self._solution, answers)
         )
-        return float(self._pool.call(solution, given, self._ids[-1]))
+        return float(self._score(solution, given, self._ids[-1]))
 
     def measure(self, submission: Submission, answers: Frame, rows: Rows) -> Measure:
         return Scored(self, submission, answers, rows)

@@ -8,12 +8,15 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gissa.errors import JudgeError
 from gissa.predictions.faults import Fault, InvalidSubmission
+from gissa.predictions.settings import Origin, Scoring
 
 _SCRIPT = Path(__file__).with_name("scorer_process.py")
 _LEAST_SECONDS_TO_LOAD = 20  # for its imports, however short its own limit is
@@ -32,6 +35,8 @@ class ScorerPool:
         self._started: set[Process] = set()
         self._closed = False
         self.form = ""  # the name of the function that it defines, once it is loaded
+        self._required: list[str] = []  # the further arguments that have no default
+        self._accepted: list[str] | None = None  # all further arguments, or None if it takes any
 
     def load(self) -> None:
         """So that a broken one fails at once."""
@@ -55,8 +60,28 @@ class ScorerPool:
         if "value" not in reply:
             self._stop(process)
             raise JudgeError(f"the scorer {self._path.name} cannot be loaded: {' '.join(reply.values())}")
-        self.form = reply["value"]
+        function = reply["value"]
+        self.form, self._required, self._accepted = (
+            function["form"],
+            function["required"],
+            function["accepted"],
+        )
         return process
+
+    def with_arguments(self, settings: Scoring, origin: Origin) -> Callable[..., Any]:
+        """The loaded scorer as a function, with these settings' `scorer_arguments` checked and filled in."""
+        arguments, scorer = settings.scorer_arguments or {}, self._path.name
+        for name in arguments:
+            if self._accepted is not None and name not in self._accepted:
+                choices = f"only {', '.join(self._accepted)}" if self._accepted else "nor any other"
+                raise origin.error("scorer_arguments", f"{scorer} takes no argument {name!r}, {choices}")
+        if missing := [name for name in self._required if name not in arguments]:
+            example = ", ".join(f"{name}: …" for name in missing)
+            problem = (
+                f"{scorer} needs a value for {', '.join(missing)}; add `scorer_arguments: {{{example}}}`"
+            )
+            raise origin.error("scorer_arguments", problem)
+        return partial(self._call, arguments)
 
     def _reply(self, process: Process, seconds: float) -> dict[str, Any]:
         assert process.stdout
@@ -69,7 +94,7 @@ class ScorerPool:
         problem = f"ended with status {process.returncode}" if answered else f"took over {seconds:g} s"
         raise JudgeError(f"the scorer {self._path.name} {problem}.")
 
-    def call(self, *arguments: object) -> Any:
+    def _call(self, *arguments: object) -> Any:
         """Raises InvalidSubmission for a ParticipantVisibleError, and JudgeError for any other failure."""
         with self._lock:
             idle = self._idle.pop() if self._idle else None

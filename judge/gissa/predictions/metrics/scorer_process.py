@@ -4,10 +4,12 @@ It reads pickled requests, and answers each with one line of JSON.
 """
 
 import importlib.util
+import inspect
 import json
 import math
 import os
 import pickle
+import re
 import signal
 import sys
 import traceback
@@ -15,7 +17,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-FORMS = ("score", "score_files")
+FORMS = {"score": 3, "score_files": 2}  # how many arguments each function always gets
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)")
+_DECIMAL = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
 
 
 def _load(path: Path) -> tuple[str, Callable[..., Any]]:
@@ -36,12 +40,55 @@ def _finite(value: Any) -> float:
     return float(value)
 
 
-def _call(form: str, function: Callable[..., Any], key: Any, submission: Any, *rest: str) -> Any:
+def _describe(form: str, function: Callable[..., Any]) -> dict[str, Any]:
+    """The function's name, and which further arguments it takes. `accepted` is None if it takes any."""
+    parameters = list(inspect.signature(function).parameters.values())
+    positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    always_given = [each.name for each in positional[: FORMS[form]]]
+    further = [
+        each
+        for each in parameters
+        if each.name not in always_given and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    ]
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters)
+    return {
+        "form": form,
+        "required": [each.name for each in further if each.default is each.empty],
+        "accepted": None if takes_any else [each.name for each in further],
+    }
+
+
+def _typed(value: Any) -> Any:
+    """task.yaml is read as text, so numbers and truth values are converted here. `no` and `010` stay text."""
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    if isinstance(value, dict):
+        return {_typed(name): _typed(item) for name, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    if _INTEGER.fullmatch(value):
+        return int(value)
+    if _DECIMAL.fullmatch(value):
+        return float(value)
+    return {"true": True, "false": False}.get(value.lower(), value)
+
+
+def _keywords(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """The task's `scorer_arguments`. A parameter that is annotated `str` gets its value as it was typed."""
+    parameters = inspect.signature(function).parameters.values()
+    texts = {each.name for each in parameters if each.annotation in (str, "str")}
+    return {name: value if name in texts else _typed(value) for name, value in arguments.items()}
+
+
+def _call(
+    form: str, function: Callable[..., Any], arguments: dict[str, Any], key: Any, submission: Any, *rest: str
+) -> Any:
+    keywords = _keywords(function, arguments)
     if form == "score":
         import pandas
 
-        return _finite(function(pandas.DataFrame(key), pandas.DataFrame(submission), *rest))
-    value = function(Path(key), Path(submission))
+        return _finite(function(pandas.DataFrame(key), pandas.DataFrame(submission), *rest, **keywords))
+    value = function(Path(key), Path(submission), **keywords)
     if isinstance(value, dict) and value.keys() == {"public", "private"}:
         return {split: _finite(each) for split, each in value.items()}
     return _finite(value)
@@ -73,9 +120,8 @@ def main() -> None:
             signal.alarm(0)
 
     loaded = attempt(lambda: _load(path))
-    print(
-        json.dumps({"value": loaded["value"][0]} if "value" in loaded else loaded), file=replies, flush=True
-    )
+    greeting = attempt(lambda: _describe(*loaded["value"])) if "value" in loaded else loaded
+    print(json.dumps(greeting), file=replies, flush=True)
     while "value" in loaded and requests.peek():
         reply = attempt(lambda: _call(*loaded["value"], *pickle.load(requests)))
         print(json.dumps(reply), file=replies, flush=True)
