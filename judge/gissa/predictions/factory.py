@@ -144,8 +144,8 @@ class GraderFactory:
 
             definition = _scorer_definition(settings)
             subtask = subtask_of("", definition, self._with_chosen_scale(settings, definition), origin)
-            pool = self._scorer(settings, origin)
-            return FileGrader(self.key_path, pool, subtask, settings.output, self.most_bytes)
+            score_files = self._scorer(settings, origin).with_arguments(settings, origin)
+            return FileGrader(self.key_path, score_files, subtask, settings.output, self.most_bytes)
         key, parts = self._key(), []
         for place, own in enumerate(settings.subtasks):
             within = replace(origin, within=f"subtasks[{place}].")
