@@ -1,22 +1,49 @@
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 from hypothesis import settings
+
+from gissa.running.launcher.spawn import support
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 
+@cache
+def is_available(requirement):
+    """A requirement is a feature of the kernel, a program on the PATH, or a Python library."""
+    if requirement == "sandbox":
+        return all(support())
+    if requirement == "mount namespaces":
+        command = ["unshare", "--map-root-user", "--mount", "true"]
+        return shutil.which("unshare") and subprocess.run(command, capture_output=True).returncode == 0
+    return shutil.which(requirement) or importlib.util.find_spec(requirement)
+
+
 def pytest_runtest_setup(item):
-    """`@pytest.mark.needs("gensim")` is for a library that has no wheel for some Python or machine."""
     for mark in item.iter_markers("needs"):
-        for library in mark.args:
-            if importlib.util.find_spec(library) is None:
-                give_up = pytest.fail if os.environ.get("GISSA_CI") else pytest.skip
-                give_up(f"{item.name} needs {library}, which has no wheel for this Python or machine")
+        for requirement in mark.args:
+            if not is_available(requirement):
+                pytest.skip(f"this machine lacks {requirement}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a skipped test fails, so that a missing sandbox or compiler cannot leave the run green.
+
+    Kotlin is the one exception, because Debian has no recent compiler for it.
+    """
+    report = yield
+    if report.skipped and os.environ.get("GISSA_CI"):
+        _file, _line, reason = report.longrepr
+        if "kotlinc" not in reason:
+            report.outcome, report.longrepr = "failed", f"No test may be skipped in CI. {reason}"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)
