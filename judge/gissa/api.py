@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, default_for, open_task
 from gissa.comparison import Comparison
-from gissa.errors import UserError, describe
+from gissa.errors import UserError, describe, raising_machine_faults
 from gissa.extras import explaining_extras
 from gissa.files import inputs, tracking_inputs
 from gissa.options import Options, SandboxMode
@@ -71,7 +71,7 @@ def compare(a: Path, b: Path, options: Options, seeds: int = 1) -> Comparison:
 def _call(submission: File | DataFrame, html: File | None, default: str, /, **keywords: Any) -> Assessment:
     try:
         options = Options.parse(keywords)
-        with explaining_extras(), tracking_inputs():
+        with explaining_extras(), raising_machine_faults(), tracking_inputs():
             path = Path(submission) if isinstance(submission, str | PathLike) else None
             protect(path, options.labels, options.train, options.test, options.vocabulary)
             if html:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from gissa.errors import JudgeError, UserError, describe
+from gissa.errors import JudgeError, UserError, describe, raising_machine_faults
 from gissa.extras import explaining_extras
 from gissa.files import tracking_inputs
 
@@ -102,7 +102,7 @@ click.version_option(package_name="gissa")(cli)
 def _run() -> tuple[int, str]:
     """The exit status, and the line that explains it."""
     try:
-        with explaining_extras(), tracking_inputs():
+        with explaining_extras(), raising_machine_faults(), tracking_inputs():
             return cli.main(prog_name="gissa", standalone_mode=False) or 0, ""
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

@@ -123,7 +123,7 @@ class Refused(Grade):
                 lines.append(f"… and {hidden:,} more of these kinds; --json lists all.")
             title = f"Invalid submission, so no score (key: {self.about.key})"
             yield Section(title, [Text("\n".join(lines))], verdict=INVALID)
-        elif self.verdict == "JE":
+        elif self.verdict == "JE" and not (self.about.run and self.about.run.verdict == "JE"):
             title = "JE, a fault of the task and not of the submission"
             yield Section(title, [Text(self.message)], verdict=self.verdict)
         elif run := self.about.run:

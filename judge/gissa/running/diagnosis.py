@@ -35,6 +35,12 @@ _WITHOUT_PROCESSES = (
     "The sandbox denies new processes, as Kattis does, unless the problem is a prediction task or has a"
     " driver in include/.\nGive a DataLoader num_workers=0, and use threads in place of multiprocessing."
 )
+_NEEDING_A_BROKER = re.compile(rb"SemLock|shm_open|shared memory|/dev/shm|/multiprocessing/")
+_WITHOUT_A_BROKER = (
+    "This machine is the cause: something else already answers system calls here (a seccomp listener), so"
+    " the sandbox cannot offer the shared memory that multiprocessing needs.\nOn WSL2, remove"
+    " networkingMode=mirrored from .wslconfig. For your own programs, --sandbox off works too."
+)
 
 
 def stderr_of(result: Exit) -> str:
@@ -49,6 +55,13 @@ def was_refused_memory(result: Exit) -> bool:
     """A request far beyond the limit fails at once, without ever showing as memory in use."""
     said_so = _OUT_OF_MEMORY.search(_last_line(result)) or _OUT_OF_MEMORY_WITH_TRACE.search(result.stderr)
     return result.status != 0 and bool(said_so)
+
+
+def lacked_a_broker(result: Exit, spec: Spec) -> bool:
+    """True if the program crashed on something that it may use, but that only the broker can provide."""
+    if result.had_broker or result.stop or not (spec.jail and spec.jail.landlock and spec.jail.processes):
+        return False
+    return bool(_DENIED.search(_last_line(result)) and _NEEDING_A_BROKER.search(result.stderr))
 
 
 def oversize(size: int, limit: int) -> str:
@@ -102,6 +115,8 @@ def explain_failure(result: Exit, spec: Spec, judge: State | None) -> str:
 
 def _likely_cause(result: Exit, spec: Spec) -> str:
     """Of a crash that the judge or this machine may have a part in."""
+    if lacked_a_broker(result, spec):
+        return _WITHOUT_A_BROKER
     if spec.jail and _DENIED.search(_last_line(result)):
         if not spec.jail.processes and _STARTING_A_PROCESS.search(result.stderr):
             return _WITHOUT_PROCESSES

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from msgspec.structs import replace
 
 from gissa.cache import stored
+from gissa.errors import MachineFault, raising_machine_faults
 from gissa.files import MIB
 from gissa.options import Options
 from gissa.packages.examples import Example
@@ -135,10 +136,14 @@ class Judge:
         unchanged = known and known.files == source.files
         if not (trial and unchanged) or transcripts or self._feedback:
             trial = self._intake.trial(source, example, transcripts, self._feedback)
-        report = replace(trial.judge(self.data, limits, progress), submission=str(source.path))
-        if self.package.interactive and self.options.explain and not transcripts:
-            return trial.with_exchanges(report, self.data)
-        return report
+        try:
+            with raising_machine_faults():
+                report = trial.judge(self.data, limits, progress)
+                if self.package.interactive and self.options.explain and not transcripts:
+                    report = trial.with_exchanges(report, self.data)
+        except MachineFault as fault:
+            report = trial.report_of_fault(fault, limits)
+        return replace(report, submission=str(source.path))
 
     def expect(self, examples: list[Example]) -> None:
         """Say that these are about to be built."""

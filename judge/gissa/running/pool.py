@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gissa.errors import JudgeError
+from gissa.errors import JudgeError, MachineFault, as_machine_fault
 from gissa.running.launcher.folders import remove_tree
 from gissa.running.launcher.messages import Outcome, Request
 
@@ -48,7 +48,10 @@ class Launcher:
         except (EOFError, OSError, ValueError):
             raise JudgeError("the process that runs programs has ended unexpectedly.") from None
         if isinstance(answer, OSError):
-            raise JudgeError(f"{answer}.")
+            raise as_machine_fault(answer) or JudgeError(f"{answer}.")
+        for ended in (answer.program, answer.partner):
+            if ended and ended.machine_fault:
+                raise MachineFault(f"{ended.machine_fault}.")
         return answer
 
     def stop(self) -> None:

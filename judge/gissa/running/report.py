@@ -32,7 +32,7 @@ class GroupResult(Struct, frozen=True, kw_only=True):
     cases: tuple[CaseResult, ...] = ()
     groups: tuple["GroupResult", ...] = ()
     skipped: int = 0  # cases below it that were not run, because it stopped at a rejection
-    message: str = ""  # why its grader failed
+    message: str = ""  # why its grader or the machine failed
     blocked_by: str = ""  # the group whose failure kept it from being run
 
     def walk(self) -> Iterator["GroupResult"]:

@@ -4,6 +4,7 @@ Each gets a bare virtual environment in the cache, with links to the allowed lib
 So a contestant can import the same things with or without a sandbox, whatever else is installed.
 """
 
+import errno
 import os
 import shutil
 import subprocess
@@ -76,6 +77,8 @@ def _probe(interpreter: Path, script: str, links: Path, libraries: tuple[str, ..
         result = subprocess.run(
             command, capture_output=True, stdin=subprocess.DEVNULL, cwd=links, timeout=_PROBE_SECONDS
         )
+        if os.strerror(errno.ENOSPC).encode() in result.stderr:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(links))
         probe = msgspec.json.decode(result.stdout.strip().rpartition(b"\n")[2], type=_Probe)
     except (msgspec.DecodeError, subprocess.TimeoutExpired):
         raise UserError(

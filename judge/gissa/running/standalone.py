@@ -8,6 +8,7 @@ from typing import Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gissa.errors import MachineFault, raising_machine_faults
 from gissa.files import MIB, cache_dir
 from gissa.options import Options
 from gissa.running import verdicts
@@ -18,7 +19,7 @@ from gissa.running.diagnosis import oversize
 from gissa.running.launcher.folders import remove_tree
 from gissa.running.launcher.messages import Request
 from gissa.running.pool import Launchers
-from gissa.running.programs import Quota
+from gissa.running.programs import Program, Quota
 from gissa.running.report import Limits, Verdict
 from gissa.running.sandbox import Permissions
 from gissa.running.verdicts import Ruling
@@ -74,10 +75,18 @@ class StandaloneRunner:
         if source.size > limits.size_bytes:
             return replace(unbuilt, message=oversize(source.size, limits.size_bytes))
         try:
-            program = builder.submission(source, language)
+            with raising_machine_faults():
+                return self._run_built(
+                    builder.submission(source, language), unbuilt, limits, data, output, keep
+                )
         except CompileError as error:
             return replace(unbuilt, message=str(error))
+        except MachineFault as fault:
+            return replace(unbuilt, verdict="JE", message=fault.for_report())
 
+    def _run_built(
+        self, program: Program, unbuilt: Run, limits: Limits, data: Path | None, output: str, keep: Path
+    ) -> Run:
         with self._launchers.lease() as launcher, launcher.workspace() as folder:
             working = folder / "scratch"
             quota = Quota(limits.output_bytes + _SPARE_BYTES, _MOST_FILES)
@@ -85,7 +94,7 @@ class StandaloneRunner:
             if (working / output).is_symlink():  # one that was handed in with the program
                 (working / output).unlink()
             if data:
-                readable = VisibleData(data, [*options.hidden, cache_dir()]).mirror(folder / _DATA)
+                readable = VisibleData(data, [*self._options.hidden, cache_dir()]).mirror(folder / _DATA)
                 remove_tree(str(working / _DATA))
                 (working / _DATA).symlink_to(folder / _DATA)
                 if spec.jail:

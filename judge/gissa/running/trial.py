@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from gissa.errors import MachineFault
 from gissa.packages.grading import Worth
 from gissa.packages.testdata import Case, Group
 from gissa.render.progress import Progress, silent
@@ -119,6 +120,10 @@ class Trial:
         root = Schedule(start, Grader(self._validators), self._workers, progress).run(data)
         notes = (*self._validators.package.notes, *built.notes, *scoring_notes(root, data))
         return replace(report, root=root, notes=notes)
+
+    def report_of_fault(self, fault: MachineFault, limits: Limits) -> Report:
+        report = self._blank(limits)
+        return replace(report, root=replace(report.root, verdict="JE", message=fault.for_report()))
 
     def with_exchanges(self, report: Report, data: Group) -> Report:
         """Direct pipes cannot be seen into, so play the quickest case of each failure again through a tap."""

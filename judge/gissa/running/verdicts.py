@@ -6,7 +6,7 @@ The precedence is Kattis's: the validator failed; it rejected first; time; memor
 import signal
 from typing import NamedTuple
 
-from gissa.running.diagnosis import ending, explain_failure, stderr_of, was_refused_memory
+from gissa.running.diagnosis import ending, explain_failure, lacked_a_broker, stderr_of, was_refused_memory
 from gissa.running.launcher.messages import Exit, Outcome, Spec, State, Stop
 from gissa.running.report import Verdict
 
@@ -34,7 +34,7 @@ def of_program(result: Exit, spec: Spec, judge: State | None = None) -> Ruling |
     """The contestant's own failure, if any."""
     if result.status == -signal.SIGXCPU and not result.stop:
         result = result._replace(stop="cpu")
-    verdict = _STOPPED_FOR.get(result.stop)
+    verdict = "JE" if result.status and lacked_a_broker(result, spec) else _STOPPED_FOR.get(result.stop)
     if not verdict and result.status:
         verdict = "MLE" if was_refused_memory(result) else "RTE"
     return Ruling(verdict, explain_failure(result, spec, judge)) if verdict else None

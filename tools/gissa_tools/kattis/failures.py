@@ -73,7 +73,8 @@ def failures(report: Report) -> Iterator[Section]:
     for group in report.root.walk():
         if group.message:
             lines = group.message.splitlines()[:_MESSAGE_LINES]
-            yield Section(f"The grader failed on {group.name or 'data'}", [Listing(lines)], verdict="JE")
+            title = f"The grader failed on {group.name or 'data'}" if group.size else "It was not judged"
+            yield Section(title, [Listing(lines)], verdict="JE")
 
 
 def team_messages(report: Report) -> Iterator[Section]:

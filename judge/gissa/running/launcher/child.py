@@ -4,11 +4,12 @@ import os
 import signal
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from gissa.running.launcher import family, observe
 from gissa.running.launcher.broker import Broker
 from gissa.running.launcher.folders import bytes_held
+from gissa.running.launcher.machine import MachineMonitor
 from gissa.running.launcher.messages import Exit, Spec, State, Stop
 from gissa.running.launcher.meters import MemoryMeter, Throttle
 from gissa.running.launcher.spawn import spawn, stack_limit
@@ -34,12 +35,14 @@ class Child:
         self.idle = 0.0
         self.exit: Exit | None = None
         self._started = self.last_ran = time.monotonic()
+        self._machine = MachineMonitor(spec)
         self._lifeline = family.Lifeline()
+        self._until_closed = ExitStack()
         streams = stdin, self._stderr_writer if stdout is None else stdout, self._stderr_writer
         try:
-            self.pid, listener = spawn(spec, streams, self._lifeline)
+            self.pid, listener = spawn(spec, streams, self._lifeline, self._until_closed)
         except OSError:
-            self._close_pipes()
+            self._close_descriptors()
             raise
         self._broker = None if listener is None else Broker(listener, spec, self.pid, self._admit_process)
 
@@ -99,6 +102,7 @@ class Child:
             if not observe.HAS_PROC:
                 sample = sample._replace(state="running")  # ps is too slow to catch a quick exchange at work
         self.sample = sample
+        self._machine.sample()
         self._cpu = max(self._cpu, self._reaped_cpu + sample.cpu)
         self._memory.add(sample, self._shared_bytes())
         reason = self._usage_over_limit()
@@ -147,7 +151,7 @@ class Child:
         self._read_stderr()
         self._cpu = max(self._cpu, self._reaped_cpu)
         self._memory.peak = max(self._memory.peak, self._shared_bytes())
-        self.exit = Exit(
+        ended = Exit(
             status=self._status,
             # A process can pass a limit and end between two samples.
             stop=self._stop or self._usage_over_limit() or self._files_over_limit(),
@@ -158,15 +162,18 @@ class Child:
             stderr=self._stderr,
             stderr_bytes=self._stderr_bytes,
             stack_limit=stack_limit(),
+            had_broker=not self.spec.jail or self._broker is not None,
         )
+        self.exit = ended._replace(machine_fault=self._machine.find_fault(ended))
 
-    def _close_pipes(self) -> None:
+    def _close_descriptors(self) -> None:
         os.close(self._stderr_reader)
         os.close(self._stderr_writer)
         self._lifeline.close()
+        self._until_closed.close()
 
     def close(self) -> None:
         self.stop("partner")
-        self._close_pipes()
+        self._close_descriptors()
         if self._broker:
             self._broker.close()

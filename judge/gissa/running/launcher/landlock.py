@@ -1,10 +1,11 @@
 """Landlock: which files a process may open. Linux has had it since 5.13, and it needs no privileges."""
 
+import fcntl
 import os
 import stat
 import struct
 
-from gissa.running.launcher.libc import call, typed_syscall
+from gissa.running.launcher.libc import call, file_system_type, typed_syscall
 from gissa.running.launcher.messages import Jail, Spec
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -19,6 +20,11 @@ CHECKS_TRUNCATION, _CHECKS_TCP, CHECKS_SIGNALS = 3, 4, 6  # from which ABI versi
 _FILE_RIGHTS = _EXECUTE | _WRITE | _READ | _TRUNCATE
 # How many kinds of file access the first ABI versions know. Later ones know 16 or more.
 _RIGHTS_KNOWN = {1: 13, 2: 14, 3: 15, 4: 15}
+# WSL shows Windows drives, such as /mnt/c, through the 9p file system. There a rule holds only while its
+# path stays open, because 9p makes a new inode for each lookup of a path that nobody has open.
+_9P_FILE_SYSTEM = 0x01021997
+MOST_HELD_PATHS = 10_000
+_FIRST_HELD_FD = 1024  # Lower numbers are left to the descriptors that select() has to wait on.
 
 
 def abi_version() -> int:
@@ -29,10 +35,11 @@ def abi_version() -> int:
 
 
 class Ruleset:
-    """Built before the fork, so that the program is not charged for it."""
+    """Built before the fork, so that the program is not charged for it, and closed after the run."""
 
     def __init__(self, spec: Spec, jail: Jail) -> None:
         self._syscall = typed_syscall(int, int, bytes, int)  # Python's jail has some hundred rules
+        self._held: list[int] = []
         self._handled = (1 << _RIGHTS_KNOWN.get(jail.landlock, 16)) - 1
         tcp = _BIND_AND_CONNECT_TCP if jail.landlock >= _CHECKS_TCP else 0
         signals_and_sockets = _SCOPE_SOCKETS_AND_SIGNALS if jail.landlock >= CHECKS_SIGNALS else 0
@@ -57,6 +64,8 @@ class Ruleset:
                 rights &= _FILE_RIGHTS
             rule = struct.pack("=Qi", rights & self._handled, fd)
             self._syscall(_ADD_RULE, self.fd, _RULE_PATH_BENEATH, rule, 0)  # a rule that fails grants nothing
+            if file_system_type(fd) == _9P_FILE_SYSTEM:
+                self._held.append(fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, _FIRST_HELD_FD))
         finally:
             os.close(fd)
 
@@ -66,4 +75,5 @@ class Ruleset:
         call("syscall", _RESTRICT_SELF, self.fd, 0)
 
     def close(self) -> None:
-        os.close(self.fd)
+        for fd in (self.fd, *self._held):
+            os.close(fd)

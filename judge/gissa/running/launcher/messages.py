@@ -57,6 +57,8 @@ class Exit(NamedTuple):
     stderr: bytes  # one end of it
     stderr_bytes: int = 0  # the size of all of it
     stack_limit: float = inf  # in bytes, where the system sets one
+    machine_fault: str = ""  # what was wrong with the machine, such as a full disk
+    had_broker: bool = True  # False if a confined process ran without one; see broker.py
 
 
 class Outcome(NamedTuple):

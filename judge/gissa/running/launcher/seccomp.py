@@ -49,12 +49,14 @@ def _file_rules(jail: Jail, brokered: bool) -> list[bytes]:
         )
 
     maybe_shared_memory = answer(NOTIFY) if brokered else _ALLOWED
-    in_own_folder = answer(NOTIFY) if brokered and jail.file_writing else _DENIED
+    # Without a broker we cannot tell whose file is meant, so modes and times are left as they are. The call
+    # still succeeds, or shutil.copy would fail.
+    in_own_folder = answer(NOTIFY) if brokered else _PRETENDED
     return [
         opening("open", 1),
         opening("openat", 2),
         rule(["link", "linkat", "unlink", "unlinkat"], maybe_shared_memory),
-        rule(["chmod", "fchmod", "fchmodat", "utimensat"], in_own_folder),
+        rule(["chmod", "fchmod", "fchmodat", "utimensat"], in_own_folder if jail.file_writing else _DENIED),
         rule(["truncate"], _ALLOWED if jail.landlock >= landlock.CHECKS_TRUNCATION else _DENIED),
         rule(["fallocate"], answer(ALLOW, Argument(1, (0,))), _DENIED),  # other modes hide a file's size
         rule(ATTRIBUTES, answer(ERROR | errno.ENOTSUP)),

@@ -35,7 +35,8 @@ def raise_own_limits() -> None:
     with suppress(ValueError, OSError):  # macOS may refuse, which `stack_limit` then shows
         resource.setrlimit(resource.RLIMIT_STACK, (most_stack, most_stack))
     open_files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if LINUX and open_files < (wanted := shared_memory.MOST_FILES + _MOST_OPEN_FILES):
+    wanted = shared_memory.MOST_FILES + _MOST_OPEN_FILES + landlock.MOST_HELD_PATHS
+    if LINUX and open_files < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, most_files), most_files))
 
 
@@ -69,12 +70,19 @@ def _drop_privileges() -> None:
     raise PermissionError("cannot drop capabilities")
 
 
-def spawn(spec: Spec, streams: tuple[int, int, int], lifeline: Lifeline) -> tuple[int, int | None]:
-    """Start the process in a group of its own, or raise OSError. Returns its id and its filter's listener."""
+def spawn(
+    spec: Spec, streams: tuple[int, int, int], lifeline: Lifeline, until_exit: ExitStack
+) -> tuple[int, int | None]:
+    """Start the process in a group of its own, or raise OSError. Returns its id and its filter's listener.
+
+    What must stay open while the process runs is added to `until_exit`.
+    """
     jail, backstops = spec.jail, _backstops(spec)
     with ExitStack() as stack:
         ruleset = (
-            stack.enter_context(closing(landlock.Ruleset(spec, jail))) if jail and jail.landlock else None
+            until_exit.enter_context(closing(landlock.Ruleset(spec, jail)))
+            if jail and jail.landlock
+            else None
         )
         syscall_filter = seccomp.Filter(jail) if jail and jail.seccomp else None
         ours, theirs = (stack.enter_context(closing(end)) for end in _socket.socketpair())
