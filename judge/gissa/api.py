@@ -51,21 +51,32 @@ def check(submission: Path, options: Options, run: bool = True) -> Result:
         return task.check(submission, run)
 
 
+def _are_identical(a: Source, b: Source) -> bool:
+    """A single file may have any name, but its ending chooses the language."""
+    if len(a.files) == len(b.files) == 1:
+        return a.path.suffix == b.path.suffix and list(a.files.values()) == list(b.files.values())
+    return a.files == b.files
+
+
 def compare(a: Path, b: Path, options: Options, seeds: int = 1) -> Comparison:
     """The first games are those of `judge` with these options; the rest use the seeds that follow."""
     if not options.problem and default_for(a) != default_for(b):
         raise UserError("name two programs or two CSVs, not one of each.")
     options, first = replace(options, explain=False), options.seed or 0
     results: tuple[list[Assessment], list[Assessment]] = [], []
-    for seed in [options.seed, *range(first + 1, first + seeds)]:
-        with open_task(replace(options, seed=seed), default_for(a)) as task:
+    remaining_seeds = [options.seed, *range(first + 1, first + seeds)]
+    while True:
+        with open_task(replace(options, seed=remaining_seeds.pop(0)), default_for(a)) as task:
             if seeds > 1 and "seed" not in task.OPTIONS:
                 raise UserError(f"--seeds does not apply to {task.name}, whose data is fixed.")
-            for runs, source in zip(results, [task.read(a), task.read(b)], strict=True):
+            sources = task.read(a), task.read(b)
+            for runs, source in zip(results, sources, strict=True):
                 runs.append(task.assess_aloud(source))
-        if any(runs[-1].verdict == "CE" for runs in results):
-            break
-    return task.pair(*results)
+            if not remaining_seeds or any(runs[-1].verdict == "CE" for runs in results):
+                comparison = task.pair(*results)  # The task is still open, since this may call its scorer.
+                if _are_identical(*sources):
+                    comparison.mark_identical()
+                return comparison
 
 
 def _call(submission: File | DataFrame, html: File | None, default: str, /, **keywords: Any) -> Assessment:

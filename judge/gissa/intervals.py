@@ -9,7 +9,7 @@ from msgspec import Struct
 Z95 = 1.959964
 Interval = tuple[float, float]
 # How much of an extra observation is counted at the far end of the range, for each bound.
-_UNSEEN = 0.5
+UNSEEN_WEIGHT = 0.5
 
 
 class Estimate(Struct, frozen=True):
@@ -61,7 +61,9 @@ def sum_of_means(*samples: Sample) -> Estimate:
     others = [_mean_and_variance(sample.values, 0, 0) for sample in samples if sample is not coarsest]
 
     def bound(extra: float, sign: int) -> float:
-        means, variances = zip(_mean_and_variance(coarsest.values, extra, _UNSEEN), *others, strict=True)
+        means, variances = zip(
+            _mean_and_variance(coarsest.values, extra, UNSEEN_WEIGHT), *others, strict=True
+        )
         return float(sum(means) + sign * Z95 * math.sqrt(sum(variances)))
 
     low = max(bound(coarsest.low, -1), sum(sample.low for sample in samples))
@@ -81,8 +83,12 @@ def paired_proportions(only_a: int, only_b: int, total: int) -> Estimate:
     """A's share of hits minus B's, from the rows that only one of them got right.
 
     One more is counted on each side (Bonett and Price's adjustment), which keeps the interval honest when
-    they differ on few rows.
+    they differ on few rows. That alone tells equal models apart a little too often, so the interval also
+    holds zero unless the sign test rejects, in McNemar's form with a continuity correction.
     """
     a, b = (only_a + 1) / (total + 2), (only_b + 1) / (total + 2)
     margin = Z95 * math.sqrt((a + b - (a - b) ** 2) / (total + 2))
-    return Estimate((only_a - only_b) / total, (max(-1, a - b - margin), min(1, a - b + margin)))
+    gap, low, high = (only_a - only_b) / total, max(-1, a - b - margin), min(1, a - b + margin)
+    if abs(only_a - only_b) - 1 <= Z95 * math.sqrt(only_a + only_b):
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Estimate(gap, (low, high))

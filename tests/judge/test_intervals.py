@@ -2,6 +2,7 @@ import statistics
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from gissa.intervals import Sample, paired_proportions, proportion, sum_of_means
 
@@ -50,4 +51,15 @@ def test_wilsons_interval_is_the_published_one():
 @pytest.mark.parametrize("disagreement", [0.05, 0.2, 0.5])
 def test_noise_between_two_proportions_is_seldom_called_a_gap(disagreement):
     draws = np.random.default_rng(0).multinomial(36, [disagreement / 2] * 2 + [1 - disagreement], TRIALS)
-    assert statistics.fmean(paired_proportions(a, b, 36).excludes_zero for a, b, _ in draws.tolist()) < 0.06
+    assert statistics.fmean(paired_proportions(a, b, 36).excludes_zero for a, b, _ in draws.tolist()) <= 0.05
+
+
+def test_a_gap_in_accuracy_passes_the_exact_sign_test_and_survives_a_worse_b():
+    total = 120
+    for only_a in range(total):
+        for only_b in range(min(only_a, total - only_a)):
+            if paired_proportions(only_a, only_b, total).excludes_zero:
+                assert binom.cdf(only_b, only_a + only_b, 0.5) <= 0.025
+                assert paired_proportions(only_a + 1, only_b, total).excludes_zero
+                assert paired_proportions(only_a, max(0, only_b - 1), total).excludes_zero
+    assert paired_proportions(6, 0, 36).excludes_zero

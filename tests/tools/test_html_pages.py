@@ -162,7 +162,14 @@ def test_the_page_of_a_comparison_begins_with_its_outcome(gissa, short_game):
     folder, _ = short_game
     options = "--vocabulary words.txt --group 1 --html gap.html"
     gissa("compare", "up.py", "down.py", *options.split(), cwd=folder)
-    assert "A: up.py, B: down.py Within noise A - B" in Page(folder / "gap.html").text
+    text = Page(folder / "gap.html").text
+    assert (
+        text.index("Within noise")
+        < text.index("A - B")
+        < text.index("Higher is better")
+        < text.index("Group")
+    )
+    assert "hotorcold" in text
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,15 @@
 """Two submissions on the same rows."""
 
-import math
 from typing import Any
 
 from gissa.comparison import Comparison, gap_fields
 from gissa.errors import UserError
-from gissa.intervals import Estimate
+from gissa.intervals import Estimate, paired_proportions
 from gissa.predictions.graded import TOTAL, Graded
 from gissa.predictions.metrics.base import Measure
 from gissa.predictions.metrics.classified import Accuracy
 from gissa.predictions.points import decimals, figure
 from gissa.predictions.result import Grade, Refused, span
-from gissa.predictions.subtask import Subtask
 from gissa.views import Table, Text
 
 
@@ -25,47 +23,66 @@ def _failed(a: Grade, b: Grade, refused: list[Refused]) -> Comparison:
     verdict = max(refused, key=lambda each: each.exit_status).verdict
     evidence, figures = [Text("\n".join(failures))], {"failures": failures}
     return Comparison(
-        a=a.title, b=b.title, gap=None, unit="", verdict=verdict, evidence=evidence, figures=figures
+        a=a.title,
+        b=b.title,
+        subtitle=a.subtitle,
+        gap=None,
+        unit="",
+        verdict=verdict,
+        evidence=evidence,
+        figures=figures,
     )
 
 
-def _reach_in_points(subtask: Subtask, a: Measure, b: Measure, gap: Estimate | None) -> tuple[float, float]:
-    """How far the gap in points moves down and up, as the gap in values crosses its interval."""
+def _gaps(a: Graded, b: Graded) -> tuple[list[Estimate | None], Estimate | None]:
+    """The gap in each subtask's metric, and the gap that decides the comparison."""
+    first, second = a.measures[0], b.measures[0]
+    if a.whole and isinstance(first, Accuracy) and isinstance(second, Accuracy):
+        # Two counts decide this, so numpy need not be loaded.
+        gap = paired_proportions(first.alone_right(second), second.alone_right(first), len(first.rows))
+        return [gap], gap
+    from gissa.predictions.gaps import gap_in_metric, gap_in_points, measure_halves
 
-    def in_points(difference: float) -> float:
-        middle = (a.value + b.value) / 2
-        return (subtask.points(middle + difference / 2) or 0) - (subtask.points(middle - difference / 2) or 0)
+    subtasks = measure_halves(a, b)
+    gaps = [gap_in_metric(subtask) for subtask in subtasks]
+    return gaps, gaps[0] if a.whole else gap_in_points(subtasks)
 
-    if gap is None:  # a few exact answers are not drawn by lot
-        return 0, 0
-    low, high = sorted(map(in_points, gap.interval))
-    return in_points(gap.value) - low, high - in_points(gap.value)
+
+def _give_same_answers(a: Measure, b: Measure) -> bool:
+    """True if the rows that count hold the same cells, in whatever order the files list them."""
+    if a.value != b.value or not a.rows or a.submission.answers.keys() != b.submission.answers.keys():
+        return False
+    return all(
+        a.submission.cells(heading, a.rows) == b.submission.cells(heading, b.rows)
+        for heading in a.submission.answers
+    )
 
 
 def _by_subtask(a: Graded, b: Graded) -> dict[str, Any]:
-    rows, fields, reaches = [], [], []
-    for subtask, first, second in zip(a.subtasks, a.measures, b.measures, strict=True):
-        gap, values = first.minus(second), (first.value, second.value, first.value - second.value)
+    gaps, total_gap = _gaps(a, b)
+    rows, fields = [], []
+    for subtask, first, second, gap in zip(a.subtasks, a.measures, b.measures, gaps, strict=True):
+        values = first.value, second.value, first.value - second.value
+        better = "higher" if subtask.definition.maximising else "lower"
         interval = span(gap.interval if gap else None)
-        rows.append([subtask.name, subtask.definition.title, *map(figure, values), interval])
+        rows.append([subtask.name, subtask.definition.title, better, *map(figure, values), interval])
         fields.append(
             {"name": subtask.name, "value_a": values[0], "value_b": values[1], "gap": gap_fields(gap)}
         )
-        reaches.append(_reach_in_points(subtask, first, second, gap))
-    rows.append(["All", "Points", *(f"{points:.1f}" for points in (a.value, b.value, a.value - b.value)), ""])
-    down, up = (math.hypot(*side) for side in zip(*reaches, strict=True))
-    difference = a.value - b.value
+    totals = [f"{points:.1f}" for points in (a.value, b.value, a.value - b.value)]
+    rows.append(["All", "Points", "higher", *totals, ""])
     return {
-        "gap": Estimate(difference, (difference - down, difference + up)),
+        "gap": total_gap,
         "unit": TOTAL,
-        "evidence": [Table(["Subtask", "Metric", "A", "B", "A - B", "95% interval"], rows, "<<")],
+        "evidence": [Table(["Subtask", "Metric", "Better", "A", "B", "A - B", "95% interval"], rows, "<<<")],
         "figures": {"metric": TOTAL, "subtasks": fields},
     }
 
 
 def _whole(a: Graded, b: Graded) -> dict[str, Any]:
     definition, (first,), (second,) = a.subtasks[0].definition, a.measures, b.measures
-    gap, total = first.minus(second), len(first.rows)
+    _, gap = _gaps(a, b)
+    total = len(first.rows)
     columns = {definition.title: [figure(a.value), figure(b.value)]}
     figures: dict[str, Any] = {"metric": definition.name, "total": total}
     if isinstance(first, Accuracy) and isinstance(second, Accuracy):
@@ -74,8 +91,9 @@ def _whole(a: Graded, b: Graded) -> dict[str, Any]:
         figures |= {"accuracy_a": a.value, "accuracy_b": b.value, "only_a": only_a, "only_b": only_b}
     if a.score is not None:
         columns["Points"] = [f"{a.score:.1f}", f"{b.score:.1f}"]
-    unpaired = (
-        f"A - B = {figure(a.value - b.value)}; an interval takes more rows, or a quicker scorer of tables."
+    without_gap = (
+        f"A - B = {figure(a.value - b.value)}. {'Higher' if definition.maximising else 'Lower'} is better."
+        " An interval takes more rows, or a quicker scorer of tables."
     )
     return {
         "gap": gap,
@@ -83,7 +101,7 @@ def _whole(a: Graded, b: Graded) -> dict[str, Any]:
         "digits": decimals(gap.margin if gap else 0),
         "maximising": definition.maximising,
         "evidence": [Table(["", *columns], list(zip("AB", *columns.values(), strict=True)))],
-        "advice": [] if gap else [unpaired],
+        "without_gap": without_gap,
         "figures": figures,
     }
 
@@ -100,4 +118,7 @@ def pair(a: Grade, b: Grade) -> Comparison:
     rows = f", its {a.final} rows" if a.final else ""
     notes = [f"Key: {a.about.key}{rows}. {a.about.key_note}".strip()]
     notes += [f"{side}: {note}" for side, each in (("A", a), ("B", b)) for note in each.notes]
-    return Comparison(a=a.title, b=b.title, notes=notes, **parts)
+    comparison = Comparison(a=a.title, b=b.title, subtitle=a.subtitle, notes=notes, **parts)
+    if all(map(_give_same_answers, a.measures, b.measures)):
+        comparison.mark_identical()
+    return comparison

@@ -159,12 +159,12 @@ def test_accuracy_has_wilsons_interval(graded):
 
 def test_intervals_cover_the_truth_although_errors_are_skewed():
     draw = np.random.default_rng(1)
-    losses = [noise.of_mean_loss(draw.laplace(size=40) ** 2).interval for _ in range(1000)]
+    losses = [noise.of_mean_loss(draw.laplace(size=40) ** 2) for _ in range(1000)]
     assert np.mean([low <= 2 <= high for low, high in losses]) >= 0.94
     shares = []
     for hits in draw.random((300, 40)) < 0.95:
         statistic = partial(lambda hits, kept: hits[kept].mean(), hits)
-        shares.append(noise.of_statistic(statistic, hits.mean(), 40, (0, 1), 1 / 40).interval)
+        shares.append(noise.of_statistic(statistic, hits.mean(), 40, (0, 1), 1 / 40))
     assert np.mean([low <= 0.95 <= high for low, high in shares]) >= 0.94
     assert np.median([high - low for low, high in shares]) < 0.2
 
@@ -183,7 +183,7 @@ def test_compare_knows_which_way_is_better(save, name, expected, better, worse):
     options = Options(labels=save("key.csv", table(expected)), metric=name)
     a, b = save("a.csv", table(worse)), save("b.csv", table(better, shuffled=True))
     assert "B is better" in str(compare(a, b, options))
-    assert "within noise" in str(compare(b, b, options))
+    assert "A and B are identical" in str(compare(b, b, options))
 
 
 def test_many_long_class_names_stay_apart_in_the_report(graded):

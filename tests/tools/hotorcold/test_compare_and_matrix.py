@@ -3,7 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from gissa.intervals import Sample, sum_of_means
+from gissa.halves import sum_of_mean_gaps
+from gissa.intervals import Sample
 from gissa_problems.buzz import PRACTICE
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
@@ -50,7 +51,7 @@ def test_the_gap_is_paired_round_by_round_over_all_seeds(gissa, folder):
     differences = np.subtract(scores("up.py"), scores("down.py"))
     mean = differences.mean()
     assert report["gap"]["interval"] == pytest.approx(
-        sum_of_means(Sample(differences.tolist(), -30, 30)).interval
+        sum_of_mean_gaps(Sample(differences.tolist(), -30, 30)).interval
     )
     assert report["score_a"] - report["score_b"] == pytest.approx(mean, abs=1e-5)
     assert (result.returncode, report["seeds"], report["more_than_noise"]) == (0, [4, 5], False)
@@ -60,16 +61,29 @@ def test_a_real_gap_is_called_so(gissa, folder):
     assert "B is better" in gissa("compare", "slow.py", "up.py", *GAMES, cwd=folder).stdout
 
 
-def test_a_failed_group_counts_in_the_total_but_not_as_evidence(gissa, folder):
-    result = gissa("compare", "up.py", "frail.py", *GAMES, "--group", 2, cwd=folder)
-    assert result.returncode == 1
-    for part in (
-        "B failed 4 of 4 cases in group2 (RTE)",
+def test_the_conclusion_leads_with_the_totals_and_the_failure(gissa, folder):
+    """A is the better player in group 1, but it crashes in group 2."""
+    command = ("compare", "frail.py", "slow.py", *GAMES, "--group", 2)
+    report = json.loads(gissa(*command, "--json", cwd=folder).stdout)
+    assert report["groups"][0]["gap"]["interval"][0] > 0
+    assert report["gap"]["difference"] == pytest.approx(report["score_a"] - report["score_b"], abs=1e-4)
+    assert (report["better"], report["gap"]["interval"][1] < 0) == ("B", True)
+    result = gissa(*command, cwd=folder)
+    parts = [
         "AssertionError",
-        "group1 only",
-        "the same in every",
-    ):
-        assert part in result.stdout
+        f"A scores {report['score_a']:.2f}. A failed 4 of 4 cases in group2 (RTE).",
+        f"B scores {report['score_b']:.2f}.",
+        "B is better",
+    ]
+    places = [result.stdout.index(part) for part in parts]
+    assert (result.returncode, places) == (1, sorted(places))
+
+
+def test_only_the_same_source_is_called_identical(gissa, folder):
+    (folder / "twin.py").write_bytes((folder / "up.py").read_bytes())
+    assert "A and B are identical." in gissa("compare", "up.py", "twin.py", *GAMES, cwd=folder).stdout
+    alike = gissa("compare", "up.py", "frail.py", *GAMES, cwd=folder).stdout
+    assert "the same in every" in alike and "identical" not in alike
 
 
 def test_nothing_is_claimed_when_a_program_does_not_compile(gissa, folder):
@@ -83,7 +97,9 @@ def test_the_file_built_for_other_words_is_named(gissa, folder):
     assert (result.returncode, "up.py: this file was built for another" in result.stderr) == (2, True)
 
 
-@pytest.mark.parametrize(("spoiled", "part"), [(0, "within noise"), (2, "within noise"), (12, "A is better")])
+@pytest.mark.parametrize(
+    ("spoiled", "part"), [(0, "are identical"), (2, "within noise"), (12, "A is better")]
+)
 def test_two_csvs(gissa, tmp_path, spoiled, part):
     rows = [line.split(",")[:2] for line in (PRACTICE / "key.csv").read_text().splitlines()[1:]]
     for name, count in (("a.csv", 0), ("b.csv", spoiled)):

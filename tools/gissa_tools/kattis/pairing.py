@@ -5,12 +5,15 @@ import statistics
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gissa.comparison import MOST_SEEDS, Comparison, gap_fields
-from gissa.intervals import Estimate, Sample, sum_of_means
+from msgspec.structs import replace
+
+from gissa.comparison import MOST_SEEDS, Comparison, Total, gap_fields
+from gissa.halves import sum_of_mean_gaps
+from gissa.intervals import Estimate, Sample
 from gissa.render.text import as_lines
 from gissa.result import first_failure
 from gissa.running.report import GroupResult
-from gissa.views import Section, Table, Text
+from gissa.views import Section, Table
 from gissa_tools.kattis.failures import failures, sandbox_line
 from gissa_tools.kattis.result import PackageResult, same_score
 from gissa_tools.kattis.tables import short_name
@@ -43,7 +46,7 @@ class Paired(NamedTuple):
 
     @property
     def gap(self) -> Estimate | None:
-        return self.differences and sum_of_means(self.differences)
+        return self.differences and sum_of_mean_gaps(self.differences)
 
     def row(self) -> list[object]:
         interval = "{:+.2f} to {:+.2f}".format(*self.gap.interval) if self.gap else "-"
@@ -65,15 +68,34 @@ def _by_name(run: PackageResult) -> dict[str, GroupResult]:
     return {group.name: group for group in run.report.root.walk()}
 
 
-def _side(runs: Runs, name: str) -> tuple[Side, Sample | None]:
+def _side(runs: Runs, name: str) -> Side:
     groups = [_by_name(run)[name] for run in runs]
     failed = [case.verdict for group in groups for case in group.cases if case.verdict != "AC"]
     score = statistics.fmean(group.score or 0 for group in groups)
-    side = Side(score, failed[0] if failed else groups[0].verdict, len(failed))
-    samples = [sample for run, group in zip(runs, groups, strict=True) if (sample := run.sample(group))]
-    if len(samples) < len(runs) or (failed and runs[0].RANDOM_DRAWS):  # a failure is no luck of the draw
-        return side, None
-    return side, samples[0]._replace(values=[value for sample in samples for value in sample.values])
+    return Side(score, failed[0] if failed else groups[0].verdict, len(failed))
+
+
+def _samples(runs: Runs, name: str) -> list[Sample | None]:
+    """A group's draws: one sample for each case if they are random, with None for a failed case."""
+    samples: list[Sample | None] = []
+    for run in runs:
+        group = _by_name(run)[name]
+        parts = [replace(group, cases=[case]) for case in group.cases] if run.RANDOM_DRAWS else [group]
+        samples += map(run.sample, parts)
+    return samples
+
+
+def _differences(runs_a: Runs, runs_b: Runs, name: str) -> Sample | None:
+    """A minus B, draw by draw. Every random draw of a failed case scores 0, as it does in the total."""
+    samples_a, samples_b = _samples(runs_a, name), _samples(runs_b, name)
+    known = [sample for sample in (*samples_a, *samples_b) if sample]
+    if not known or len(samples_a) != len(samples_b):
+        return None
+    if not runs_a[0].RANDOM_DRAWS and None in (*samples_a, *samples_b):
+        return None
+    failed = known[0]._replace(values=[0.0] * len(known[0].values))
+    parts = [(a or failed).minus(b or failed) for a, b in zip(samples_a, samples_b, strict=True)]
+    return parts[0]._replace(values=[value for part in parts for value in part.values])
 
 
 def _paired_groups(runs_a: Runs, runs_b: Runs) -> list[Paired]:
@@ -88,8 +110,8 @@ def _paired_groups(runs_a: Runs, runs_b: Runs) -> list[Paired]:
         return bool(names) and all(map(same_score, totals, (run.score for run in runs)))
 
     def paired(name: str, additive: bool) -> Paired:
-        (a, sample_a), (b, sample_b) = _side(runs_a, name), _side(runs_b, name)
-        differences = sample_a.minus(sample_b) if additive and sample_a and sample_b else None
+        a, b = _side(runs_a, name), _side(runs_b, name)
+        differences = _differences(runs_a, runs_b, name) if additive else None
         cases = max(len(tree[name].cases) + tree[name].skipped for tree in trees) * len(runs_a)
         return Paired(short_name(trees[0][name]), cases, a, b, differences)
 
@@ -99,11 +121,11 @@ def _paired_groups(runs_a: Runs, runs_b: Runs) -> list[Paired]:
     return [paired(name, additive) for name in counted]
 
 
-def _gap(groups: list[Paired], random_draws: bool) -> Estimate | None:
-    """On fixed cases there is one only if it is the whole difference, since a part of that would mislead."""
+def _gap(groups: list[Paired]) -> Estimate | None:
+    """There is a gap only if it is the whole difference between the totals, since a part would mislead."""
     samples = [group.differences for group in groups if group.differences]
     whole = all(group.differences or same_score(group.a.score, group.b.score) for group in groups)
-    return sum_of_means(*samples) if samples and (whole or random_draws) else None
+    return sum_of_mean_gaps(*samples) if samples and whole else None
 
 
 def _table(groups: list[Paired], a: float, b: float, first: PackageResult) -> Table:
@@ -117,30 +139,37 @@ def _table(groups: list[Paired], a: float, b: float, first: PackageResult) -> Ta
     return Table(header, [*(group.row() for group in groups), total])
 
 
-def _caveats(groups: list[Paired], gap: Estimate | None, lead: float, first: PackageResult) -> Iterator[str]:
-    """`lead` is A's total less B's."""
+def _total(label: str, runs: Runs, groups: list[Paired]) -> Total:
+    sentences = []
     for group in groups:
-        for label, side in ("A", group.a), ("B", group.b):
-            if side.failed_cases:
-                cases = f"{side.failed_cases} of {group.cases} cases"
-                yield f"{label} failed {cases} in {group.name} ({side.verdict})."
-    paired = {group.name: group.differences for group in groups if group.differences}
-    if gap and len(paired) < len(groups):
-        yield f"The totals count every group. The interval is for {' and '.join(paired)} only."
-    if gap and not any(any(differences.values) for differences in paired.values()):
-        yield f"A and B scored the same in every one of these {first.DRAWS}."
-    if gap:
-        return
+        side = group.a if label == "A" else group.b
+        if side.failed_cases:
+            cases = f"{side.failed_cases} of {group.cases} cases"
+            sentences.append(f"{label} failed {cases} in {group.name} ({side.verdict}).")
+    verdict = first_failure(run.failure for run in runs)
+    if verdict != "AC" and not sentences:
+        sentences.append(f"{label} failed ({verdict}).")
+    return Total(label, statistics.fmean(run.score or 0 for run in runs), " ".join(sentences))
+
+
+def _passed_nothing(runs: Runs) -> bool:
+    return all(case.verdict != "AC" for run in runs for case in run.cases)
+
+
+def _conclusion_without_gap(a: Total, b: Total, first: PackageResult) -> str:
     if not first.package.scoring:
-        yield "The problem is pass-fail, so there are no scores to compare."
-    elif first.RANDOM_DRAWS:
-        yield f"There is no group that both passed, so no {first.DRAWS} can be compared."
-    else:
-        better = "A" if (lead > 0) == first.package.maximising else "B"
-        outcome = (
-            "A and B score the same" if same_score(lead, 0) else f"{better} is {abs(lead):.2f} points better"
+        return (
+            f"{a.failures} {b.failures} The problem is pass-fail, so there are no scores to compare.".strip()
         )
-        yield f"{outcome} on these cases. Only a sum or a mean over cases has an interval."
+    lead, maximising = a.score - b.score, first.package.maximising
+    better = "A" if (lead > 0) == maximising else "B"
+    outcome = (
+        "A and B score the same" if same_score(lead, 0) else f"{better} is {abs(lead):.2f} points better"
+    )
+    reason = "Only a sum or a mean over cases has an interval."
+    if first.RANDOM_DRAWS:
+        reason = "A program that passed no case has no interval."
+    return f"{outcome} on these cases. {'Higher' if maximising else 'Lower'} is better. {reason}"
 
 
 def _failures(runs_a: Runs, runs_b: Runs) -> Iterator[Section]:
@@ -149,9 +178,11 @@ def _failures(runs_a: Runs, runs_b: Runs) -> Iterator[Section]:
             yield Section(f"Why {label} failed", list(failures(failed.report)), verdict=failed.failure)
 
 
-def _advice(gap: Estimate | None, seeds: int) -> Iterator[str]:
-    if gap and gap.value and not gap.excludes_zero:
-        wanted = seeds * (_POWER_MARGINS * gap.margin / gap.value) ** 2  # the margin falls with the root
+def _advice(gap: Estimate, groups: list[Paired], runs: Runs) -> Iterator[str]:
+    if not any(any(group.differences.values) for group in groups if group.differences):
+        yield f"A and B scored the same in every one of these {runs[0].DRAWS}."
+    if runs[0].RANDOM_DRAWS and gap.value and not gap.excludes_zero:
+        wanted = len(runs) * (_POWER_MARGINS * gap.margin / gap.value) ** 2  # the margin falls with the root
         if wanted <= MOST_SEEDS:
             yield f"If a gap of this size is real, --seeds {math.ceil(wanted)} would probably show it."
 
@@ -166,22 +197,25 @@ def _notes(a: PackageResult, b: PackageResult) -> list[str]:
 
 def pair(runs_a: Runs, runs_b: Runs) -> Comparison:
     first, groups = runs_a[0], _paired_groups(runs_a, runs_b)
-    a, b = (statistics.fmean(run.score or 0 for run in runs) for runs in (runs_a, runs_b))
-    gap, why = _gap(groups, first.RANDOM_DRAWS), list(_failures(runs_a, runs_b))
+    a, b = _total("A", runs_a, groups), _total("B", runs_b, groups)
+    never_played = first.RANDOM_DRAWS and (_passed_nothing(runs_a) or _passed_nothing(runs_b))
+    gap, why = None if never_played else _gap(groups), list(_failures(runs_a, runs_b))
     return Comparison(
         a=first.title,
         b=runs_b[0].title,
+        subtitle=first.report.problem,
         gap=gap,
         unit="points",
         maximising=first.package.maximising,
         verdict=first_failure(section.verdict for section in why),
-        partial=bool(why) and first.RANDOM_DRAWS,
-        evidence=[_table(groups, a, b, first), *why, Text("\n".join(_caveats(groups, gap, a - b, first)))],
-        advice=list(_advice(gap, len(runs_a))) if first.RANDOM_DRAWS else [],
+        totals=[a, b] if first.package.scoring else [],
+        without_gap=_conclusion_without_gap(a, b, first),
+        evidence=[_table(groups, a.score, b.score, first), *why],
+        advice=list(_advice(gap, groups, runs_a)) if gap else [],
         figures={
             "seeds": [run.fields().get("seed") for run in runs_a],
-            "score_a": a,
-            "score_b": b,
+            "score_a": a.score,
+            "score_b": b.score,
             "groups": [group.fields() for group in groups],
             "failures": as_lines(why),
         },

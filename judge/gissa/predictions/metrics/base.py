@@ -6,10 +6,10 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from gissa.errors import UserError
-from gissa.intervals import Estimate, Interval
+from gissa.intervals import Interval
 from gissa.predictions.classes import Class, classes_in, distinct, resolve
 from gissa.predictions.key import Key, Offered, rows_where
 from gissa.predictions.settings import Origin, Scoring, as_list
@@ -19,7 +19,7 @@ from gissa.predictions.tables.column import Column, Rows
 from gissa.views import View
 
 if TYPE_CHECKING:
-    from gissa.predictions.metrics.noise import Noise
+    from gissa.halves import Floats, Halves
 
 WORST_ROWS = 10  # that a report lists
 _MOST_GRADES = 20  # more fractions than this are quantities, and not classes such as half stars
@@ -137,28 +137,23 @@ class Measure(ABC):
     """A metric's value on some rows. All else is worked out only when it is asked for."""
 
     value: float
+    is_mean_of_rows = False  # If so, `on_halves` is quick for any number of halves.
 
     def __init__(self, submission: Submission, rows: Rows) -> None:
         self.submission, self.rows = submission, rows
 
-    def noise(self) -> "Noise | None":
+    def noise(self) -> Interval | None:
+        """Work out the value's 95% interval."""
         return None
 
     @cached_property
-    def _noise(self) -> "Noise | None":
-        return self.noise()
-
-    @property
     def interval(self) -> Interval | None:
         """None where there are too few rows to tell."""
-        return self._noise.interval if self._noise else None
+        return self.noise()
 
-    def minus(self, other: Self) -> Estimate | None:
-        """The gap to another submission's value on the same rows."""
-        if self._noise is None or other._noise is None:
-            return None
-        gap = self.value - other.value
-        return Estimate(gap, self._noise.around(gap, other._noise))
+    def on_halves(self, halves: "Halves") -> "Floats | None":
+        """The value on each of these halves of its rows, or None if a part cannot be measured."""
+        return None
 
     def remark(self) -> str:
         """A few words beside the value."""

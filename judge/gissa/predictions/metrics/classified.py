@@ -9,7 +9,7 @@ from itertools import compress, count, islice
 from operator import eq, ne
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from gissa.intervals import Estimate, Interval, paired_proportions, proportion
+from gissa.intervals import Interval, proportion
 from gissa.predictions.classes import MAX_CLASSES, Class, sort_key
 from gissa.predictions.metrics import confusion
 from gissa.predictions.metrics.base import Measure, Metric, scikit_learn
@@ -18,7 +18,8 @@ from gissa.predictions.tables.column import MANY_ROWS, Rows, take
 from gissa.views import View
 
 if TYPE_CHECKING:
-    from gissa.predictions.metrics.noise import Noise, Places
+    from gissa.halves import Floats, Halves
+    from gissa.predictions.metrics.noise import Places
 
 
 class ClassFormula(NamedTuple):
@@ -76,27 +77,32 @@ class Classified(Measure):
         weights = list(pairs.values())
         return float(scikit_learn(formula.function, expected, given, sample_weight=weights, **options))
 
-    def noise(self) -> "Noise | None":
+    def _score_rows(self, kept: "Places") -> float:
         import numpy as np
 
-        from gissa.predictions.metrics.noise import of_statistic
+        return self._score(_count_pairs(np.asarray(self._expected)[kept], np.asarray(self._given)[kept]))
 
-        expected, given = np.asarray(self._expected), np.asarray(self._given)
-
-        def statistic(kept: "Places") -> float:
-            return self._score(_count_pairs(expected[kept], given[kept]))
-
-        definition, sizes = self._metric.definition, Counter[int]()
+    def _class_sizes(self) -> Counter[int]:
+        sizes = Counter[int]()
         for (place, _), rows in self._pairs.items():
             sizes[place] += rows
+        return sizes
+
+    def on_halves(self, halves: "Halves") -> "Floats":
+        return halves.values(self._score_rows, min(self._class_sizes().values()))
+
+    def noise(self) -> Interval | None:
+        from gissa.predictions.metrics.noise import of_statistic
+
+        definition, sizes = self._metric.definition, self._class_sizes()
         if self._positive is not None:
             step = 1 / sizes[self._positive]
         elif self._formula.by_class:
             step = sum(1 / size for size in sizes.values()) / len(sizes) ** 2
         else:
-            step = 1 / len(expected)
+            step = 1 / len(self.rows)
         limits, step = (definition.low, definition.high), step * self._formula.leverage
-        return of_statistic(statistic, self.value, len(expected), limits, step, min(sizes.values()))
+        return of_statistic(self._score_rows, self.value, len(self.rows), limits, step, min(sizes.values()))
 
     def remark(self) -> str:
         return "" if self._positive is None else f"for the class {self._classes[self._positive]}"
@@ -137,18 +143,21 @@ class Classified(Measure):
 class Accuracy(Classified):
     """It needs neither numpy nor scikit-learn, so a small file is graded at once."""
 
+    is_mean_of_rows = True
+
     def _score(self, pairs: confusion.Pairs) -> float:
         return self.correct / len(self.rows)
 
-    @property
-    def interval(self) -> Interval:
+    def noise(self) -> Interval:
         return proportion(self.correct, len(self.rows)).interval
 
     def alone_right(self, other: Self) -> int:
         return sum(compress(map(eq, self._expected, self._given), map(ne, self._given, other._given)))
 
-    def minus(self, other: Self) -> Estimate:
-        return paired_proportions(self.alone_right(other), other.alone_right(self), len(self.rows))
+    def on_halves(self, halves: "Halves") -> "Floats":
+        import numpy as np
+
+        return halves.means(np.equal(self._expected, self._given).astype(float))
 
     def counts(self) -> dict[str, int]:
         return {"Correct": self.correct}

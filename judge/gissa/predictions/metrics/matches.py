@@ -11,9 +11,11 @@ from unicodedata import normalize
 import numpy as np
 from msgspec import Struct
 
+from gissa.halves import Halves
+from gissa.intervals import Interval
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
 from gissa.predictions.metrics.matrices import Domain, given_matrix, select, worst
-from gissa.predictions.metrics.noise import Floats, Noise, of_mean_score
+from gissa.predictions.metrics.noise import Floats, of_mean_score
 from gissa.predictions.metrics.relevance import GradedRelevance
 from gissa.predictions.submission import Submission, Wanted
 from gissa.predictions.tables.cells import fold, is_missing
@@ -120,12 +122,17 @@ class ScoredRow(Struct, frozen=True):
 
 
 class MeanScore(Measure):
+    is_mean_of_rows = True
+
     def __init__(self, metric: RowScores, submission: Submission, scores: Floats, rows: Rows) -> None:
         super().__init__(submission, rows)
         self._metric, self._scores, self.value = metric, scores, float(scores.mean())
 
-    def noise(self) -> Noise | None:
+    def noise(self) -> Interval | None:
         return of_mean_score(self._scores)
+
+    def on_halves(self, halves: Halves) -> Floats:
+        return halves.means(self._scores)
 
     def remark(self) -> str:
         return f"{np.count_nonzero(self._scores == 1):,} of {len(self.rows):,} wholly right"

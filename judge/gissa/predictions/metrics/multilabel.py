@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from gissa.halves import Halves
+from gissa.intervals import Interval
 from gissa.predictions.metrics import confusion
 from gissa.predictions.metrics.base import Definition, Measure, Question, scikit_learn
 from gissa.predictions.metrics.matrices import FLAG, MatrixMeasure, MatrixMetric
-from gissa.predictions.metrics.noise import Floats, Noise, Places, of_statistic
+from gissa.predictions.metrics.noise import Floats, Places, of_statistic
 from gissa.predictions.submission import Submission
 from gissa.predictions.tables.column import Rows
 from gissa.views import View
@@ -31,12 +33,15 @@ class Flagged(MatrixMeasure):
         expected, given = self.expected[kept] == 1, self.given[kept] == 1
         return float(scikit_learn(self.formula.function, expected, given, **self.formula.options))
 
-    def noise(self) -> Noise | None:
+    def noise(self) -> Interval | None:
         sizes = np.maximum(self.expected.sum(axis=0), 1)
         step = (
             np.mean(1 / sizes) / len(sizes) if self.formula.by_class else 1 / min(len(self.rows), sizes.sum())
         )
         return of_statistic(self.score, self.value, len(self.rows), (0, 1), float(step), int(sizes.min()))
+
+    def on_halves(self, halves: Halves) -> Floats:
+        return halves.values(self.score, int(self.expected.sum(axis=0).min()))
 
     def _results(self) -> list[confusion.ClassResult]:
         expected, given = self.expected == 1, self.given == 1

@@ -1,4 +1,4 @@
-"""How much a metric's value owes to the luck of the rows: 95% intervals, alone and in pairs.
+"""How much a metric's value owes to the luck of the rows: its 95% interval.
 
 A small sample that has met none of the rare, large errors looks both better and steadier than the truth. So
 every bound also counts one unseen row, which is as bad or as good as a row may well be.
@@ -6,7 +6,7 @@ every bound also counts one unseen row, which is as bad or as good as a row may 
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,22 +19,7 @@ Places = NDArray[Any] | slice  # that pick among a measure's rows
 _FEWEST_ROWS = 5  # for an interval
 _GROUPS = 30
 _ROWS_FOR_BATCHES, _RAREST_PER_BATCH = 20_000, 20
-_UNSEEN_ERROR, _UNSEEN_DIFFERENCE = 1.6, 2  # times the largest that was seen
-
-
-class Noise(NamedTuple):
-    interval: Interval
-    deviations: Floats  # one for each row or group of rows; their squares add up to the value's variance
-    step: float = 0  # how far one unseen row may move the value, if that is known
-    divisor: Interval = (1, 1)  # of a factor that comes from the key alone, and so cannot turn a gap round
-
-    def around(self, gap: float, other: "Noise") -> Interval:
-        """The interval of the gap between two values on the same rows. What moves both alike cancels."""
-        differences = self.deviations - other.deviations
-        unseen = max(self.step, _UNSEEN_DIFFERENCE * float(np.abs(differences).max()))
-        margin = _student(len(differences)) * math.hypot(_length(differences), unseen)
-        bounds = [bound / divisor for bound in (gap - margin, gap + margin) for divisor in self.divisor]
-        return min(bounds), max(bounds)
+_UNSEEN_ERROR = 1.6  # times the largest that was seen
 
 
 def _length(deviations: Floats) -> float:
@@ -42,6 +27,7 @@ def _length(deviations: Floats) -> float:
 
 
 def _deviations_of_mean(draws: Floats) -> Floats:
+    """One for each draw. Their squares add up to the variance of the mean."""
     deviations: Floats = (draws - draws.mean()) / math.sqrt(len(draws) * (len(draws) - 1))
     return deviations
 
@@ -58,7 +44,7 @@ def _gamma_quantile(mean: float, spread: float, z: float) -> float:
     return mean * max(0, 1 - ratio**2 + z * ratio) ** 3
 
 
-def of_mean_loss(losses: Floats, power: int = 2) -> Noise | None:
+def of_mean_loss(losses: Floats, power: int = 2) -> Interval | None:
     """For the mean of losses with no upper limit: Fay and Feuer's gamma interval.
 
     A loss grows as this `power` of the error.
@@ -66,25 +52,20 @@ def of_mean_loss(losses: Floats, power: int = 2) -> Noise | None:
     if (count := len(losses)) < _FEWEST_ROWS:
         return None
     mean = float(losses.mean())
-    deviations = _deviations_of_mean(losses)
-    spread, z = _length(deviations), _student(count)
+    spread, z = _length(_deviations_of_mean(losses)), _student(count)
     unseen = _UNSEEN_ERROR**power * float(losses.max()) / count
     low = _gamma_quantile(mean * count / (count + 1), math.hypot(spread, mean / count), -z)
-    return Noise((low, _gamma_quantile(mean + unseen, math.hypot(spread, unseen), z)), deviations)
+    return low, _gamma_quantile(mean + unseen, math.hypot(spread, unseen), z)
 
 
-def square_root(noise: Noise, root: float) -> Noise:
-    low, high = noise.interval
-    return Noise((math.sqrt(low), math.sqrt(high)), noise.deviations / (2 * root or 1))
-
-
-def one_minus_ratio(losses: Floats, baseline_losses: Floats) -> Noise | None:
+def one_minus_ratio(losses: Floats, baseline_losses: Floats) -> Interval | None:
     """For 1 - mean(losses), where the baseline's losses are scaled to a mean of 1, which is noisy too."""
     top, bottom, ratio = of_mean_loss(losses), of_mean_loss(baseline_losses), float(losses.mean())
     if top is None or bottom is None:
         return None
-    lengths = _length(top.deviations) * _length(bottom.deviations)
-    correlation = float((top.deviations * bottom.deviations).sum()) / lengths if lengths else 0
+    deviations, baseline_deviations = _deviations_of_mean(losses), _deviations_of_mean(baseline_losses)
+    lengths = _length(deviations) * _length(baseline_deviations)
+    correlation = float((deviations * baseline_deviations).sum()) / lengths if lengths else 0
 
     def factor(own: float, other: float) -> float:
         """Two bounds joined on a log scale, by Zou and Donner's method."""
@@ -93,24 +74,23 @@ def one_minus_ratio(losses: Floats, baseline_losses: Floats) -> Noise | None:
         a, b = abs(math.log(own / ratio)), abs(math.log(other))
         return math.exp(math.sqrt(max(0, a * a + b * b - 2 * correlation * a * b)))
 
-    most = ratio and ratio * factor(top.interval[1], bottom.interval[0])
-    least = ratio / factor(top.interval[0], bottom.interval[1])
-    if math.isinf(most) or not bottom.interval[0]:
+    most = ratio and ratio * factor(top[1], bottom[0])
+    least = ratio / factor(top[0], bottom[1])
+    if math.isinf(most) or not bottom[0]:
         return None
-    return Noise((1 - most, 1 - least), -top.deviations, divisor=bottom.interval)
+    return 1 - most, 1 - least
 
 
-def _around(value: float, deviations: Floats, limits: Interval, step: float, bias: float = 0) -> Noise:
+def _around(value: float, deviations: Floats, limits: Interval, step: float, bias: float = 0) -> Interval:
     def reach(limit: float) -> float:
         unseen = step * abs(limit - value) if math.isfinite(limit) else float(np.abs(deviations).max())
         return unseen + _student(len(deviations)) * math.hypot(_length(deviations), unseen)
 
     low, high = value - max(bias, 0) - reach(limits[0]), value - min(bias, 0) + reach(limits[1])
-    span = limits[1] - limits[0]
-    return Noise((max(low, limits[0]), min(high, limits[1])), deviations, step and step * span)
+    return max(low, limits[0]), min(high, limits[1])
 
 
-def of_mean_score(scores: Floats) -> Noise | None:
+def of_mean_score(scores: Floats) -> Interval | None:
     """For the mean of scores from 0 to 1."""
     if len(scores) < _FEWEST_ROWS:
         return None
@@ -124,7 +104,7 @@ def of_statistic(
     limits: Interval = (-math.inf, math.inf),
     step: float = 0,
     rarest: int = 0,
-) -> Noise | None:
+) -> Interval | None:
     """For any statistic of `count` rows, by a jackknife over random groups. It gives NaN where undefined.
 
     `step` is the share of the way to a limit that one row may move it. `rarest` is the number of rows in
@@ -142,5 +122,5 @@ def of_statistic(
         deviations = (values.mean() - values) * math.sqrt((groups - 1) / groups)
         bias = (groups - 1) * (float(values.mean()) - value)
     if np.isnan(values).any():  # a few rows decide it
-        return Noise(limits, np.zeros(groups), limits[1] - limits[0]) if math.isfinite(limits[0]) else None
+        return limits if math.isfinite(limits[0]) else None
     return _around(value, deviations, limits, step, bias)

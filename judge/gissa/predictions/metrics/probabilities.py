@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gissa.halves import Halves
+from gissa.intervals import Interval
 from gissa.predictions.classes import distinct, places_by_row, resolve
 from gissa.predictions.faults import Fault
 from gissa.predictions.metrics import noise, residuals, roc
@@ -24,7 +26,7 @@ from gissa.predictions.metrics.matrices import (
     select,
     worst,
 )
-from gissa.predictions.metrics.noise import Floats, Noise, Places
+from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import Submission, Wanted
 from gissa.predictions.tables.cells import is_number, quote
 from gissa.predictions.tables.column import Rows
@@ -130,9 +132,16 @@ class Ranked(MatrixMeasure):
             return math.nan
         return float(scikit_learn(self.formula, expected.squeeze(), given.squeeze()))
 
-    def noise(self) -> Noise | None:
+    def _class_sizes(self) -> Floats:
+        """For each class, the number of rows in it or outside it, whichever is smaller."""
         members = self.expected.sum(axis=0)
-        sizes = np.minimum(members, len(self.rows) - members)
+        return np.asarray(np.minimum(members, len(self.rows) - members))
+
+    def on_halves(self, halves: Halves) -> Floats:
+        return halves.values(self.score, int(self._class_sizes().min()))
+
+    def noise(self) -> Interval | None:
+        sizes = self._class_sizes()
         step = float(np.mean(1 / sizes) / len(sizes))
         return noise.of_statistic(self.score, self.value, len(self.rows), (0, 1), step, int(sizes.min()))
 
@@ -160,6 +169,8 @@ class Ranked(MatrixMeasure):
 
 
 class LogLoss(Ranked):
+    is_mean_of_rows = True
+
     @cached_property
     def _classes(self) -> NDArray[np.intp]:
         """For each row, its column of `by_class`."""
@@ -169,10 +180,16 @@ class LogLoss(Ranked):
         labels = np.arange(self.by_class.shape[1])
         return float(scikit_learn("log_loss", self._classes[kept], self.by_class[kept], labels=labels))
 
-    def noise(self) -> Noise | None:
+    def _losses(self) -> Floats:
         least = np.finfo(float).eps  # where scikit-learn clips
         of_truth = self.by_class[np.arange(len(self.rows)), self._classes]
-        return noise.of_mean_loss(-np.log(of_truth.clip(least, 1 - least)))
+        return np.asarray(-np.log(of_truth.clip(least, 1 - least)))
+
+    def noise(self) -> Interval | None:
+        return noise.of_mean_loss(self._losses())
+
+    def on_halves(self, halves: Halves) -> Floats:
+        return halves.means(self._losses())
 
 
 METRICS = {

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gissa.halves import Halves
+from gissa.intervals import Interval
 from gissa.predictions.metrics import noise, residuals
 from gissa.predictions.metrics.base import Definition, Measure, Question, error_metric
 from gissa.predictions.metrics.matrices import ANY_NUMBER, Domain, MatrixMeasure, MatrixMetric, select, worst
-from gissa.predictions.metrics.noise import Floats, Noise, Places
+from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import Submission
 from gissa.predictions.tables.column import Rows
 from gissa.views import View
@@ -48,6 +50,7 @@ class Quantities(MatrixMetric):
 
 class MeanLoss(MatrixMeasure):
     formula: LossFormula
+    is_mean_of_rows = True
 
     @cached_property
     def losses(self) -> Floats:
@@ -56,8 +59,11 @@ class MeanLoss(MatrixMeasure):
     def score(self, kept: Places) -> float:
         return float(self.losses[kept].mean())
 
-    def noise(self) -> Noise | None:
+    def noise(self) -> Interval | None:
         return noise.of_mean_loss(self.losses.mean(axis=1), self.formula.power)
+
+    def on_halves(self, halves: Halves) -> Floats:
+        return halves.means(self.losses.mean(axis=1))
 
     def _worst_rows(self) -> list[residuals.WorstRow]:
         cells = [divmod(place, self.losses.shape[1]) for place in worst(self.losses.ravel())]
@@ -77,11 +83,15 @@ class RootMeanLoss(MeanLoss):
     def score(self, kept: Places) -> float:
         return float(np.sqrt(self.losses[kept].mean(axis=0)).mean())
 
-    def noise(self) -> Noise | None:
+    def noise(self) -> Interval | None:
         roots = np.sqrt(self.losses.mean(axis=0))
         weights = self.value / np.where(roots > 0, roots, 1)  # makes their mean the value squared
         squared = noise.of_mean_loss((self.losses * weights).mean(axis=1))
-        return squared and noise.square_root(squared, self.value)
+        return squared and (math.sqrt(squared[0]), math.sqrt(squared[1]))
+
+    def on_halves(self, halves: Halves) -> Floats:
+        roots = np.sqrt([halves.means(column) for column in self.losses.T])
+        return np.asarray(roots.mean(axis=0))
 
 
 class Explained(MeanLoss):
@@ -90,12 +100,18 @@ class Explained(MeanLoss):
     def score(self, kept: Places) -> float:
         return 1 - float((self.losses[kept].mean(axis=0) / self.expected[kept].var(axis=0)).mean())
 
-    def noise(self) -> Noise | None:
+    def noise(self) -> Interval | None:
         variances, of_mean = self.expected.var(axis=0), np.square(self.expected - self.expected.mean(axis=0))
         return noise.one_minus_ratio(*((each / variances).mean(axis=1) for each in (self.losses, of_mean)))
 
+    def on_halves(self, halves: Halves) -> Floats:
+        """Every half is measured against the variance of all rows, which keeps R² a mean of row losses."""
+        return 1 - halves.means((self.losses / self.expected.var(axis=0)).mean(axis=1))
+
 
 class RankCorrelation(MeanLoss):
+    is_mean_of_rows = False
+
     def score(self, kept: Places) -> float:
         """A constant guess has none, where scipy would give NaN."""
         from scipy.stats import spearmanr
@@ -106,9 +122,12 @@ class RankCorrelation(MeanLoss):
         pairs = zip(expected, given, strict=True)
         return float(np.mean([spearmanr(a, b).statistic if np.ptp(b) else 0 for a, b in pairs]))
 
-    def noise(self) -> Noise | None:
+    def noise(self) -> Interval | None:
         count = len(self.rows)
         return noise.of_statistic(self.score, self.value, count, (-1, 1), _RANK_LEVERAGE / count, count)
+
+    def on_halves(self, halves: Halves) -> Floats:
+        return halves.values(self.score, len(self.rows))
 
 
 def _absolute(expected: Floats, given: Floats) -> Floats:

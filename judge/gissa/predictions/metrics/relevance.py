@@ -1,9 +1,11 @@
 """nDCG over graded relevance, as scikit-learn has it."""
 
+from gissa.halves import Halves
+from gissa.intervals import Interval
 from gissa.predictions.metrics import noise
 from gissa.predictions.metrics.base import Measure, scikit_learn
 from gissa.predictions.metrics.matrices import ANY_NUMBER, Domain, MatrixMeasure, MatrixMetric
-from gissa.predictions.metrics.noise import Floats, Noise, Places
+from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import Submission
 from gissa.predictions.tables.column import Rows
 
@@ -24,6 +26,9 @@ class Gain(MatrixMeasure):
         depth = self.metric.definition.depth
         return float(scikit_learn("ndcg_score", self.expected[kept], self.given[kept], k=depth))
 
-    def noise(self) -> Noise | None:
+    def noise(self) -> Interval | None:
         count = len(self.rows)
         return noise.of_statistic(self.score, self.value, count, (0, 1), 1 / count, count)
+
+    def on_halves(self, halves: Halves) -> Floats:
+        return halves.values(self.score, len(self.rows))

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from gissa.errors import JudgeError
+from gissa.halves import Halves
+from gissa.intervals import Interval
 from gissa.predictions.faults import InvalidSubmission
 from gissa.predictions.metrics import noise
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
-from gissa.predictions.metrics.noise import Noise, Places
+from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.metrics.scorer_pool import ScorerPool
 from gissa.predictions.settings import as_list
 from gissa.predictions.submission import Submission, Wanted
@@ -130,14 +132,15 @@ class Scored(Measure):
     def __init__(self, scorer: TableScorer, submission: Submission, answers: Frame, rows: Rows) -> None:
         super().__init__(submission, rows)
         self.value = scorer.score(answers, rows)
-        self._measured: Noise | None = None
+        self._scorer, self._answers = scorer, answers
+        self._measured: Interval | None = None
         durations: list[float] = []
 
         def statistic(kept: Places) -> float:
             if min(durations, default=0) > _QUICK_SECONDS:
                 raise TimeoutError
             start = time.monotonic()
-            value = scorer.score(answers, np.asarray(rows)[kept].tolist())
+            value = self._score_rows(kept)
             durations.append(time.monotonic() - start)
             return value
 
@@ -146,5 +149,17 @@ class Scored(Measure):
             if scorer.intervals:
                 self._measured = noise.of_statistic(statistic, self.value, len(rows))
 
-    def noise(self) -> Noise | None:
+    def _score_rows(self, kept: Places) -> float:
+        return self._scorer.score(self._answers, np.asarray(self.rows)[kept].tolist())
+
+    def on_halves(self, halves: Halves) -> Floats | None:
+        """The task must still be open. A scorer that was too slow for an interval is not asked again."""
+        if self._measured is None:
+            return None
+        try:
+            return halves.values(self._score_rows)
+        except (JudgeError, InvalidSubmission):
+            return None
+
+    def noise(self) -> Interval | None:
         return self._measured
