@@ -122,9 +122,11 @@ def test_verify(gissa, package):
         (package / "submissions" / name).write_text(code)
     result = gissa("verify", package, "--json")
     statuses = {check["name"]: check["status"] for check in json.loads(result.stdout)["submissions"]}
-    assert statuses == dict(zip(programs, ["ok", "skipped", "ok", "ok", "failed"], strict=True))
+    assert statuses == dict(zip(programs, ["ok", "failed", "ok", "ok", "failed"], strict=True))
     assert result.returncode == 1
     (package / "submissions/time_limit_exceeded/good.py").unlink()
+    assert gissa("verify", package).returncode == 1
+    (package / "submissions/accepted/Good.hs").rename(package / "submissions/accepted/notes.txt")
     result = gissa("verify", package)
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "3 as expected, 0 not, 1 skipped.")
 
