@@ -17,6 +17,7 @@ from gissa.predictions.grader import Grader
 from gissa.predictions.points import LINE_ENDS
 from gissa.predictions.result import About, Grade, Refused, WellFormed
 from gissa.predictions.settings import DEFAULT_OUTPUT, MOST_SOURCE_BYTES
+from gissa.predictions.table_grader import TableGrader
 from gissa.predictions.tables.document import open_document, read_enough
 from gissa.predictions.tables.header import find_header, is_index
 from gissa.render.progress import Progress, silent
@@ -61,10 +62,17 @@ class PredictionTask(Task[Grade]):
         try:
             self.most_bytes = max(factory.most_bytes, MOST_SOURCE_BYTES if self._takes_programs else 0)
             if folder:
-                self.grader()
+                self._check_data(self.grader())
         except BaseException:
             self._resources.close()
             raise
+
+    def _check_data(self, grader: Grader) -> None:
+        if self.factory.settings.data:
+            from gissa.predictions.exposed_keys import refuse_exposed_keys
+
+            key = grader.key if isinstance(grader, TableGrader) else None
+            refuse_exposed_keys(self.factory.settings, self.factory.origin, key)
 
     def grader(self, content: bytes | None = None) -> Grader:
         """With no set-up, the first file's header may settle which of the key's columns are meant."""

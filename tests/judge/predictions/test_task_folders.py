@@ -303,3 +303,77 @@ def test_a_file_in_another_format_is_named_for_what_it_is(task, save, name, cont
 
 def test_a_table_may_start_like_another_format(graded):
     assert graded("PAR1,y\n1,a\n2,b\n", "PAR1,y\n1,a\n2,b\n").value == 1
+
+
+ANSWERS = [(row, row * row % 7) for row in range(40)]
+SPLIT_KEY = "id,y,Usage\n" + "".join(
+    f"{row},{y},{'Public' if row % 2 else 'Private'}\n" for row, y in ANSWERS
+)
+RESAVED_KEY = "Y;id\r\n" + "".join(f"{y},0;{row}\r\n" for row, y in reversed(ANSWERS))
+WHOLE_DATA = "id,a,b,y\n" + "".join(f"{row},1,2,{y}\n" for row, y in [(99, 1), *ANSWERS])
+
+
+def open_with_data(task):
+    with open_task(Options(problem=str(task("data: data\nmetric: mae", SPLIT_KEY)))) as opened:
+        return opened.name
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "what"),
+    [
+        ("deep/er/notes.bak", SPLIT_KEY, "is a copy of the key"),
+        ("train.csv", SPLIT_KEY, "is a copy of the key"),
+        ("sample_submission.csv", RESAVED_KEY, "holds the key's answers"),
+        ("wide.txt", RESAVED_KEY.encode("utf-16"), "holds the key's answers"),
+        ("a.csv.gz", gzip.compress(RESAVED_KEY.encode()), "holds the key's answers"),
+        ("all.zip", zipped({"readme.md": "Hello", "k.csv": SPLIT_KEY}), "is a copy of the key"),
+        ("everything.csv", WHOLE_DATA, "holds the key's answers"),
+        ("old.csv", "id,kind,Usage\na,cat,Public\nb,dog,Private\n", "is a task's key"),
+    ],
+    ids=["copy", "misnamed", "resaved", "utf-16", "gzip", "zip", "whole", "other"],
+)
+def test_a_key_in_the_data_is_refused(task, save, name, content, what):
+    save(f"task/data/{name}", content)
+    with pytest.raises(UserError, match=f"`data`: .*{name}.* {what}"):
+        open_with_data(task)
+
+
+@pytest.mark.parametrize("target", ["../key.csv", ".."])
+def test_a_link_from_the_data_to_the_key_is_refused(task, save, target):
+    (save("task/data/readme.md", "Hello").parent / "link").symlink_to(target)
+    with pytest.raises(UserError, match="is the key, or a link to it"):
+        open_with_data(task)
+
+
+def test_the_key_of_a_neighbouring_task_in_the_data_is_refused(task, save):
+    save("other/task.yaml", "key: answers.csv")
+    for path in "other/answers.csv", "task/data/extra.csv":
+        save(path, "id,kind\na,cat\nb,dog\n")
+    with pytest.raises(UserError, match=r"extra\.csv is another task's key"):
+        open_with_data(task)
+
+
+def test_a_large_key_is_found_among_many_files(task, save):
+    rows = [f"{row},{row // 9000}\n" for row in range(20_000)]
+    for number in range(300):
+        save(f"task/data/{number}.csv", "time,level\n1,2\n")
+    save("task/data/sample.csv", "id,y\n" + "".join(f"{row},0\n" for row in range(20_000)))
+    options = Options(problem=str(task("data: data", "id,y\n" + "".join(rows))))
+    with open_task(options):
+        save("task/data/300.csv", "id,y\n" + "".join(reversed(rows)))
+    with pytest.raises(UserError, match=r"300\.csv holds the key's answers"):
+        open_task(options)
+
+
+def test_ordinary_data_is_not_taken_for_a_key(task, save):
+    save(
+        "task/data/sample_submission.csv", "id,y,Usage\n" + "".join(f"{row},0,Public\n" for row, _ in ANSWERS)
+    )
+    save("task/data/train.csv", WHOLE_DATA)
+    save("task/data/test.csv", "id,x\n" + "".join(f"{row},{row}\n" for row, _ in ANSWERS))
+    save("task/data/power.csv", "id,house,usage\n1,a,3.5\n")
+    save("task/data/damaged.zip", b"PK\x03\x04")
+    data = save("task/data/empty", "").parent
+    (data / "loop").symlink_to(".")
+    (data / "itself").symlink_to("itself")
+    assert open_with_data(task) == "task"

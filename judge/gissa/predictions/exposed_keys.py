@@ -1,0 +1,267 @@
+"""Refusing a task whose `data` folder, which students and their programs read, holds a key.
+
+This catches a setter's slips, and runs whenever the task is opened. To stay quick on a large data set, it
+compares every file only by its identity and size, and looks into just a few.
+"""
+
+import filecmp
+import gzip
+import math
+import os
+import re
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from gissa.config import read_yaml
+from gissa.errors import UserError
+from gissa.predictions.key import IGNORED, PRIVATE, PUBLIC, Key
+from gissa.predictions.settings import FILE_NAME, Origin, TaskSettings, as_list
+from gissa.predictions.tables.cells import to_number
+from gissa.predictions.tables.column import Column
+from gissa.predictions.tables.document import MAX_BYTES, open_document
+from gissa.predictions.tables.header import find_header
+from gissa.predictions.tables.table import CsvTable, read_table
+
+_MOST_OPENED = 100  # files of the folder, and members of one zip
+_HEAD_BYTES = 32 * 1024
+_LEAST_EVIDENCE = 10  # rows outside the commonest answer, before a larger table cannot agree by chance
+# Files with these names are meant to be handed out, although they may look like another task's key.
+_HANDED_OUT = re.compile(r"train.*|sample.*|test(\..*)?", re.IGNORECASE)
+_UNREADABLE = (UserError, OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+
+Opener = Callable[[], IO[bytes] | gzip.GzipFile]
+
+
+class DataFile(NamedTuple):
+    path: str
+    status: os.stat_result  # of the file that a link leads to
+
+
+class DataFolder:
+    """All files that can be reached from a folder, through links too."""
+
+    def __init__(self, root: Path) -> None:
+        self.by_size: defaultdict[int, list[DataFile]] = defaultdict(list)
+        self.by_kind: defaultdict[tuple[str, str], list[DataFile]] = defaultdict(list)  # folder and ending
+        self.linked_folders: set[str] = set()  # those that hold a task.yaml, or the target of a link
+        waiting, seen = [str(root)], set()
+        while waiting:
+            folder = waiting.pop()
+            if (real := os.path.realpath(folder)) in seen:
+                continue
+            seen.add(real)
+            with suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    with suppress(OSError):  # such as a link that leads to itself
+                        if entry.is_dir():
+                            waiting.append(entry.path)
+                        elif entry.is_file():
+                            self._add(folder, entry)
+
+    def _add(self, folder: str, entry: os.DirEntry[str]) -> None:
+        file = DataFile(entry.path, entry.stat())
+        self.by_size[file.status.st_size].append(file)
+        self.by_kind[folder, entry.name.rpartition(".")[2]].append(file)
+        if entry.name == FILE_NAME:
+            self.linked_folders.add(folder)
+        elif entry.is_symlink():
+            self.linked_folders.add(os.path.dirname(os.path.join(folder, os.readlink(entry.path))))
+
+    def links_to(self, file: Path) -> list[str]:
+        """The paths that are this very file: itself, and its symbolic and hard links."""
+        status = file.stat()
+        alike = self.by_size.get(status.st_size, [])
+        return [each.path for each in alike if os.path.samestat(each.status, status)]
+
+    def copies_of(self, file: Path) -> list[str]:
+        alike = self.by_size.get(file.stat().st_size, [])
+        return [each.path for each in alike if _is_same_content(each.path, file)]
+
+    def unusual_files(self, key_size: int) -> list[DataFile]:
+        """The files to look into. A stray key has few of its kind beside it, or a size near the key's."""
+        chosen: list[DataFile] = []
+        for files in sorted(self.by_kind.values(), key=len):
+            if len(chosen) < _MOST_OPENED:
+                chosen += sorted(files, key=lambda file: abs(file.status.st_size - key_size))
+        return chosen[:_MOST_OPENED]
+
+
+def _is_same_content(first: str, second: Path) -> bool:
+    try:
+        return filecmp.cmp(first, second, shallow=False)
+    except OSError:
+        return False  # a file that we cannot read is closed to programs too
+
+
+def _open_plain(path: str | Path) -> IO[bytes]:
+    return open(path, "rb")
+
+
+def _contents(file: DataFile) -> Iterator[tuple[str, Opener]]:
+    """The name of a file and how to open it unpacked, or the same for the likeliest members of a zip."""
+    if file.path.lower().endswith(".gz"):
+        yield file.path, partial(gzip.GzipFile, file.path)
+    elif not file.path.lower().endswith(".zip"):
+        yield file.path, partial(_open_plain, file.path)
+    elif file.status.st_size <= MAX_BYTES:
+        with suppress(*_UNREADABLE), zipfile.ZipFile(file.path) as archive:
+            names = archive.namelist()
+            endings = Counter(name.rpartition(".")[2] for name in names)
+            for name in sorted(names, key=lambda name: endings[name.rpartition(".")[2]])[:_MOST_OPENED]:
+                yield f"{file.path}/{name}", partial(archive.open, name)
+
+
+def _read(opener: Opener, most_bytes: int) -> bytes:
+    with opener() as stream:
+        return stream.read(most_bytes)
+
+
+def _table(content: bytes, most_bytes: int) -> CsvTable:
+    """The table in these bytes. If the reading stopped at `most_bytes`, the last line is left out."""
+    if len(content) == most_bytes:
+        end_of_line = b"\n\0" if content.startswith(b"\xff\xfe") else b"\n"  # the first is UTF-16's
+        content = content[: content.rfind(end_of_line) + len(end_of_line)]
+    document = open_document("", content)
+    return CsvTable(document, find_header(document))
+
+
+def _plain(cell: str) -> str:
+    """An answer in a form that survives being saved again, with a decimal comma or as `3.0`."""
+    number = to_number(cell.replace(",", "."))
+    return cell if math.isnan(number) else f"{number:.9g}"
+
+
+def _rows(ids: Sequence[Column], answers: Sequence[Column]) -> Iterable[tuple[object, tuple[str, ...]]]:
+    """Each row's id, or else its place, and its answers."""
+    names: Iterable[object] = zip(*ids, strict=True) if ids else range(len(answers[0]))
+    return zip(names, zip(*answers, strict=True), strict=True)
+
+
+class KeyAnswers:
+    """Recognises the key's answers in another table, whatever its separator and order of rows or columns."""
+
+    def __init__(self, key: Key, settings: TaskSettings) -> None:
+        self._key, self._ids = key, key.id_columns
+        headings = [name for each in (settings, *settings.subtasks) for name in as_list(each.answer or [])]
+        self._answers = [column for column in map(key.table.find, headings) if column] or key.other_columns()
+
+    def _rows_of(self, table: CsvTable) -> dict[object, tuple[str, ...]]:
+        """The table's answers by id. Raises a UserError if it lacks one of the key's columns."""
+        ids = [table.column(column.heading) for column in self._ids]
+        others = [column for column in table.columns if column not in ids and not column.is_index]
+        if ids and len(others) == len(self._answers) == 1:  # a sole answer may have any heading
+            return dict(_rows(ids, others))
+        return dict(_rows(ids, [table.column(column.heading) for column in self._answers]))
+
+    def _agreeing_answers(self, table: CsvTable) -> list[tuple[str, ...]]:
+        """The answers of the rows that the table shares with the key, or none if one of them differs."""
+        given, agreeing = self._rows_of(table), []
+        for name, answers in _rows(self._ids, self._answers):
+            if (other := given.get(name)) is None:
+                continue
+            if other != answers and list(map(_plain, other)) != list(map(_plain, answers)):
+                return []
+            agreeing.append(answers)
+        return agreeing
+
+    def are_in(self, name: str, head: CsvTable, opener: Opener) -> bool:
+        """True if the file holds all the answers. It is read through only if its `head` agrees with them."""
+        has_features = len([each for each in head.columns if not each.is_index]) > len(
+            self._key.table.columns
+        )
+        has_features |= sum(not self._key.table.find(each.heading) for each in head.columns) > 1
+        # The ids of training data often start again from 0 or 1, so they name other rows than the key's.
+        if (has_features and name.lower().startswith("train")) or not self._agreeing_answers(head):
+            return False
+        table = _table(_read(opener, MAX_BYTES), MAX_BYTES)
+        agreeing = self._agreeing_answers(table)
+        if len(agreeing) < len(self._key.rows):
+            return False
+        # A constant sample submission is right on the commonest answer, so only the other rows are evidence.
+        evidence = len(agreeing) - max(Counter(agreeing).values())
+        is_larger = has_features or len(table) > len(self._key.table)
+        return evidence >= (_LEAST_EVIDENCE if is_larger else 1)
+
+
+def _has_splits(table: CsvTable) -> bool:
+    """True if the table has ids, answers and a Usage column, as only a key has."""
+    usage = table.find("usage")
+    if not usage or len(table.columns) < 3:
+        return False
+    return {cell.lower() for cell in usage} <= {PUBLIC, PRIVATE, IGNORED}
+
+
+def _keys_of_other_tasks(own_folder: Path, data: DataFolder) -> Iterator[Path]:
+    """The keys of the tasks that lie beside this one, in its data, or where the data's links lead."""
+    folders = [Path(folder) for folder in data.linked_folders]
+    with suppress(OSError):
+        folders += own_folder.resolve().parent.iterdir()
+    for folder in folders:
+        with suppress(*_UNREADABLE):
+            if (folder / FILE_NAME).is_file() and not folder.samefile(own_folder):
+                key = folder / str(read_yaml(folder / FILE_NAME, as_text=True).get("key", ""))
+                if key.is_file():
+                    yield key
+
+
+def _exact_copies(key_path: Path, data: DataFolder) -> Iterator[tuple[str, str]]:
+    files = [key_path]
+    if key_path.is_dir():
+        files = [path for path in key_path.rglob("*") if path.is_file() and not path.is_symlink()]
+    for file in files:
+        for path in data.links_to(file):
+            yield path, "is the key, or a link to it"
+    # A key that is a folder may hold some of the inputs too, so only a copy of all its files counts.
+    if files and all(data.copies_of(file) for file in files):
+        yield data.copies_of(files[0])[0], "is a copy of the key"
+
+
+def _saved_again(key_path: Path, answers: KeyAnswers | None, data: DataFolder) -> Iterator[tuple[str, str]]:
+    key_size = key_path.stat().st_size
+    open_key = partial(_open_plain, key_path)
+    key_head = _read(open_key, _HEAD_BYTES) if key_path.is_file() else None
+    for file in data.unusual_files(key_size):
+        for path, opener in _contents(file):
+            with suppress(*_UNREADABLE):  # most files are not tables, or not tables with the key's columns
+                start, name = _read(opener, _HEAD_BYTES), os.path.basename(path)
+                if start == key_head and _read(opener, key_size + 1) == _read(open_key, key_size):
+                    yield path, "is a copy of the key"
+                head = _table(start, _HEAD_BYTES)
+                with suppress(UserError):
+                    if answers and answers.are_in(name, head, opener):
+                        yield path, "holds the key's answers"
+                if _has_splits(head) and not _HANDED_OUT.fullmatch(name):
+                    yield path, "is a task's key, to judge by its Usage column"
+
+
+def _exposed(
+    key_path: Path, answers: KeyAnswers | None, folder: Path, data: DataFolder
+) -> Iterator[tuple[str, str]]:
+    """The path of each file that gives a key away, and what it is."""
+    yield from _exact_copies(key_path, data)
+    for other_key in _keys_of_other_tasks(folder, data):
+        for path in data.copies_of(other_key):
+            if not _HANDED_OUT.fullmatch(os.path.basename(path)):
+                yield path, f"is another task's key, {other_key}"
+    yield from _saved_again(key_path, answers, data)
+
+
+def refuse_exposed_keys(settings: TaskSettings, origin: Origin, key: Key | None) -> None:
+    """Raises a UserError if the task's data holds a key. `key` is None if the scorer reads the key itself."""
+    assert origin.file and settings.data
+    key_path, answers = origin.path("key", settings.key), None
+    with suppress(UserError):  # a scorer's key need not be a table of ids and answers
+        if key is None and key_path.suffix.lower() in (".csv", ".tsv"):
+            key = Key(read_table(key_path), settings.id, [], origin)
+        answers = KeyAnswers(key, settings) if key else None
+    data = DataFolder(origin.path("data", settings.data))
+    for path, what in _exposed(key_path, answers, origin.file.parent, data):
+        raise origin.error(
+            "data", f"{path} {what}; move it out of the data, which students and programs read"
+        )
