@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from msgspec.structs import replace
 
 from gissa.errors import UserError
 from gissa.options import Options
 from gissa.predictions.factory import NO_ID, GraderFactory
+from gissa.predictions.giveaways import find_giveaways, is_prose, sampled_rows, words_per_cell
 from gissa.predictions.graded import Graded
 from gissa.predictions.ids import Ids
 from gissa.predictions.metrics.base import Metric
@@ -25,7 +27,7 @@ from gissa.predictions.table_grader import TableGrader
 from gissa.predictions.tables.cells import is_number, is_whole, listed
 from gissa.predictions.tables.column import Column
 from gissa.predictions.tables.header import is_id, name_of
-from gissa.predictions.tables.table import CsvTable, read_table
+from gissa.predictions.tables.table import TEXT, CsvTable, read_table
 from gissa.predictions.task import PredictionTask
 
 SAMPLE = "data/sample_submission.csv"
@@ -42,6 +44,8 @@ class Plan(NamedTuple):
     test_share: float
     public_share: float
     seed: int | None
+    classes: Sequence[str] = ()  # in their order
+    keep: Sequence[str] = ()  # columns to hand out, even if they seem to give answers away
 
 
 def _cells(column: Column) -> list[str]:
@@ -58,12 +62,32 @@ def _are_quantities(column: Column) -> bool:
     return all(map(is_number, filter(None, cells))) and (not whole or len(cells) > _MOST_NUMBERED_CLASSES)
 
 
+def _listed_classes(answers: list[Column], plan: Plan) -> list[str] | None:
+    """The classes in the order that the user gave. Kappa needs one, and words have none of their own."""
+    if len(set(plan.classes)) < len(plan.classes) or not all(plan.classes):
+        raise UserError("--classes must name each class once, with commas between them.")
+    if plan.classes:
+        return list(plan.classes)
+    cells = sorted(answers[0].coded[0]) if (plan.metric or "").strip().lower() == "kappa_quadratic" else []
+    if all(map(is_number, filter(None, cells))):
+        return None
+    if len(cells) == 2:  # kappa is the same in both orders
+        return cells
+    raise UserError(
+        f"kappa_quadratic needs the order of the classes {listed(cells)}. Give them from the lowest to the"
+        " highest, as in --classes small,medium,large."
+    )
+
+
 def _metric(labelled: Path, answers: list[Column], plan: Plan) -> Metric[Any]:
     """On the whole table, so that an answer that does not suit it is refused with its line there."""
-    name = plan.metric or ("rmse" if any(map(_are_quantities, answers)) else "accuracy")
+    are_quantities = not plan.classes and any(map(_are_quantities, answers))
+    name = plan.metric or ("rmse" if are_quantities else "accuracy")
     headings = tuple(column.heading for column in answers)
     options = Options(labels=labelled, metric=name, id=(NO_ID,), answer=headings, positive=plan.positive)
-    grader = GraderFactory(None, options, ExitStack()).grader()
+    factory = GraderFactory(None, options, ExitStack())
+    factory.settings = replace(factory.settings, classes=_listed_classes(answers, plan))
+    grader = factory.grader()
     assert isinstance(grader, TableGrader)
     return grader.parts[0].metric
 
@@ -111,21 +135,47 @@ def _baseline(folder: Path, labelled: Path, maximising: bool) -> float:
 
 
 def _features(
-    table: CsvTable, answers: list[Column], ids: Column | None
+    table: CsvTable, answers: list[Column], ids: Column | None, keep: Sequence[str]
 ) -> tuple[list[Column], list[Column]]:
-    """The columns to hand out, and those to leave out: old ids often run in the order of the answers."""
+    """The columns to hand out, and those to leave out since they may give answers away."""
     others = [column for column in table.columns if column not in answers and column is not ids]
+    kept = [table.column(heading) for heading in keep]
+    for column in kept:
+        if column not in others or (column.name == "id" and not ids):
+            raise UserError(
+                f"--keep cannot hand out {column.heading}, which is an id or an answer; see --id."
+            )
+    doubted = [column for column in others if column not in kept]
+    giveaways = find_giveaways(doubted, answers)
+    # Old ids tell nothing honest, and often run in the order of the answers.
     left_out = [
         column
-        for column in others
-        if column.is_index
+        for column in doubted
+        if column in giveaways
+        or column.is_index
         or column.name in ("id", "usage")
         or (is_id(column.heading) and Ids([column]).distinct == len(table))
     ]
     features = [table.column(column.heading) for column in others if column not in left_out]
     if not features:
-        raise UserError(f"{table.name} has no column to predict from, besides its ids and answers.")
+        reason = f" {_left_out_message(left_out)}" if giveaways else ""
+        raise UserError(f"{table.name} has no column to predict from, besides its ids and answers.{reason}")
     return features, left_out
+
+
+def _left_out_message(columns: list[Column]) -> str:
+    headings = ", ".join(column.heading or "the index" for column in columns)
+    return f"Left out, since it may give answers away: {headings}. --keep COLUMN hands one out anyway."
+
+
+def _text_column(features: list[Column]) -> Column | None:
+    """The column to show beside a wrong row: one headed `text` or `message`, or else the wordiest prose."""
+    if named := [column for column in features if column.name in TEXT]:
+        return named[0]
+    rows = sampled_rows(len(features[0]))
+    wordy = [column for column in features if any(" " in block for block in column.blocks)]
+    wordiest = max(wordy, key=lambda column: words_per_cell(column.cells(rows)), default=None)
+    return wordiest if wordiest and is_prose(wordiest.cells(rows)) else None
 
 
 def write_task(labelled: Path, folder: Path, name: str, plan: Plan) -> list[str]:
@@ -135,7 +185,7 @@ def write_task(labelled: Path, folder: Path, name: str, plan: Plan) -> list[str]
     metric, kept_ids = _metric(labelled, targets, plan), table.filled(plan.id) if plan.id else None
     if kept_ids:
         Ids([kept_ids]).refuse_repeats(table)
-    features, left_out = _features(table, targets, kept_ids)
+    features, left_out = _features(table, targets, kept_ids, plan.keep)
     answers = {column.heading: _cells(column) for column in targets}
 
     # Two separate draws, so that a row's place tells neither its answer nor its split.
@@ -160,13 +210,16 @@ def write_task(labelled: Path, folder: Path, name: str, plan: Plan) -> list[str]
     _write(folder / "data/train.csv", {**given, **answers}, train)
     _write(folder / "data/test.csv", given, test)
     _write(folder / SAMPLE, {**ids, **guess}, test)
-    _write(folder / "key.csv", {**ids, **answers, "Usage": usage}, test)
+    key: dict[str, Sequence[object]] = {**ids, **answers, "Usage": usage}
+    if (texts := _text_column(features)) and "text" not in map(name_of, key):
+        key["text"] = given[texts.heading]
+    _write(folder / "key.csv", key, test)
 
     definition = metric.definition
     settings: dict[str, object] = {"name": name, "key": "key.csv", "data": "data", "id": list(ids)}
     settings |= {"answer": list(answers), "metric": definition.name}
     optional = {"classes": [each.label for each in metric.classes], "positive": plan.positive}
-    settings |= {key: value for key, value in optional.items() if value}
+    settings |= {setting: value for setting, value in optional.items() if value}
     text = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
     (folder / FILE_NAME).write_text(text, "utf-8")
     baseline = _baseline(folder, labelled, definition.maximising)
@@ -175,9 +228,12 @@ def write_task(labelled: Path, folder: Path, name: str, plan: Plan) -> list[str]
     text += "# The baseline is the sample submission's value. Set best to that of a good solution.\n"
     text += f"points: {{baseline: {baseline}, best: {definition.perfect}}}\n"
     (folder / FILE_NAME).write_text(text, "utf-8")
-    dropped = listed([column.heading or "the index" for column in left_out])
-    return [
+    said = [
         f"The task is to predict {listed(list(answers))}, measured by {definition.name}.",
         f"It has {len(train):,} rows to train on, {len(public):,} public and {len(private):,} private.",
-        *([f"Left out, since it may give answers away: {dropped}."] if left_out else []),
     ]
+    if left_out:
+        said.append(_left_out_message(left_out))
+    if kept_ids and find_giveaways([kept_ids], targets):
+        said.append(f"The ids in {kept_ids.heading} give answers away. Without --id the rows get new ones.")
+    return said

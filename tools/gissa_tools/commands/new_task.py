@@ -1,5 +1,6 @@
 """`gissa new task`."""
 
+import csv
 import shlex
 from pathlib import Path
 
@@ -25,6 +26,10 @@ _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option(
     "--positive", metavar="CLASS", help="Of two classes, the one that f1 or a probability is about."
 )
+@click.option("--classes", metavar="A,B,C", help="The classes from the lowest to the highest, for kappa.")
+@click.option(
+    "--keep", multiple=True, metavar="COLUMN", help="Hand this out, even if it seems to give answers away."
+)
 @click.option("--test-share", type=_SHARE, default=0.3, help="Of the rows, for the key.")
 @click.option("--public-share", type=_SHARE, default=0.5, help="Of the key's rows.")
 @click.option(
@@ -37,13 +42,16 @@ def command(
     id_column: str | None,
     metric: str | None,
     positive: str | None,
+    classes: str | None,
+    keep: tuple[str, ...],
     test_share: float,
     public_share: float,
     seed: int | None,
 ) -> None:
     """Make a prediction task in DIR from a labelled CSV: data to hand out, and a key to keep."""
     folder = folder or Path(labelled.name.partition(".")[0])
-    plan = Plan(answer, id_column, metric, positive, test_share, public_share, seed)
+    ordered = [cell.strip() for row in csv.reader((classes or "").splitlines()) for cell in row]
+    plan = Plan(answer, id_column, metric, positive, test_share, public_share, seed, ordered, keep)
     with new_folder(folder) as draft:
         said = write_task(labelled, draft, folder.resolve().name, plan)
     grade = shlex.join(["gissa", "grade", str(folder / SAMPLE), "--problem", str(folder)])
