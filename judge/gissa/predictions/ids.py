@@ -11,10 +11,10 @@ from gissa.errors import UserError
 from gissa.predictions.faults import Fault
 from gissa.predictions.tables.cells import fold, quote
 from gissa.predictions.tables.column import JOINT, MANY_ROWS, Column, Rows
+from gissa.predictions.tables.spellings import NO_MATCH, Spellings
 from gissa.predictions.tables.table import ID, TEXT, CsvTable, read_table
 
 _BETWEEN_PARTS = "\x1f"  # of an id of several columns
-_NO_ROW = -1
 
 
 def _shown(name: str) -> str:
@@ -81,39 +81,37 @@ class Ids:
         order[np.asarray(self._by_hash[0])] = given._by_hash[0]
         return array("I", order.tobytes())
 
-    def _rows_as_spelled(self, given: "Ids") -> "array[int]":
+    def _rows_of(self, given: "Ids") -> "tuple[array[int], bool]":
+        """The row here of each given id, or NO_MATCH; and whether any is found in another spelling."""
         rows = {name: row for row, name in enumerate(self._column)}
-        return array("i", (rows.get(name, _NO_ROW) for name in given._column))
-
-    def _rows_as_folded(self, given: "Ids", as_spelled: Rows) -> "array[int]":
-        """Fills the gaps, where only one of these ids fits."""
-        rows: dict[str, int] = {}
-        for row, folded in enumerate(map(_folded, self._column)):
-            rows[folded] = _NO_ROW if folded in rows else row
+        as_spelled = array("i", (rows.get(name, NO_MATCH) for name in given._column))
+        if NO_MATCH not in as_spelled:
+            return as_spelled, False
+        spellings = Spellings(rows, _folded)
         pairs = zip(given._column, as_spelled, strict=True)
-        return array("i", (rows.get(_folded(name), row) if row == _NO_ROW else row for name, row in pairs))
+        found = array("i", (spellings.find(name) if row == NO_MATCH else row for name, row in pairs))
+        return found, found != as_spelled
 
     def match(self, given: "Ids", table: CsvTable) -> "Match":
-        """An id fits as it is spelled or, failing that, in another spelling."""
+        """An id fits as it is spelled or, failing that, in another spelling that fits no other id."""
         if (permutation := self._permutation(given)) is not None:
             return Match(permutation, bytearray([True]) * len(self), [], False)
-        as_spelled = self._rows_as_spelled(given)
-        own_rows = self._rows_as_folded(given, as_spelled) if _NO_ROW in as_spelled else as_spelled
-        if max(own_rows) == _NO_ROW:
+        own_rows, respelled = self._rows_of(given)
+        if max(own_rows) == NO_MATCH:
             first, wanted = quote(given.names([0])[0]), quote(self.names([0])[0])
             raise UserError(f"no id is in the key: line {table.line(0)} has {first}; ids look like {wanted}.")
         order, found, faults = array("I", [0]) * len(self), bytearray(len(self)), []
         for row, (name, own) in enumerate(zip(given._column, own_rows, strict=True)):
-            if own != _NO_ROW and not found[own]:
+            if own != NO_MATCH and not found[own]:
                 order[own], found[own] = row, True
-            elif own != _NO_ROW:
+            elif own != NO_MATCH:
                 message = f"as on line {table.line(order[own])}, duplicate id"
                 faults.append(Fault("duplicate", table.line(row), message, _shown(name)))
             elif name:
                 faults.append(Fault("unknown", table.line(row), "unknown id", _shown(name)))
             else:
                 faults.append(Fault("empty", table.line(row), "the id is empty"))
-        return Match(order, found, faults, own_rows != as_spelled)
+        return Match(order, found, faults, respelled)
 
 
 class Match(NamedTuple):

@@ -22,10 +22,15 @@ Offered = Callable[[], Collection[str]]  # gives the names in a submission's hea
 
 
 def rows_where(column: Column, rows: Rows, cells: Collection[str]) -> Rows:
-    """Those of the rows whose cell, folded, is one of these."""
+    """Those of the rows whose cell is one of these."""
     spellings, codes = column.coded
-    wanted = [fold(cell) in cells for cell in spellings]
+    wanted = [cell in cells for cell in spellings]
     return array("I", compress(rows, map(wanted.__getitem__, take(codes, rows))))
+
+
+def _rows_used_as(usage: Column, rows: Rows, *splits: str) -> Rows:
+    spellings, _ = usage.coded
+    return rows_where(usage, rows, [cell for cell in spellings if _USAGES[fold(cell)] in splits])
 
 
 class Key:
@@ -48,8 +53,8 @@ class Key:
         for cell in distinct(usage, everything):
             if fold(cell) not in _USAGES:
                 reason = f"the Usage must be Public, Private or Ignored, and not {quote(cell)}"
-                self.table.refuse(rows_where(usage, everything, [fold(cell)]), reason)
-        if not (rows := rows_where(usage, everything, _USAGES.keys() - {IGNORED})):
+                self.table.refuse(rows_where(usage, everything, [cell]), reason)
+        if not (rows := _rows_used_as(usage, everything, PUBLIC, PRIVATE)):
             raise UserError(f"{self.table.name} has only Ignored rows.")
         return everything if len(rows) == len(everything) else rows
 
@@ -119,10 +124,7 @@ class Key:
         """Of these rows. One with no rows is left out."""
         if not self._usage:
             return {WHOLE: rows}
-        spellings = {
-            split: [cell for cell in _USAGES if _USAGES[cell] == split] for split in (PUBLIC, PRIVATE)
-        }
-        splits = {split: rows_where(self._usage, rows, cells) for split, cells in spellings.items()}
+        splits = {split: _rows_used_as(self._usage, rows, split) for split in (PUBLIC, PRIVATE)}
         return {split: rows for split, rows in splits.items() if rows}
 
     def names(self, rows: Rows) -> list[str]:

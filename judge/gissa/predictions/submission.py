@@ -2,18 +2,21 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from gissa.errors import UserError
 from gissa.predictions.faults import Fault, FaultKind
-from gissa.predictions.ids import Ids
+from gissa.predictions.ids import Ids, Match
 from gissa.predictions.key import Key
-from gissa.predictions.tables.cells import fold, is_number, listed, quote
+from gissa.predictions.tables.cells import canonical, is_number, listed, quote
 from gissa.predictions.tables.column import Column, Rows, take
 from gissa.predictions.tables.document import Document
-from gissa.predictions.tables.header import find_header, is_index, name_of
+from gissa.predictions.tables.header import find_header, is_index, name_of, uncommented
+from gissa.predictions.tables.spellings import NO_MATCH, Spellings
 from gissa.predictions.tables.table import CLASS, ID, CsvTable
 
 _ANSWER_WORD = re.compile(
@@ -21,6 +24,7 @@ _ANSWER_WORD = re.compile(
 )
 _PREDICTION = re.compile(r"(y_|my_)?(preds?|predictions?|predicted|guess)")  # a rival, whatever it holds
 _PREFIXES = ("p", "prob", "proba", "probability", "pred", "class")
+_PREFIXED = re.compile(rf"({'|'.join(_PREFIXES)})(?:[_ ]|(?=[0-9]+$))(.+)", re.IGNORECASE | re.ASCII)
 _SAMPLED_CELLS = 200
 
 
@@ -43,10 +47,24 @@ def _fits(column: Column, wanted: Wanted) -> bool:
     return bool(_PREDICTION.fullmatch(column.name)) or 2 * sum(map(wanted.fits, sample)) > len(sample)
 
 
-def _spellings(heading: str) -> list[str]:
-    """One of several answers may have a prefix, as the class has in `prob_cat`, `p0` or `Class 1`."""
-    joints = ("_", " ", "") if heading.isdecimal() else ("_", " ")
-    return [heading, *(prefix + joint + heading for prefix in _PREFIXES for joint in joints)]
+def _reading(heading: str, spellings: Spellings) -> tuple[int, int, str]:
+    """The place of the answer that a heading names, the rank of its prefix (0 for none), and the rest of it.
+
+    One of several answers may have a prefix, as the class has in `prob_cat`, `p0` or `Class 1`.
+    """
+    place = spellings.find(heading)
+    if place == NO_MATCH and (prefixed := _PREFIXED.fullmatch(heading)):
+        prefix, rest = prefixed.groups()
+        return spellings.find(rest), 1 + _PREFIXES.index(prefix.lower()), rest
+    return place, 0, heading
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    """True if the column counts up from 0, as pandas's own index does, or from 1, as R's does."""
+    if column[0] not in ("0", "1"):
+        return False
+    numbers, first = column.whole_numbers(), int(column[0])
+    return numbers is not None and numbers == array("q", range(first, first + len(column)))
 
 
 class Submission:
@@ -64,32 +82,91 @@ class Submission:
 
         self.table = table = CsvTable(document, find_header(document, recognise))
         named = {name for name in table.header.names if not is_index(name)}
-        if ids_optional and named == {name_of(each.heading) for each in wanted}:
-            id_headings = []
+        only_answers = ids_optional and named == {name_of(each.heading) for each in wanted}
         self.quirks = table.quirks
         self.notes: list[str] = []
         self.faults = [Fault("cells", line, "more cells than the header") for line in table.overfull]
-        self.id_columns = [table.column(heading, *spare) for heading in id_headings]
+        self.id_columns: list[Column] = []
+        match = None
+        if key.ids and (only_answers or not table.find(id_headings[0], *spare)):
+            self.id_columns, match = self._ids_in_index(key.ids, only_answers)
+        if only_answers and not match:
+            id_headings = []
+        elif not match:
+            self.id_columns = [table.column(heading, *spare) for heading in id_headings]
         headings = [each.heading for each in wanted]
         if len(wanted) == 1 and self._has_pair(wanted[0]):
             headings = list(wanted[0].pair)
         if len(headings) == 1:
             self.answers = {headings[0]: self._sole_answer(wanted[0])}
         else:
-            self.answers = {heading: table.column(*_spellings(heading)) for heading in headings}
+            self.answers = self._columns_headed(headings)
+            if lacking := [heading for heading in headings if heading not in self.answers]:
+                raise table.no_column(lacking[0])
         self._note_columns(id_headings)
         self._found: bytearray | None = None  # as in Match, if any row is missing
-        self.order = self._match(key.ids) if key.ids and id_headings else self._by_order()
+        if key.ids and id_headings:
+            self.order = self._order_by(match or key.ids.match(Ids(self.id_columns), table), key.ids)
+        else:
+            self.order = self._by_order()
         if len(headings) == 1:
             self._refuse_the_truth_beside_numbers(wanted[0])
 
+    def _ids_in_index(self, ids: Ids, may_go_by_order: bool) -> tuple[list[Column], Match | None]:
+        """The unnamed columns that hold the key's ids, and their match. Mere row numbers give neither."""
+        indexes = [column for column in self.table.columns if column.is_index]
+        width = len(self.key.id_columns)
+        for start in range(len(indexes) - width + 1):
+            columns = indexes[start : start + width]
+            if width == 1 and _numbers_the_rows(columns[0]):
+                if may_go_by_order:
+                    self._refuse_row_numbers_that_may_be_ids(columns[0])
+                continue
+            with suppress(UserError):  # it holds none of the ids
+                match = ids.match(Ids(columns), self.table)
+                # Row numbers that are left over from a larger table may equal some of the ids by chance.
+                if 2 * len(match.faults) < len(self.table):
+                    return columns, match
+        return [], None
+
+    def _refuse_row_numbers_that_may_be_ids(self, row_numbers: Column) -> None:
+        """If the key's ids are the same numbers in another order, the two readings give different scores."""
+        if self.key.id_columns[0].same_as(row_numbers) or not is_number(self.key.id_columns[0][0]):
+            return
+        ids, numbers = self.key.id_columns[0].numbers, row_numbers.numbers
+        if ids != numbers and min(ids) == numbers[0] and array("d", sorted(ids)) == numbers:
+            raise UserError(
+                f"the unnamed column of {self.table.name} could hold ids or row numbers, and the key has its"
+                " ids in another order; give the ids a heading, or leave the column out."
+            )
+
+    def _columns_headed(self, headings: Sequence[str]) -> dict[str, Column]:
+        """The column for each of these answers that has one. No prefix and the key's spelling come first."""
+        names = list(map(uncommented, headings))
+        spellings = Spellings.of(names)
+        candidates: defaultdict[int, dict[Column, tuple[int, bool]]] = defaultdict(dict)
+        for column in self.table.columns:
+            place, prefix_rank, name = _reading(uncommented(column.heading), spellings)
+            if place != NO_MATCH and column not in self.id_columns:
+                candidates[place][column] = prefix_rank, name != names[place]
+        found = {}
+        for place, ranks in sorted(candidates.items()):
+            best, *tied = (column for column, rank in ranks.items() if rank == min(ranks.values()))
+            if tied:
+                raise UserError(
+                    f"{self.table.name} has more than one column named {quote(names[place])}; keep one."
+                )
+            found[headings[place]] = best
+        return found
+
     def _has_pair(self, wanted: Wanted) -> bool:
-        both = all(self.table.find(*_spellings(label)) for label in wanted.pair)
-        return bool(wanted.pair) and both and not self.table.find(wanted.heading)
+        if not wanted.pair or self.table.find(wanted.heading):
+            return False
+        return len(self._columns_headed(wanted.pair)) == len(wanted.pair)
 
     def _refuse_rivals(self, answer: Column, rivals: Iterable[Column]) -> None:
         for rival in rivals:
-            if any(fold(a) != fold(b) for a, b in zip(answer, rival, strict=True) if a != b):
+            if any(canonical(a) != canonical(b) for a, b in zip(answer, rival, strict=True) if a != b):
                 both = f"{quote(answer.heading)} and {quote(rival.heading)}"
                 raise UserError(
                     f"{self.table.name} has two columns that could be the answer, {both}; keep one."
@@ -129,7 +206,9 @@ class Submission:
                 f"{self.table.name} must have the columns {listed([*id_headings, *self.answers])}."
             )
         for heading, column in zip([*id_headings, *self.answers], used, strict=True):
-            if column.heading != heading:
+            if column.is_index and heading != column.heading:
+                self.quirks[f"its unnamed column should be headed {quote(heading)}"] = None
+            elif column.heading != heading:
                 self.quirks[f"its column {quote(column.heading)} should be headed {quote(heading)}"] = None
         if any(column.is_index and column not in used for column in self.table.columns):
             self.quirks["it has an index column, which pandas leaves out with index=False"] = None
@@ -146,8 +225,7 @@ class Submission:
             self.quirks["it has no id column, so its rows are taken to be in the key's order"] = None
         return range(needed)
 
-    def _match(self, ids: Ids) -> Rows:
-        match = ids.match(Ids(self.id_columns), self.table)
+    def _order_by(self, match: Match, ids: Ids) -> Rows:
         if match.respelled:
             self.quirks["some ids are spelled otherwise than in the key"] = None
         self.faults += match.faults
@@ -171,7 +249,8 @@ class Submission:
         return list(map(self.table.line, self.rows_for(rows)))
 
     def cells(self, heading: str, rows: Rows) -> list[str]:
-        return self.answers[heading].cells(self.rows_for(rows))
+        own_rows = rows if isinstance(self.order, range) else self.rows_for(rows)  # a range keeps the order
+        return self.answers[heading].cells(own_rows)
 
     def reject(self, heading: str, rows: Rows, kind: FaultKind, message: str) -> None:
         """Count as faults its cells for these rows of the key."""

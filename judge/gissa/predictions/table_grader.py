@@ -12,9 +12,10 @@ from gissa.predictions.result import About
 from gissa.predictions.settings import Origin, Texts, as_list
 from gissa.predictions.submission import Submission
 from gissa.predictions.subtask import subtask_of
-from gissa.predictions.tables.cells import fold
-from gissa.predictions.tables.column import Rows
+from gissa.predictions.tables.cells import canonical, fold, quote
+from gissa.predictions.tables.column import Column, Rows
 from gissa.predictions.tables.document import MAX_BYTES, open_document
+from gissa.predictions.tables.spellings import NO_MATCH, Spellings
 from gissa.predictions.tables.table import CsvTable
 
 _SPARE_BYTES, _BYTES_PER_ROW = MIB, 32 * KIB  # room for long answers, or a thousand probabilities
@@ -32,10 +33,25 @@ def most_bytes_for(key: CsvTable) -> int:
     return min(MAX_BYTES, _SPARE_BYTES + _BYTES_PER_ROW * len(key))
 
 
+def _cells_meant(column: Column, chosen: list[str], origin: Origin) -> set[str]:
+    """The column's own spellings of the cells that a subtask chooses its rows by."""
+    cells, _ = column.coded
+    answers = list(dict.fromkeys(map(canonical, cells)))
+    spellings, meant = Spellings.of(answers), set()
+    for cell in chosen:
+        if (place := spellings.find(cell)) != NO_MATCH:
+            meant.add(answers[place])
+        elif twins := [quote(answer) for answer in answers if fold(answer) == fold(cell)]:
+            raise origin.error(
+                "rows", f"{quote(cell)} could be {' or '.join(twins)}; spell it as the key does"
+            )
+    return {cell for cell in cells if canonical(cell) in meant}
+
+
 def rows_of(key: Key, selection: dict[str, Texts], origin: Origin) -> Rows:
     rows = key.rows
     for column, cells in zip(key.named("rows", list(selection), origin), selection.values(), strict=True):
-        rows = rows_where(column, rows, set(map(fold, as_list(cells))))
+        rows = rows_where(column, rows, _cells_meant(column, as_list(cells), origin))
     if not rows:
         raise origin.error("rows", "no row of the key that counts has these cells")
     return rows
@@ -74,7 +90,8 @@ class TableGrader(Grader):
         about.id_columns = [column.heading for column in submission.id_columns]
         about.answer_columns = [column.heading for column in submission.answers.values()]
         about.quirks += submission.quirks
-        about.notes += submission.notes
+        key_notes = [note for part in self.parts for note in part.metric.key_notes]
+        about.notes += dict.fromkeys([*submission.notes, *key_notes])
         return submission, answers
 
     def _measure(self, content: bytes, about: About) -> Iterator[Split]:

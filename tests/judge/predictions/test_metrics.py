@@ -105,7 +105,7 @@ def test_probabilities_are_checked(graded):
     ones = graded("id,a,b,c\n1,1,1,1\n2,1,1,1\n3,1,1,1\n", key, metric="log_loss")
     assert (ones.value, "divided by their sums" in ones.notes[0]) == (pytest.approx(math.log(3)), True)
     assert "line 2: all the" in str(graded("id,a,b,c\n1,0,0,0\n2,1,1,1\n3,1,1,1\n", key, metric="log_loss"))
-    outside = graded("id,y\n1,1.2\n2,-0.1\n", "id,y\n1,1\n2,0\n", metric="roc_auc").to_dict()["faults"]
+    outside = graded("id,y\n1,1.2\n2,-0.1\n", "id,y\n1,1\n2,0\n", metric="log_loss").to_dict()["faults"]
     assert [(fault["line"], fault["cell"]) for fault in outside] == [(2, "1.2"), (3, "-0.1")]
 
 

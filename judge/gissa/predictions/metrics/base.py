@@ -4,6 +4,7 @@ import math
 import threading
 import warnings
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -14,8 +15,9 @@ from gissa.predictions.classes import Class, classes_in, distinct, resolve
 from gissa.predictions.key import Key, Offered, rows_where
 from gissa.predictions.settings import Origin, Scoring, as_list
 from gissa.predictions.submission import Submission, Wanted
-from gissa.predictions.tables.cells import fold, listed, quote, to_number
+from gissa.predictions.tables.cells import canonical, listed, quote, to_number
 from gissa.predictions.tables.column import Column, Rows
+from gissa.predictions.tables.spellings import near_twins, twin_notes
 from gissa.views import View
 
 if TYPE_CHECKING:
@@ -64,11 +66,8 @@ class Question(NamedTuple):
             classes = self.training_classes(column.heading)
         else:
             classes = self.settings.listed_classes() or classes_in(table, column, self.rows)
-        cells = distinct(column, self.rows)
-        places = resolve(cells, classes)
-        for stray in (cell for cell in cells if cell not in places):
-            reason = f"{quote(stray)} is not among the classes, {listed([each.label for each in classes])}"
-            table.refuse(rows_where(column, self.rows, [fold(stray)]), reason)
+        if self.lists_classes:
+            self._check_listed(classes, column)
         fractions = [each for each in classes if to_number(each.label) % 1 > 0]
         if not self.lists_classes and len(fractions) > min(_MOST_GRADES, len(self.rows) // 2):
             raise UserError(
@@ -76,6 +75,24 @@ class Question(NamedTuple):
                 f" {self.origin.spelled('metric')} to one such as rmse or mae."
             )
         return classes
+
+    def _check_listed(self, classes: list[Class], column: Column) -> None:
+        """Each of the key's answers must be a listed class, and no two of them the same one."""
+        for label, times in Counter(canonical(each.label) for each in classes).items():
+            if times > 1:
+                raise self.origin.error("classes", f"{quote(label)} is listed twice")
+        cells = distinct(column, self.rows)
+        places = resolve(cells, classes)
+        first_spellings: dict[int, str] = {}
+        for cell in cells:
+            if cell not in places:
+                reason = f"{quote(cell)} is not among the classes, {listed([each.label for each in classes])}"
+            elif canonical(first := first_spellings.setdefault(places[cell], cell)) != canonical(cell):
+                both, label = f"{quote(first)} and {quote(cell)}", quote(classes[places[cell]].label)
+                reason = f"{both} would both be the class {label}; spell them alike, or make them two classes"
+            else:
+                continue
+            self.key.table.refuse(rows_where(column, self.rows, [cell]), reason)
 
     def positive(self, classes: Sequence[Class], otherwise: int | None = None) -> int:
         """The place of the class that a metric of two classes looks for."""
@@ -120,6 +137,11 @@ class Metric(ABC, Generic[Parsed]):
 
     def __init__(self, definition: Definition, question: Question) -> None:
         self.definition, self.key = definition, question.key
+
+    @cached_property
+    def key_notes(self) -> list[str]:
+        """What each report says about the key's answers."""
+        return twin_notes(near_twins(each.label for each in self.classes))
 
     def undefined(self, rows: Rows) -> str:
         """Why it has no value on these rows of the key, if so."""

@@ -28,6 +28,7 @@ class ClassFormula(NamedTuple):
     by_class: bool = False  # whether a small class counts as much as a large one
     leverage: float = 1  # how many rows' worth one bad row may cost
     needs_two: bool = False  # classes in the key
+    ordinal: bool = False  # whether a mistake costs more the further apart its classes are
 
 
 class Answers(NamedTuple):
@@ -74,6 +75,9 @@ class Classified(Measure):
         if formula.needs_two and len(set(expected)) < 2:
             return math.nan
         options = formula.options | ({} if self._positive is None else {"pos_label": self._positive})
+        if formula.ordinal:  # a class that these rows lack still lies between its neighbours
+            known = (self._ranks[place] for place in range(len(self._metric.classes)))
+            options["labels"] = sorted({*known, *given})
         weights = list(pairs.values())
         return float(scikit_learn(formula.function, expected, given, sample_weight=weights, **options))
 

@@ -1,16 +1,32 @@
 """Metrics of predicted classes."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from gissa.predictions.classes import MAX_CLASSES, NO_CLASS, Class, distinct, places_by_row, resolve
+from gissa.predictions.classes import (
+    MAX_CLASSES,
+    NO_CLASS,
+    Class,
+    distinct,
+    places_by_row,
+    resolve,
+    sort_key,
+    spellings_of,
+)
 from gissa.predictions.faults import Fault
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
 from gissa.predictions.metrics.classified import Accuracy, Answers, ClassFormula, Classified
 from gissa.predictions.submission import Submission, Wanted
-from gissa.predictions.tables.cells import fold, is_missing, is_number, is_whole, listed, quote
+from gissa.predictions.tables.cells import canonical, fold, is_missing, is_number, is_whole, listed, quote
 from gissa.predictions.tables.column import Rows, take
+from gissa.predictions.tables.spellings import NO_MATCH
 
 _ROWS_PER_OPEN_CLASS = 3
+
+
+def _are_different_numbers(classes: Sequence[Class]) -> bool:
+    numbers = {sort_key(each.label)[0] for each in classes if is_number(each.label)}
+    return len(numbers) == len(classes)
 
 
 class Labels(Metric[Answers]):
@@ -29,9 +45,17 @@ class Labels(Metric[Answers]):
                 problem = f"f1 needs two classes, and the key has {len(self.classes)}; f1_macro takes more"
                 raise question.origin.error("metric", problem)
             self.positive = question.positive(self.classes)
+        unordered = self.formula.ordinal and not _are_different_numbers(self.classes)
+        if unordered and len(self.classes) > 2 and question.settings.classes is None:
+            labels = listed([each.label for each in self.classes])
+            advice = "list them from lowest to highest as `classes` in a task.yaml, or number them"
+            problem = f"{definition.name} needs the order of the classes {labels}; {advice}"
+            raise question.origin.error("metric", problem)
         # A task's key may happen to lack a class, and refusing that one would tell a contestant so.
         self._bare = question.origin.file is None
         self._closed = question.lists_classes or binary or (self._bare and not question.settings.metric)
+        self._closed |= unordered  # a further word would have no place in the order
+        self._spellings = spellings_of(self.classes)
         self._numbered = all(is_whole(each.label) for each in self.classes)
         # With about a row for each class, which classes there are gives the answers away.
         sparse = len(question.rows) < _ROWS_PER_OPEN_CLASS * len(self.classes)
@@ -39,7 +63,7 @@ class Labels(Metric[Answers]):
         self.wanted = [Wanted(column.heading, bool if self._secret else self._is_class, not self._secret)]
 
     def _is_class(self, cell: str) -> bool:
-        return bool(resolve([cell], self.classes))
+        return self._spellings.find(cell) != NO_MATCH
 
     def undefined(self, rows: Rows) -> str:
         if self.positive is not None and self.positive not in take(self.truth, rows):
@@ -60,8 +84,8 @@ class Labels(Metric[Answers]):
             submission.faults += numbering
             if not (self._closed or numbering or (self._bare and not places)):
                 submission.notes.append(f"The key has no class {listed(strays)}, so those rows are wrong.")
-                classes = self._with_strays(strays)
-                places = resolve(cells, classes)
+                classes, stray_places = self._with_strays(strays)
+                places |= stray_places
         given = take(places_by_row(column, places), submission.order)
         if len(places) < len(cells):
             choices = f"expected one of {listed([each.label for each in self.classes])}, but "
@@ -70,14 +94,18 @@ class Labels(Metric[Answers]):
             submission.reject(heading, invalid, "class", f"{hint}found the invalid class")
         return Answers(classes, self.truth, given, self.positive)
 
-    def _with_strays(self, strays: list[str]) -> list[Class]:
-        """Those that look like classes become ones that are never right."""
-        others = {
-            fold(cell): Class(fold(cell) if self._numbered else cell)
-            for cell in strays
-            if (is_whole(cell) if self._numbered else not is_missing(cell) and not is_number(cell))
-        }
-        return [*self.classes, *others.values()][:MAX_CLASSES]
+    def _with_strays(self, strays: list[str]) -> tuple[list[Class], dict[str, int]]:
+        """Adds the strays that look like classes, as ones that are never right, and gives their places."""
+        classes, places = list(self.classes), {}
+        added: dict[str, int] = {}
+        for cell in strays:
+            if is_whole(cell) if self._numbered else not is_missing(cell) and not is_number(cell):
+                if fold(cell) not in added and len(classes) < MAX_CLASSES:
+                    added[fold(cell)] = len(classes)
+                    classes.append(Class(canonical(cell)))
+                if fold(cell) in added:
+                    places[cell] = added[fold(cell)]
+        return classes, places
 
     def _numbering(self, cells: list[str]) -> list[Fault]:
         """Say so if the invalid classes come from counting from 1 instead of 0, or the reverse."""
@@ -134,7 +162,12 @@ METRICS = {
         "Quadratic kappa",
         _family,
         ClassFormula(
-            "cohen_kappa_score", {"weights": "quadratic"}, by_class=True, leverage=1.5, needs_two=True
+            "cohen_kappa_score",
+            {"weights": "quadratic"},
+            by_class=True,
+            leverage=1.5,
+            needs_two=True,
+            ordinal=True,
         ),
         low=-1,
     ),

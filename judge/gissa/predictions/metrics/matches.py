@@ -3,8 +3,9 @@
 import math
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, compress, pairwise
 from typing import Any
 from unicodedata import normalize
 
@@ -13,25 +14,32 @@ from msgspec import Struct
 
 from gissa.halves import Halves
 from gissa.intervals import Interval
+from gissa.predictions.classes import MAX_CLASSES
+from gissa.predictions.key import rows_where
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
 from gissa.predictions.metrics.matrices import Domain, given_matrix, select, worst
 from gissa.predictions.metrics.noise import Floats, of_mean_score
 from gissa.predictions.metrics.relevance import GradedRelevance
 from gissa.predictions.submission import Submission, Wanted
-from gissa.predictions.tables.cells import fold, is_missing
+from gissa.predictions.tables.cells import canonical, fold, is_missing, is_number, quote
 from gissa.predictions.tables.column import Column, Rows
+from gissa.predictions.tables.lists import is_other_object, items_of
+from gissa.predictions.tables.spellings import Spellings, near_twins, twin_notes
 from gissa.views import Section, Table, View
 
 _TOLERANCE = 1e-6
 _SLACK = 1e-6  # of the tolerance, since in floats 1.1 - 1.0 is over 0.1
 _EXACT_INTEGERS = 2**53  # larger ones differ although their floats are equal
 _FINITE = Domain("a finite number", np.isfinite)
-_ITEM = re.compile(r"[^\s,;|\[\]'\"]+")
-_fold_item = lru_cache(1 << 16)(fold)
+_TRUTH_VALUES = ("true", "false")
+_LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
+_INNER_CAPITAL = re.compile(r"[a-z][0-9_-]*[A-Z]")  # as in the code `aB3`
+_REMEMBERED_ITEMS = 1 << 16
+_ELLIPSIS = "..."  # numpy and PyTorch print this in place of the middle of a long list
 
 
 def _empty(rows: Rows, cells: list[str]) -> list[int]:
-    return [row for row, cell in zip(rows, cells, strict=True) if not cell]
+    return [] if all(cells) else [row for row, cell in zip(rows, cells, strict=True) if not cell]
 
 
 class RowScores(Metric[Floats]):
@@ -58,7 +66,34 @@ class RowScores(Metric[Floats]):
 
 
 def _spelling(cell: str) -> str:
-    return cell.lower() if cell.lower() in ("true", "false") else normalize("NFC", cell)
+    return cell.lower() if cell.lower() in _TRUTH_VALUES else normalize("NFC", cell)
+
+
+def _with_other_spellings(cells: list[str]) -> set[str]:
+    """The cells that `_spelling` may join: truth values, and text that is not ASCII."""
+    text = "".join(cells)
+    if text.isascii() and "e" not in text and "E" not in text:  # so no cell is True or False
+        return set()
+    return {cell for cell in set(cells) if not cell.isascii() or cell.lower() in _TRUTH_VALUES}
+
+
+def _twins_among_few(cells: list[str]) -> list[list[str]]:
+    """The near twins, unless there are more different answers than there can be classes."""
+    if len(set(cells[: 2 * MAX_CLASSES])) > MAX_CLASSES:  # spares a set of a million answers
+        return []
+    answers = set(cells)
+    return near_twins(answers) if len(answers) <= MAX_CLASSES else []
+
+
+def _equal_numbers(cells: list[str], numbers: Floats) -> list[list[str]]:
+    """The groups of different answers that are the same number, such as `01` and `1`."""
+    # Only numbers that occur more than once can have two spellings, and sorting finds them quickly.
+    ordered = np.sort(numbers)
+    repeated = np.isin(numbers, np.unique(ordered[1:][ordered[1:] == ordered[:-1]])).tolist()
+    values = dict(zip(compress(cells, repeated), compress(numbers.tolist(), repeated), strict=True))
+    if len(values) == len(set(values.values())):
+        return []
+    return near_twins(values, values.__getitem__)
 
 
 class Exact(RowScores):
@@ -68,6 +103,17 @@ class Exact(RowScores):
         super().__init__(definition, question._replace(offered=None))  # any column could be an exact answer
         tolerance = question.settings.tolerance
         self._tolerance = _TOLERANCE if tolerance is None else tolerance
+        self._twins: dict[Column, set[str]] = {}  # answers that only their own spelling earns
+        noted = []
+        for column in self.columns:
+            cells = column.cells(question.rows)
+            twins = _equal_numbers(cells, select(np.asarray(column.numbers), question.rows))
+            if tolerance:  # the answers are quantities, so `2.50` is `2.5`; but `01` is still a code
+                twins = [group for group in twins if any(map(_LEADING_ZERO.match, group))]
+            twins += near_twins(_with_other_spellings(cells), _spelling)
+            self._twins[column] = set(chain.from_iterable(twins))
+            noted += twins + _twins_among_few(cells)
+        self.key_notes = twin_notes(sorted(map(list, set(map(tuple, noted)))))
 
     def _scores(self, submission: Submission, column: Column, rows: Rows) -> Sequence[float]:
         heading = column.heading
@@ -85,7 +131,16 @@ class Exact(RowScores):
         with np.errstate(invalid="ignore"):
             close = numeric & (np.abs(numbers - wanted) <= self._tolerance * (1 + _SLACK))
         cells = zip(close.tolist(), expected, given, strict=True)
-        return [near or a == b or _spelling(a) == _spelling(b) for near, a, b in cells]
+        right = [near or a == b or _spelling(a) == _spelling(b) for near, a, b in cells]
+        if twins := self._twins[column]:
+            for place, (a, b) in enumerate(zip(expected, given, strict=True)):
+                if right[place] and a != b and canonical(a) in twins:
+                    right[place] = canonical(a) == canonical(b)
+        return right
+
+
+def _fold_numbers(item: str) -> str:
+    return fold(item) if is_number(item) else item
 
 
 class RankedLists(RowScores):
@@ -96,17 +151,50 @@ class RankedLists(RowScores):
         if self.columns[1:]:
             raise question.origin.error("metric", f"it takes one column of lists{question.which_answer}")
         self._depth = definition.depth
+        lists = dict.fromkeys(self.columns[0].cells(question.rows))
+        for cell in lists:
+            if cell.startswith(("[", "{")) and is_other_object(cell):
+                rows = rows_where(self.columns[0], question.rows, [cell])
+                self.key.table.refuse(rows, f"expected items with spaces between, but found {quote(cell)}")
+        self._items = set(chain.from_iterable(map(items_of, lists)))
+        self._answers = list(set(map(canonical, self._items)))
+        # A list may name items that the key lacks. Among codes such as `aB3`, `Ab3` is one of those.
+        has_codes = _INNER_CAPITAL.search("\n".join(self._answers))
+        self._spellings = Spellings.of(self._answers, _fold_numbers if has_codes else fold)
+        # The first two words of each item that has spaces within its quotes.
+        self._phrases = {tuple(item.split()[:2]) for item in self._answers if " " in item}
+
+    @cached_property
+    def key_notes(self) -> list[str]:
+        return twin_notes(_twins_among_few(self._answers))
+
+    def _is_no_list(self, cell: str, ranked: list[str]) -> bool:
+        """True if scoring the cell's items would misread it. The key's own items are always readable."""
+        if is_missing(cell) or is_other_object(cell):
+            return not ranked or not self._items.issuperset(ranked)
+        if "[" in cell and _ELLIPSIS in ranked:
+            return _ELLIPSIS not in self._items
+        if self._phrases:  # without its quotes, such an item falls apart
+            return not self._phrases.isdisjoint(pairwise(items_of(cell)))
+        return ("'" in cell or '"' in cell) and any(" " in item for item in ranked)
 
     def _scores(self, submission: Submission, column: Column, rows: Rows) -> Sequence[float]:
-        given = submission.cells(column.heading, rows)
-        lacking = [row for row, cell in zip(rows, given, strict=True) if is_missing(cell)]
-        submission.reject(column.heading, lacking, "empty", "expected a list, but found")
-        return list(map(self._score, column.cells(rows), given))
+        find = lru_cache(_REMEMBERED_ITEMS)(self._spellings.find)
+        scores, unreadable = [], []
+        cells = zip(rows, column.cells(rows), submission.cells(column.heading, rows), strict=True)
+        for row, expected, given in cells:
+            ranked = items_of(given)[: self._depth]
+            if self._is_no_list(given, ranked):
+                unreadable.append(row)
+            scores.append(self._score(set(map(find, items_of(expected))), map(find, ranked)))
+        form = "in quotes" if self._phrases else "with spaces between"
+        submission.reject(column.heading, unreadable, "empty", f"expected items {form}, but found")
+        return scores
 
-    def _score(self, expected: str, given: str) -> float:
-        relevant = set(map(_fold_item, _ITEM.findall(expected)))
+    def _score(self, relevant: set[int], ranked: Iterable[int]) -> float:
+        """The items are places among the key's answers."""
         possible, hits = min(len(relevant), self._depth), []
-        for rank, item in enumerate(map(_fold_item, _ITEM.findall(given)[: self._depth]), 1):
+        for rank, item in enumerate(ranked, 1):
             if item in relevant:
                 relevant.remove(item)  # a repeat earns nothing
                 hits.append(rank)

@@ -80,8 +80,10 @@ def given_matrix(submission: Submission, headings: Iterable[str], rows: Rows, do
         vectors.append(select(_numbers(column, domain), submission.order))
         if bad := _outside(vectors[-1], rows, domain):
             submission.reject(heading, bad, "number", _demand(column, submission.order[bad[0]], domain))
-        if rows and domain is not FLAG:
-            submission.quirks |= dict.fromkeys(column.number_quirks())
+        if rows and domain is not FLAG and (quirks := column.number_quirks()):
+            if len(rows) < len(column):  # the other rows may hold another subtask's words or lists
+                quirks = column.number_quirks(submission.rows_for(rows))
+            submission.quirks |= dict.fromkeys(quirks)
     return np.column_stack(vectors)
 
 

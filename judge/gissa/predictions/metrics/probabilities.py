@@ -1,23 +1,35 @@
 """Metrics of predicted probabilities.
 
 The key has one column of classes, or a column of 0 and 1 for each class. A submission has a column for each
-class or, of two classes, for the positive one alone.
+class or, of two classes, for the positive one alone. ROC AUC and average precision use only the order of the
+rows, so they take any scores, such as logits.
 """
 
 import math
 from functools import cached_property
+from itertools import compress
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from gissa.halves import Halves
 from gissa.intervals import Interval
 from gissa.predictions.classes import distinct, places_by_row, resolve
 from gissa.predictions.faults import Fault
-from gissa.predictions.metrics import noise, residuals, roc
-from gissa.predictions.metrics.base import Definition, Measure, Question, error_metric, scikit_learn
+from gissa.predictions.metrics import noise, roc
+from gissa.predictions.metrics.base import (
+    WORST_ROWS,
+    Definition,
+    Measure,
+    Question,
+    error_metric,
+    scikit_learn,
+)
 from gissa.predictions.metrics.matrices import (
+    ANY_NUMBER,
     FLAG,
     PROBABILITY,
     MatrixMeasure,
@@ -28,17 +40,17 @@ from gissa.predictions.metrics.matrices import (
 )
 from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import Submission, Wanted
-from gissa.predictions.tables.cells import is_number, quote
+from gissa.predictions.tables.cells import is_number, listed, quote
 from gissa.predictions.tables.column import Rows
 from gissa.predictions.tables.table import MAX_CELLS
-from gissa.views import View
+from gissa.views import Section, Table, View
 
 _ROUNDING_PER_CLASS = 5e-5  # of a probability with four decimals
 
 
 class Probabilities(MatrixMetric):
     heeds = ("classes", "positive")
-    key_domain, given_domain = FLAG, PROBABILITY
+    key_domain, given_domain = FLAG, ANY_NUMBER
 
     def _read_key(self, question: Question) -> tuple[Floats, list[Wanted]]:
         column, *others = question.columns()
@@ -76,15 +88,24 @@ class Probabilities(MatrixMetric):
         """Of two classes, the positive one's column is the last. The other's, if given, is the first."""
         pair = self.wanted[0].pair
         if pair and pair[0] in submission.answers and self.wanted[0].heading not in submission.answers:
-            return given_matrix(submission, pair, rows, PROBABILITY)
+            return given_matrix(submission, pair, rows, self.given_domain)
         return super().read(submission, rows)
 
     def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
+        if (
+            self.wanted[0].pair
+            and answers.shape[1] == 2
+            and not PROBABILITY.holds(select(answers, rows)).all()
+        ):
+            # Of two logits, only their difference tells how likely the positive class is.
+            answers = np.diff(answers)
         return Ranked(self, submission, answers, rows)
 
 
 class Likelihood(Probabilities):
     """The classes exclude each other, so a row's probabilities add up to 1."""
+
+    given_domain = PROBABILITY
 
     def undefined(self, rows: Rows) -> str:
         exclusive = len(self.labels) == 1 or (select(self.truth, rows).sum(axis=1) == 1).all()
@@ -115,6 +136,25 @@ class Likelihood(Probabilities):
 
     def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
         return LogLoss(self, submission, answers, rows)
+
+
+class Mistake(Struct, frozen=True):
+    id: str
+    line: int
+    column: str
+    expected: float  # 1 if the row is of the scored class, and otherwise 0
+    predicted: float
+    expected_class: str
+    scored_class: str
+
+
+def _worst_ranked(members: NDArray[np.bool_], scores: Floats) -> list[tuple[float, int]]:
+    """The lowest scored members of a class, each with the share of the other rows that it fails to beat."""
+    places, others = np.flatnonzero(members), scores[~members]
+    count = min(WORST_ROWS, len(places))
+    lowest = places[np.argpartition(scores[places], count - 1)[:count]]
+    lowest = lowest[np.lexsort((lowest, scores[lowest]))]
+    return [(np.count_nonzero(others >= scores[place]) / len(others), int(place)) for place in lowest]
 
 
 class Ranked(MatrixMeasure):
@@ -153,19 +193,54 @@ class Ranked(MatrixMeasure):
         columns = zip(self.metric.labels, self.expected.T, self.given.T, strict=True)
         return [roc.curve(label, expected, given) for label, expected, given in columns if np.ptp(expected)]
 
-    def _worst_rows(self) -> list[residuals.WorstRow]:
-        errors = np.abs(self.given - self.expected)
-        cells = [(place, int(errors[place].argmax())) for place in worst(errors.max(axis=1))]
-        return residuals.rows_at(cells, self)
+    def _mistaken_cells(self) -> list[tuple[int, int]]:
+        """The rows that are most out of order, each with its column. A perfect ranking has none."""
+        found = []
+        for column, (expected, given) in enumerate(zip(self.expected.T, self.given.T, strict=True)):
+            ranked = [*_worst_ranked(expected == 1, given), *_worst_ranked(expected == 0, -given)]
+            found += [(share, place, column) for share, place in ranked if share]
+        columns: dict[int, int] = {}
+        for _, place, column in sorted(found, key=itemgetter(0), reverse=True):
+            columns.setdefault(place, column)
+        return list(columns.items())[:WORST_ROWS]
+
+    def _class_of(self, place: int) -> str:
+        """A row's class as the key spells it. With a column for each class, a row may have several."""
+        if pair := self.metric.wanted[0].pair:
+            return pair[int(self.expected[place, 0])]
+        return listed(list(compress(self.metric.labels, self.expected[place]))) or "none"
+
+    @cached_property
+    def _mistakes(self) -> list[Mistake]:
+        cells = self._mistaken_cells()
+        located = self.locate(place for place, _ in cells)
+        return [
+            Mistake(
+                id=name,
+                line=line,
+                column=self.metric.wanted[column].heading,
+                expected=float(self.expected[place, column]),
+                predicted=float(self.given[place, column]),
+                expected_class=self._class_of(place),
+                scored_class=self.metric.labels[column],
+            )
+            for (place, column), (name, line) in zip(cells, located, strict=True)
+        ]
 
     def views(self) -> list[View]:
-        return [*roc.views(self._curves), *residuals.worst_rows("The surest mistakes", self._worst_rows())]
+        rows = [
+            (row.id, row.line, row.expected_class, f"{row.predicted:.6g} for {row.scored_class}")
+            for row in self._mistakes
+        ]
+        table = Table(["Id", "Line", "Expected", "Given"], rows, "<><<", minor=["Line"])
+        mistakes = [Section("The surest mistakes", [table])] if rows else []
+        return [*roc.views(self._curves), *mistakes]
 
     def details(self) -> list[View]:
         return roc.charts(self._curves)
 
     def fields(self) -> dict[str, Any]:
-        return {"roc": self._curves, "worst": self._worst_rows()}
+        return {"roc": self._curves, "worst": self._mistakes}
 
 
 class LogLoss(Ranked):
@@ -175,6 +250,13 @@ class LogLoss(Ranked):
     def _classes(self) -> NDArray[np.intp]:
         """For each row, its column of `by_class`."""
         return self.expected.argmax(axis=1) if self.metric.labels[1:] else self.expected[:, 0].astype(np.intp)
+
+    def _mistaken_cells(self) -> list[tuple[int, int]]:
+        """The rows with the largest loss, among those where another class is at least as likely."""
+        of_truth = self.by_class[np.arange(len(self.rows)), self._classes]
+        is_mistake = (self.by_class >= of_truth[:, None]).sum(axis=1) > 1
+        places = worst(np.where(is_mistake, 1 - of_truth, 0))
+        return [(place, int(self.expected[place].argmax())) for place in places]
 
     def score(self, kept: Places) -> float:
         labels = np.arange(self.by_class.shape[1])

@@ -4,7 +4,9 @@ import math
 import re
 from unicodedata import normalize
 
-_WHOLE = re.compile(r"\+?(-?[0-9]{1,15})(?:[.,]0*)?|(-?[0-9](?:\.[0-9]+)?e\+?0?[0-9])")
+_WHOLE = re.compile(r"\+?(-?[0-9]{1,15})(?:[.,]0*)?|(-?[0-9](?:\.[0-9]+)?e\+?(?:0?[0-9]|1[0-4]))")
+# A whole number as Python or `numpy.savetxt` writes a float.
+_AS_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,14})\.0*|-?[0-9]\.[0-9]+e\+(?:0[0-9]|1[0-4])")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _SPACED_THOUSANDS = re.compile(r"(?<=[0-9])[ \xa0\u202f](?=[0-9]{3}(?![0-9]))")
 _MARKED_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,][0-9]{3})+([.,][0-9]+)?")
@@ -13,8 +15,18 @@ _NO_VALUE = re.compile(r"nan|<na>|#?n/a|null|-?inf|#.+[!?]")
 _LONGEST_QUOTE = 60
 
 
+def canonical(cell: str) -> str:
+    """The spelling that tells a key's answers apart. It is the cell itself, except that `3.0` is `3`."""
+    if "." in cell and _AS_FLOAT.fullmatch(cell) and float(cell).is_integer():
+        return str(int(float(cell)))
+    return cell
+
+
 def fold(cell: str) -> str:
-    """One spelling for cells that mean the same: letter case, spacing, `&` and `3.0` make no difference."""
+    """The cell without differences of letter case, spacing, `&` and leading zeros.
+
+    Cells that fold alike may still be different answers. `Spellings` decides what a cell means.
+    """
     cell = normalize("NFKC", cell).casefold()
     if number := _WHOLE.fullmatch(cell):
         value = float(number[1] or number[2])

@@ -23,6 +23,7 @@ _THOUSANDS = "[-+]?[1-9][0-9]{{0,2}}{}[0-9]{{3}}"
 _WITH_COMMA = re.compile(_CELL.format("[-+−]?[0-9 \xa0\u202f]*,[0-9]+(?:[eE][-+]?[0-9]+)?"))
 _MAYBE_GROUPED_BY_COMMA = re.compile(_THOUSANDS.format(","))
 _MAYBE_GROUPED_BY_POINT = re.compile(_CELL.format(_THOUSANDS.format(r"\.")))
+_SPACE_OR_MINUS = re.compile("[0-9][ \xa0\u202f][0-9]|−[0-9.,]")
 
 Rows = Sequence[int]  # a range or an array
 T = TypeVar("T", int, float)
@@ -68,6 +69,8 @@ class Column:
         return self.blocks[block].split(JOINT, place + 1)[place]
 
     def cells(self, rows: Rows) -> list[str]:
+        if isinstance(rows, range) and len(rows) == len(self):
+            return list(self)
         cells = self if len(rows) <= _FEW_CELLS and len(self) > _FEW_CELLS else list(self)
         return [cells[row] for row in rows]
 
@@ -100,12 +103,15 @@ class Column:
             numbers.fromlist(_as_json(block, _FLOATS) or list(map(to_number, block.split(JOINT))))
         return numbers
 
-    def number_quirks(self) -> Iterator[str]:
-        """What a strict reader would refuse in a column of numbers."""
-        if self.decimal_comma:
-            yield "it has decimal commas"
-        if any(" " in block or not block.isascii() for block in self.blocks):
-            yield "it has spaces or a typographic minus in numbers"
+    def number_quirks(self, rows: Rows | None = None) -> list[str]:
+        """What a strict reader would refuse in the numbers of these rows, or of all rows."""
+        blocks = self.blocks if rows is None else [JOINT.join(self.cells(rows))]
+        quirks = []
+        if self.decimal_comma and any("," in block for block in blocks):
+            quirks.append("it has decimal commas")
+        if any(_SPACE_OR_MINUS.search(block) for block in blocks if " " in block or not block.isascii()):
+            quirks.append("it has spaces or a typographic minus in numbers")
+        return quirks
 
     def whole_numbers(self) -> "array[int] | None":
         """If every cell is one, in digits alone."""

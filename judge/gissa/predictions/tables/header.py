@@ -14,6 +14,7 @@ from gissa.predictions.tables.document import Document
 MAX_COLUMNS = 2000
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _WITHIN_LINES, _WITHIN_TITLES, _OPENING_CHARACTERS = 50, 3, 1000
+_COMMENT = "# "  # `numpy.savetxt` puts this before its header
 _LINE = re.compile(r"[^\n]*\n")
 _ID_HEADING = re.compile(r"(?i:.*[ _])?(?i:id)|.*[a-z](Id|ID)")
 _INDEX_HEADING = re.compile(r"(unnamed: [0-9.]+)?")
@@ -33,9 +34,13 @@ class CsvHeader(NamedTuple):
         return [name_of(heading) for heading in self.headings]
 
 
+def uncommented(heading: str) -> str:
+    return heading.strip().removeprefix(_COMMENT)
+
+
 def name_of(heading: str) -> str:
     """A heading as it is compared."""
-    return heading.strip().casefold()
+    return uncommented(heading).casefold()
 
 
 def is_index(name: str) -> bool:
@@ -62,7 +67,8 @@ def _readings(text: str) -> Iterator[CsvHeader]:
             continue
         if not line.startswith(("sep=", "```")):
             for separator in [*(separator for separator in SEPARATORS if separator in line), ""]:
-                row = next(csv.reader([line], delimiter=separator or "\0", skipinitialspace=True))
+                written = uncommented(line) if separator == " " else line
+                row = next(csv.reader([written], delimiter=separator or "\0", skipinitialspace=True))
                 cells = [cell.strip() for cell in row]
                 while cells and not cells[-1]:
                     cells.pop()
@@ -110,13 +116,16 @@ def begins_with_id(names: list[str]) -> bool:
 
 def find_header(document: Document, recognise: Recogniser = begins_with_id) -> CsvHeader:
     """The first line that is recognised, or else the one that looks like a header."""
-    readings = []
-    for reading in _readings(document.text):
-        if reading.separator != " " and recognise(reading.names):
-            header: CsvHeader | None = reading
-            break
-        readings.append(reading)
-    else:
+    recognised = (
+        each for each in _readings(document.text) if each.separator != " " and recognise(each.names)
+    )
+    header = next(recognised, None)
+    if header and header.headings[0].startswith(_COMMENT):
+        # A comment that mentions the columns may stand right above the real header.
+        below = next(recognised, header)
+        header = below if below.line == header.line + 1 else header
+    if header is None:
+        readings = list(_readings(document.text))
         header = _by_spaces(readings, recognise) or _by_shape(readings)
     if header is None:
         opening = document.text[:_OPENING_CHARACTERS].strip().partition("\n")[0]

@@ -84,9 +84,12 @@ class CsvTable:
 
     def column(self, *names: str) -> Column:
         if (found := self.find(*names)) is None:
-            header = f"its header, on line {self.header.line}, is {quote(listed(self.header.headings))}"
-            raise UserError(f"{self.name} has no column named {quote(names[0])}; {header}.")
+            raise self.no_column(names[0])
         return found
+
+    def no_column(self, name: str) -> UserError:
+        header = f"its header, on line {self.header.line}, is {quote(listed(self.header.headings))}"
+        return UserError(f"{self.name} has no column named {quote(name)}; {header}.")
 
     def filled(self, *names: str) -> Column:
         """A column in which no cell may be empty."""
