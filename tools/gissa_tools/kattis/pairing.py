@@ -156,11 +156,19 @@ def _passed_nothing(runs: Runs) -> bool:
     return all(case.verdict != "AC" for run in runs for case in run.cases)
 
 
-def _conclusion_without_gap(a: Total, b: Total, first: PackageResult) -> str:
+def _rewards_failure(runs: Runs) -> bool:
+    """True if a program was rejected where lower is better, so that its score of 0 could pass for a win."""
+    return not runs[0].package.maximising and any(run.verdict != "AC" for run in runs)
+
+
+def _conclusion_without_gap(a: Total, b: Total, runs: Runs) -> str:
+    first = runs[0]
     if not first.package.scoring:
         return (
             f"{a.failures} {b.failures} The problem is pass-fail, so there are no scores to compare.".strip()
         )
+    if _rewards_failure(runs):
+        return "Lower is better, but the score of a rejected program cannot be compared."
     lead, maximising = a.score - b.score, first.package.maximising
     better = "A" if (lead > 0) == maximising else "B"
     outcome = (
@@ -199,7 +207,8 @@ def pair(runs_a: Runs, runs_b: Runs) -> Comparison:
     first, groups = runs_a[0], _paired_groups(runs_a, runs_b)
     a, b = _total("A", runs_a, groups), _total("B", runs_b, groups)
     never_played = first.RANDOM_DRAWS and (_passed_nothing(runs_a) or _passed_nothing(runs_b))
-    gap, why = None if never_played else _gap(groups), list(_failures(runs_a, runs_b))
+    runs, why = [*runs_a, *runs_b], list(_failures(runs_a, runs_b))
+    gap = None if never_played or _rewards_failure(runs) else _gap(groups)
     return Comparison(
         a=first.title,
         b=runs_b[0].title,
@@ -209,7 +218,7 @@ def pair(runs_a: Runs, runs_b: Runs) -> Comparison:
         maximising=first.package.maximising,
         verdict=first_failure(section.verdict for section in why),
         totals=[a, b] if first.package.scoring else [],
-        without_gap=_conclusion_without_gap(a, b, first),
+        without_gap=_conclusion_without_gap(a, b, runs),
         evidence=[_table(groups, a.score, b.score, first), *why],
         advice=list(_advice(gap, groups, runs_a)) if gap else [],
         figures={
