@@ -118,6 +118,8 @@ class Submission:
         width = len(self.key.id_columns)
         for start in range(len(indexes) - width + 1):
             columns = indexes[start : start + width]
+            if may_go_by_order and width == 1 and columns[0].same_as(self.key.id_columns[0]):
+                break  # the rows are in the key's order, whatever the index means
             if width == 1 and _numbers_the_rows(columns[0]):
                 if may_go_by_order:
                     self._refuse_row_numbers_that_may_be_ids(columns[0])
@@ -131,7 +133,7 @@ class Submission:
 
     def _refuse_row_numbers_that_may_be_ids(self, row_numbers: Column) -> None:
         """If the key's ids are the same numbers in another order, the two readings give different scores."""
-        if self.key.id_columns[0].same_as(row_numbers) or not is_number(self.key.id_columns[0][0]):
+        if not is_number(self.key.id_columns[0][0]):
             return
         ids, numbers = self.key.id_columns[0].numbers, row_numbers.numbers
         if ids != numbers and min(ids) == numbers[0] and array("d", sorted(ids)) == numbers:

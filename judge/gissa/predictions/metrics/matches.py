@@ -5,7 +5,8 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, compress, pairwise
+from itertools import chain, pairwise
+from operator import eq
 from typing import Any
 from unicodedata import normalize
 
@@ -48,6 +49,8 @@ class RowScores(Metric[Floats]):
         self.columns = question.columns()
         self.wanted = [Wanted(column.heading, bool) for column in self.columns]
         for column in self.columns:
+            if not self.key.table.has_empty_cells(column):
+                continue
             empty = _empty(question.rows, column.cells(question.rows))
             self.key.table.refuse(empty, f"the {column.heading} is empty{question.which_answer}")
 
@@ -71,8 +74,8 @@ def _spelling(cell: str) -> str:
 
 def _with_other_spellings(cells: list[str]) -> set[str]:
     """The cells that `_spelling` may join: truth values, and text that is not ASCII."""
-    text = "".join(cells)
-    if text.isascii() and "e" not in text and "E" not in text:  # so no cell is True or False
+    text = "".join(cells).lower()
+    if text.isascii() and not any(word in text for word in _TRUTH_VALUES):
         return set()
     return {cell for cell in set(cells) if not cell.isascii() or cell.lower() in _TRUTH_VALUES}
 
@@ -87,12 +90,14 @@ def _twins_among_few(cells: list[str]) -> list[list[str]]:
 
 def _equal_numbers(cells: list[str], numbers: Floats) -> list[list[str]]:
     """The groups of different answers that are the same number, such as `01` and `1`."""
-    # Only numbers that occur more than once can have two spellings, and sorting finds them quickly.
-    ordered = np.sort(numbers)
-    repeated = np.isin(numbers, np.unique(ordered[1:][ordered[1:] == ordered[:-1]])).tolist()
-    values = dict(zip(compress(cells, repeated), compress(numbers.tolist(), repeated), strict=True))
-    if len(values) == len(set(values.values())):
+    places = np.flatnonzero(np.isfinite(numbers))
+    if not len(places):
         return []
+    # Sorted by their numbers, two spellings of one number become neighbours whose hashes differ.
+    places = places[numbers[places].argsort()]
+    ordered, hashes = numbers[places], np.fromiter(map(hash, cells), np.int64, len(cells))[places]
+    changes = np.flatnonzero((ordered[1:] == ordered[:-1]) & (hashes[1:] != hashes[:-1]))
+    values = {cells[place]: numbers[place] for place in places[np.append(changes, changes + 1)].tolist()}
     return near_twins(values, values.__getitem__)
 
 
@@ -130,8 +135,10 @@ class Exact(RowScores):
         numeric &= np.abs(wanted) < _EXACT_INTEGERS
         with np.errstate(invalid="ignore"):
             close = numeric & (np.abs(numbers - wanted) <= self._tolerance * (1 + _SLACK))
-        cells = zip(close.tolist(), expected, given, strict=True)
-        right = [near or a == b or _spelling(a) == _spelling(b) for near, a, b in cells]
+        equal = close | np.fromiter(map(eq, expected, given), bool, len(rows))
+        right: list[bool] = equal.tolist()
+        for place in np.flatnonzero(~equal & ~numeric).tolist():
+            right[place] = _spelling(expected[place]) == _spelling(given[place])
         if twins := self._twins[column]:
             for place, (a, b) in enumerate(zip(expected, given, strict=True)):
                 if right[place] and a != b and canonical(a) in twins:

@@ -27,6 +27,8 @@ def fold(cell: str) -> str:
 
     Cells that fold alike may still be different answers. `Spellings` decides what a cell means.
     """
+    if cell.isascii() and cell.isdecimal() and cell[0] != "0":  # the usual id, which folding leaves alone
+        return cell
     cell = normalize("NFKC", cell).casefold()
     if number := _WHOLE.fullmatch(cell):
         value = float(number[1] or number[2])

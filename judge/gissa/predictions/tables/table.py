@@ -91,10 +91,13 @@ class CsvTable:
         header = f"its header, on line {self.header.line}, is {quote(listed(self.header.headings))}"
         return UserError(f"{self.name} has no column named {quote(name)}; {header}.")
 
+    def has_empty_cells(self, column: Column) -> bool:
+        return self.columns.index(column) in self._with_empty_cells
+
     def filled(self, *names: str) -> Column:
         """A column in which no cell may be empty."""
         column = self.column(*names)
-        if self.columns.index(column) in self._with_empty_cells:
+        if self.has_empty_cells(column):
             empty = [row for row, cell in enumerate(column) if not cell]
             self.refuse(empty, f"the {column.heading} is empty")
         return column
