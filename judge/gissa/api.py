@@ -34,7 +34,10 @@ def _as_csv(frame: Any) -> Source:
     if not hasattr(frame, "to_csv"):
         raise UserError(f"a submission is a file's path or a data frame, not {type(frame).__name__}.")
     text = io.BytesIO()
-    frame.to_csv(text, index=any(frame.index.names))  # a named index holds the ids
+    import pandas
+
+    # Any index but the default one may hold the ids.
+    frame.to_csv(text, index=any(frame.index.names) or not isinstance(frame.index, pandas.RangeIndex))
     return Source(Path("frame.csv"), {"frame.csv": text.getvalue()})
 
 

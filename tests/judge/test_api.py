@@ -58,3 +58,12 @@ def test_the_keywords_are_the_commands_options(name):
 def test_importing_it_imports_nothing_else():
     code = "import sys, gissa; print([m for m in sys.modules if m.startswith(('gissa.', 'msgspec'))])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['gissa.errors']\n"
+
+
+def test_the_ids_may_be_in_an_index_without_a_name(tmp_path):
+    (tmp_path / "key.csv").write_text("id,label\n7,a\n8,b\n9,c\n")
+    frame = pandas.DataFrame({"label": ["c", "a", "b"]}, index=[9, 7, 8])
+    assert api.grade(frame, labels=tmp_path / "key.csv").value == 1
+    shuffled = pandas.read_csv(tmp_path / "key.csv").iloc[[1, 2, 0]]
+    result = api.grade(shuffled, labels=tmp_path / "key.csv")
+    assert result.value == 1

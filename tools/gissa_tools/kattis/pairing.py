@@ -209,7 +209,7 @@ def pair(runs_a: Runs, runs_b: Runs) -> Comparison:
     never_played = first.RANDOM_DRAWS and (_passed_nothing(runs_a) or _passed_nothing(runs_b))
     runs, why = [*runs_a, *runs_b], list(_failures(runs_a, runs_b))
     gap = None if never_played or _rewards_failure(runs) else _gap(groups)
-    return Comparison(
+    comparison = Comparison(
         a=first.title,
         b=runs_b[0].title,
         subtitle=first.report.problem,
@@ -230,3 +230,5 @@ def pair(runs_a: Runs, runs_b: Runs) -> Comparison:
         },
         notes=_notes(first, runs_b[0]),
     )
+    comparison.mask = first.mask
+    return comparison

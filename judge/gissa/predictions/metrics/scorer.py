@@ -111,7 +111,7 @@ class TableScorer(Metric[Frame]):
                 bad = [row for row, _ in wordy]
             submission.reject(heading, bad, "number", f"the {heading} must be a finite number, not")
             if not wordy:
-                submission.quirks |= dict.fromkeys(column.number_quirks())
+                submission.quirks |= dict.fromkeys(column.number_quirks(own_rows))
             frame[heading] = _by_row(rows, _typed(column, own_rows, missing=()))
         return frame
 

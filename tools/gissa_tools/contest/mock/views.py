@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from gissa.predictions.points import figure
 from gissa.views import Badge, Meter, Section, Table, Text, View, counted, points
 from gissa_tools.contest.board_views import board_section, digits_for, list_section, verdict_badge, why
 from gissa_tools.contest.mock.attempts import Status, Tallied
@@ -76,7 +77,7 @@ def _latest_row(student: str, latest: Tallied) -> list[object]:
     if not mark:
         status = Status.WAITING if status == Status.REPEATED else status
         return [student, "-", Badge("skipped", status.value, _MEANINGS[status]), seen, ""]
-    value = points(mark.score) if mark.score is not None or not mark.standing else f"{abs(mark.standing):.6g}"
+    value = points(mark.score) if mark.score is not None or not mark.standing else figure(abs(mark.standing))
     return [student, value, verdict_badge(mark), seen, mark.reason]
 
 
