@@ -16,7 +16,7 @@ from gissa.files import inputs, tracking_inputs
 from gissa.options import Options, SandboxMode
 from gissa.outputs import check_writable, protect
 from gissa.result import Assessment, Result
-from gissa.source import Source
+from gissa.submission import Source
 
 File = str | PathLike[str]
 

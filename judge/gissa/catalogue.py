@@ -8,17 +8,17 @@ from typing import Any
 from gissa.errors import UserError
 from gissa.options import Options
 from gissa.outputs import protect
-from gissa.task import Task
+from gissa.problem import Task
 
 PROGRAM_DEFAULT, TABLE_DEFAULT = "hotorcold", "buzz"
-_PACKAGE = "gissa_tools.kattis.task:PackageTask"
+_PACKAGE = "gissa.kattis.problem:PackageTask"
 _PREDICTION = "gissa.predictions.task:PredictionTask"
 # By the file that marks a folder as one.
 _KINDS = {"problem.yaml": _PACKAGE, "task.yaml": _PREDICTION}
 # The bundled problems that add to their kind.
 EXTENDED = {
-    PROGRAM_DEFAULT: "gissa_tools.hotorcold.task:HotOrCold",
-    TABLE_DEFAULT: "gissa_tools.buzz.task:Buzz",
+    PROGRAM_DEFAULT: "gissa_tools.hotorcold.problem:HotOrCold",
+    TABLE_DEFAULT: "gissa_tools.buzz.problem:Buzz",
 }
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".zip")
 

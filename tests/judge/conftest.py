@@ -2,10 +2,10 @@ import textwrap
 
 import pytest
 
+from gissa.kattis.format.package import load_package
+from gissa.kattis.judge import Judge
 from gissa.options import Options
-from gissa.packages.package import load_package
-from gissa.running.judge import Judge
-from gissa.source import read_source
+from gissa.submission import read_source
 
 # Sends the numbers 1 to 3 and wants each doubled, then nothing more.
 DOUBLING = """

@@ -9,7 +9,7 @@ import pytest
 
 from gissa.errors import UserError
 from gissa.files import cache_dir, data_dir
-from gissa.running.sandbox import Permissions, Sandbox
+from gissa.sandbox.policy import Permissions, Sandbox
 from gissa.userdata import user_folder
 
 FILES = {"a.json": "first", "class/seed.json": "second", "class/marks/b.json": "third"}

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gissa.programs.packing.container import compress
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product
@@ -13,7 +14,6 @@ from gissa_solutions.hotorcold.knowledge.transfer import transfer
 from gissa_solutions.hotorcold.players.lexicon import decode_words
 from gissa_solutions.hotorcold.players.product import decode_product
 from gissa_solutions.hotorcold.players.tree import decode_vectors
-from gissa_tools.packing.container import compress
 from gissa_tools.vectors import table
 
 letters = st.sampled_from("abcå") | st.characters(min_codepoint=33, codec="utf-8")

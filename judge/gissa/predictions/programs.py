@@ -6,13 +6,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gissa.files import MIB
+from gissa.kattis.judgement import Limits
 from gissa.options import Options
 from gissa.predictions.factory import GraderFactory
 from gissa.predictions.settings import MOST_SOURCE_BYTES, as_list
-from gissa.running.report import Limits
-from gissa.running.sandbox import Permissions
-from gissa.running.standalone import Run, StandaloneRunner
-from gissa.source import Source
+from gissa.programs.standalone import Run, StandaloneRunner
+from gissa.sandbox.policy import Permissions
+from gissa.submission import Source
 
 _NO_SANDBOX = "The sandbox is off or incomplete here, so the program could have read the key."
 

@@ -15,7 +15,7 @@ from gissa.result import INVALID, Assessment, Mark
 from gissa.views import Badge, Facts, Listing, Section, Text, View
 
 if TYPE_CHECKING:
-    from gissa.running.standalone import Run
+    from gissa.programs.standalone import Run
 
 _FAULTS_IN_TEXT, _FAULTS_IN_PAGE = 100, 1000  # of each kind, so that a flood of one kind hides no other
 _PRINTED_LINES = 15

@@ -20,10 +20,10 @@ from gissa.predictions.settings import DEFAULT_OUTPUT, MOST_SOURCE_BYTES
 from gissa.predictions.table_grader import TableGrader
 from gissa.predictions.tables.document import open_document, read_enough
 from gissa.predictions.tables.header import find_header, is_index
+from gissa.problem import Task
 from gissa.render.progress import Progress, silent
 from gissa.result import Result
-from gissa.source import Source, read_source
-from gissa.task import Task
+from gissa.submission import Source, read_source
 
 if TYPE_CHECKING:
     from gissa.predictions.programs import Programs
@@ -35,7 +35,7 @@ _OWN_ENDINGS = (".html", ".md", ".pyc")  # of files beside a scorer that cannot 
 
 @cache
 def _is_source(ending: str) -> bool:
-    from gissa.running.languages import load_languages
+    from gissa.programs.languages import load_languages
 
     return any(language.claims(f"name{ending}") for language in load_languages().values())
 
@@ -169,7 +169,7 @@ class PredictionTask(Task[Grade]):
             places += sorted(path for path in beside if path.suffix not in _OWN_ENDINGS)
         how: list[object] = [factory.settings, options.only(LINE_ENDS)]
         if factory.settings.data:
-            from gissa.running.runtimes import load_runtime
+            from gissa.programs.runtimes import load_runtime
 
             places.append(factory.origin.path("data", factory.settings.data))
             how += [options.only(RUNNING), load_runtime(options.runtime, ()).description]

@@ -11,7 +11,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from gissa.api import compare
 from gissa.catalogue import open_task
 from gissa.options import Options
-from gissa.source import Source
+from gissa.submission import Source
 
 ROWS = 60
 MEDIAN_ERROR = """

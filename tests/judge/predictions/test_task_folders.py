@@ -18,7 +18,7 @@ from gissa.catalogue import open_task
 from gissa.options import Options
 from gissa.predictions.metrics.scorer import MISSING_CELLS
 from gissa.result import Mark
-from gissa.source import Source
+from gissa.submission import Source
 
 KEY = "id,y,Usage\n1,10,Public\n2,20,Public\n3,30,Private\n4,40,Private\n5,50,Ignored\n"
 GIVEN = "id,y\n5,0\n4,46\n3,36\n2,21\n1,11\n"  # off by 1 in public, and by 6 in private

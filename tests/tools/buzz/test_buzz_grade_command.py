@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 
 from gissa_problems.buzz import KAGGLE, PRACTICE
-from gissa_tools.buzz.task import public_split
+from gissa_tools.buzz.problem import public_split
 
 LABELS = "4 1 4 0 4 5 3 2 3 0 5 1 1 1 4 2 5 0 0 3 3 2 3 2 0 2 2 3 5 5 4 1 1 4 5 0"
 

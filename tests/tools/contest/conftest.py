@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gissa.running.sandbox import Sandbox
+from gissa.sandbox.policy import Sandbox
 from gissa_tools import cli
 from gissa_tools.contest.mock import collecting
 

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 from gissa.files import cache_dir, data_dir
 from gissa.result import Mark
-from gissa.running.sandbox import Sandbox
+from gissa.sandbox.policy import Sandbox
 from gissa_problems.buzz import KAGGLE, PRACTICE
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_tools.contest.gradebook import as_spreadsheet

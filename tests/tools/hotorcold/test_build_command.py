@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
+from gissa.programs.packing.container import unpack
+from gissa.programs.packing.portability.scan import lacking
 from gissa_tools.hotorcold import vocabulary
-from gissa_tools.packing.container import unpack
-from gissa_tools.packing.portability.scan import lacking
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,11 @@ import sys
 import numpy as np
 import pytest
 
+from gissa.programs.packing.container import pack
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
 from gissa_tools.hotorcold.upload import vocabulary_doubts
-from gissa_tools.packing.container import pack
 
 SWEEP = PACKAGE / "submissions" / "accepted" / "sweep.py"
 

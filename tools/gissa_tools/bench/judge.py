@@ -17,8 +17,8 @@ import click
 
 from gissa.errors import JudgeError
 from gissa.render.terminal import table
-from gissa.running.launcher import cores
-from gissa.running.sandbox import Sandbox
+from gissa.sandbox import cores
+from gissa.sandbox.policy import Sandbox
 from gissa_tools.bench.judge_packages import CLOCK, ECHO, VALIDATOR, compiled_package, echo_package
 
 _GISSA = (sys.executable, "-m", "gissa_tools")

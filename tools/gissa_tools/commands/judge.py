@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gissa.options import GAMES, RUNNING, Options
-from gissa.running.pool import head_start
+from gissa.sandbox.pool import head_start
 from gissa_tools.commands.options import html_option, json_option, show, task_options
 
 

@@ -5,17 +5,17 @@ from pathlib import Path
 import click
 
 from gissa.catalogue import PROGRAM_DEFAULT, locate
-from gissa.notebooks import is_notebook, python_of
+from gissa.kattis.format.package import load_package
 from gissa.options import Options
 from gissa.outputs import check_writable, write_output
-from gissa.packages.package import load_package
+from gissa.programs.notebooks import is_notebook, python_of
+from gissa.programs.packing import origins
+from gissa.programs.packing.breakdown import breakdown, lacks, size_table
+from gissa.programs.packing.collect import collect, contents
+from gissa.programs.packing.program import minified, pack_program, too_large
 from gissa.render.text import as_lines
 from gissa.views import Text
 from gissa_tools.commands.options import task_options
-from gissa_tools.packing import origins
-from gissa_tools.packing.breakdown import breakdown, lacks, size_table
-from gissa_tools.packing.collect import collect, contents
-from gissa_tools.packing.program import minified, pack_program, too_large
 
 
 @click.command("pack")

@@ -3,8 +3,8 @@
 import click
 
 from gissa.errors import UserError
+from gissa.programs.runtimes import find_interpreter, kattis_prefix, load_runtime
 from gissa.render.terminal import table
-from gissa.running.runtimes import find_interpreter, kattis_prefix, load_runtime
 
 
 def _row(name: str) -> list[str]:

@@ -3,7 +3,7 @@
 import click
 
 from gissa.options import RUNNING, Options
-from gissa.running.pool import head_start
+from gissa.sandbox.pool import head_start
 from gissa_tools.commands.options import json_option, show, task_options
 
 
@@ -15,6 +15,6 @@ def command(problem: str, options: Options, as_json: bool) -> int:
     """Run everything under a package's submissions/ against the verdict that is expected of it."""
     with head_start():
         from gissa.catalogue import locate
-        from gissa_tools.kattis.verified import verify_package
+        from gissa.kattis.verified import verify_package
 
         return show(verify_package(locate(problem), options), as_json)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from gissa.problem import Task
 from gissa.result import Mark
-from gissa.task import Task
 
 _TIE_DIGITS = 12  # significant ones, so that the order in which scores were added breaks no tie
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gissa.errors import UserError
 from gissa.files import spelled
-from gissa.source import Source
+from gissa.submission import Source
 
 MOST_ITEMS = 10_000  # at the top, and below each subfolder
 MOST_IN_PROGRAM = 200

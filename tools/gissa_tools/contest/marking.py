@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from gissa.errors import UserError
 from gissa.files import spelled
+from gissa.problem import Task
 from gissa.render.terminal import shortened
 from gissa.result import INVALID, Mark
-from gissa.source import Source
-from gissa.task import Task
+from gissa.submission import Source
 from gissa_tools.contest.ledger import Ledger, Marks
 
 JUDGE_ERROR = "JE"

@@ -10,7 +10,7 @@ from gissa.catalogue import kind_of
 from gissa.errors import UserError
 from gissa.options import Options, flag
 from gissa.outputs import protect
-from gissa.task import Task
+from gissa.problem import Task
 
 
 class Problem(NamedTuple):

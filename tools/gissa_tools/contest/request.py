@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gissa.options import Options
-from gissa.running.launcher import cores
+from gissa.sandbox import cores
 
 
 class RunRequest(NamedTuple):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from gissa.errors import UserError
 from gissa.files import cache_dir
-from gissa.running.runtimes import kattis_prefix
+from gissa.programs.runtimes import kattis_prefix
 from gissa_tools.fetching.transfer import download
 
 if TYPE_CHECKING:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from threadpoolctl import threadpool_limits
 
 from gissa.errors import UserError
+from gissa.programs.packing.bundle import bundle
+from gissa.programs.packing.container import pack, unpack
 from gissa_solutions.hotorcold.encoders.family import Matrix
 from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product
@@ -13,8 +15,6 @@ from gissa_solutions.hotorcold.encoders.tree import LEAST_BYTES, encode_vectors
 from gissa_solutions.hotorcold.players.product import BLOCKS
 from gissa_solutions.hotorcold.players.tree import decode_vectors
 from gissa_tools.hotorcold import header
-from gissa_tools.packing.bundle import bundle
-from gissa_tools.packing.container import pack, unpack
 from gissa_tools.vectors.table import Table
 
 SIZE_LIMIT = 131_072

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from statistics import fmean
 
-from gissa.running.report import GroupResult
+from gissa.kattis.judgement import GroupResult
+from gissa.kattis.tables import short_name
 from gissa.views import Axis, Bars, Chart, Dots, Line, Listing, Section, Table, Text, View, counted
 from gissa_problems.hotorcold.output_validators.friend.rules import MAX_GUESSES, score
 from gissa_tools.hotorcold.replay.recording import Recording
 from gissa_tools.hotorcold.replay.review import Played, Review, Reviewer, milestones
 from gissa_tools.hotorcold.rounds import PERFECT_ROUND, rounds_of
-from gissa_tools.kattis.tables import short_name
 
 _ROUNDS_SHOWN, _NEIGHBOURS_SHOWN = 6, 5
 _MEAN_REACH = 1 / 15  # of a case's rounds, to each side

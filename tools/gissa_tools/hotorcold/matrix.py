@@ -10,15 +10,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.intervals import Interval
+from gissa.kattis.failures import sandbox_line
+from gissa.kattis.tables import short_name
 from gissa.options import Options
 from gissa.result import Result, first_failure
 from gissa.views import Table, Text, View
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold import header
+from gissa_tools.hotorcold.problem import HotOrCold
 from gissa_tools.hotorcold.result import GameResult
-from gissa_tools.hotorcold.task import HotOrCold
-from gissa_tools.kattis.failures import sandbox_line
-from gissa_tools.kattis.tables import short_name
 
 
 class Cell(Struct, frozen=True):

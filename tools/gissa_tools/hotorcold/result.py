@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from gissa.intervals import Interval, Sample, sum_of_means
-from gissa.packages.package import Package
-from gissa.running.report import CaseResult, GroupResult, Report
+from gissa.kattis.format.package import Package
+from gissa.kattis.judgement import CaseResult, GroupResult, Report
+from gissa.kattis.result import PackageResult
 from gissa.views import View
 from gissa_tools.hotorcold.friend import Setup
 from gissa_tools.hotorcold.masking import mask_offensive_words
 from gissa_tools.hotorcold.replay.recording import Recording
 from gissa_tools.hotorcold.rounds import PERFECT_ROUND, ROUNDS_FILE, rounds_of
-from gissa_tools.kattis.result import PackageResult
 
 
 def _median_and_worst(group: GroupResult) -> tuple[float, int] | tuple[None, None]:

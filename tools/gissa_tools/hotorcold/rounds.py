@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from gissa.running.report import CaseResult
+from gissa.kattis.judgement import CaseResult
 from gissa_problems.hotorcold.output_validators.friend import rules
 
 PERFECT_ROUND = rules.score(1)

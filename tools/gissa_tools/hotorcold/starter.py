@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from gissa.errors import UserError
 from gissa.options import Options
-from gissa.task import Starter
+from gissa.problem import Starter
+from gissa.programs.packing.program import pack_program
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold.encoders.product import principal_components
 from gissa_tools.hotorcold import header
 from gissa_tools.hotorcold.build import SIZE_LIMIT
 from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
 from gissa_tools.hotorcold.vocabulary import read as read_vocabulary
-from gissa_tools.packing.program import pack_program
 from gissa_tools.vectors.table import Table
 
 _SCRIPT = files("gissa_solutions.hotorcold") / "starter.py"

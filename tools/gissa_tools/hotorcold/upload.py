@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gissa.errors import UserError
 from gissa.options import Options
-from gissa.running.runtimes import find_interpreter
+from gissa.programs.runtimes import find_interpreter
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.matrix import Matrix
 

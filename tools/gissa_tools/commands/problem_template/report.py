@@ -1,6 +1,6 @@
 """What this problem adds to the report of a run."""
 
-from gissa.running.report import Report
+from gissa.kattis.judgement import Report
 from gissa.views import Axis, Chart, Dots, Section, Text, View
 
 

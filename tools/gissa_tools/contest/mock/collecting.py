@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gissa.task import Task
+from gissa.problem import Task
 from gissa_tools.contest.entries import Entry, LeftOut, Refusal, digests
 from gissa_tools.contest.mock.handins import HandIn, survey
 from gissa_tools.contest.mock.history import Attempt, History, Sighting, Slot

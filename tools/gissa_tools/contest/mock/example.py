@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gissa.catalogue import PROGRAM_DEFAULT, locate
 from gissa.files import spelled
-from gissa.running.sandbox import Sandbox
+from gissa.sandbox.policy import Sandbox
 from gissa_tools.contest.mock.rules import RULES_FILE
 
 _ROWS = 200  # for training, and as many for testing

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gissa.files import spelled
-from gissa.task import Task
+from gissa.problem import Task
 from gissa_tools.contest.entries import Entry, LeftOut, as_program, find_entries
 from gissa_tools.contest.mock.history import Slot
 from gissa_tools.contest.mock.rules import RULES_FILE, key_of

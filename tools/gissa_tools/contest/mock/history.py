@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gissa.errors import UserError
-from gissa.source import Source
+from gissa.submission import Source
 from gissa_tools.contest.ledger import Ledger
 from gissa_tools.contest.mock.rules import RULES_FILE, Written
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
+from gissa.problem import Task
 from gissa.render.progress import progress_line
 from gissa.result import Mark
-from gissa.task import Task
 from gissa_tools.contest.entries import LeftOut
 from gissa_tools.contest.ledger import Games
 from gissa_tools.contest.marking import Job, Marker, recipe_of, refusal

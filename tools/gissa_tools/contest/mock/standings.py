@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from gissa.errors import UserError
 from gissa.predictions.points import FULL_POINTS
+from gissa.problem import Task
 from gissa.result import Mark
-from gissa.task import Task
 from gissa_tools.contest.boards import Board, board_of, ranks, rounded
 from gissa_tools.contest.entries import LeftOut
 from gissa_tools.contest.marking import JUDGE_ERROR

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from gissa.errors import JudgeError, UserError, describe
+from gissa.problem import Task
 from gissa.render.terminal import printable
 from gissa.result import Result
-from gissa.task import Task
 from gissa_tools.contest.entries import LeftOut
 from gissa_tools.contest.mock.collecting import collect
 from gissa_tools.contest.mock.history import History

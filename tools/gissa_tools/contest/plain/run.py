@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, locate
 from gissa.files import spelled
+from gissa.problem import Task
 from gissa.render.progress import progress_line
 from gissa.result import Mark
-from gissa.source import Source
-from gissa.task import Task
+from gissa.submission import Source
 from gissa_tools.contest.boards import Board, boards_of
 from gissa_tools.contest.entries import Entry, Refusal, digests
 from gissa_tools.contest.marking import Job, Marker, recipe_of, refusal

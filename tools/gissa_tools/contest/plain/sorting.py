@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gissa.errors import UserError
-from gissa.task import Task
+from gissa.problem import Task
 from gissa_tools.contest.entries import Entry, LeftOut, as_program, find_entries
 from gissa_tools.contest.request import RunRequest
 from gissa_tools.contest.results import GRADEBOOK, PAGE

@@ -23,8 +23,8 @@ from gissa_tools.hotorcold.bench import methods
 from gissa_tools.hotorcold.build import build
 from gissa_tools.hotorcold.friend import prepare
 from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
+from gissa_tools.hotorcold.problem import HotOrCold
 from gissa_tools.hotorcold.simulator import Outcome, Player, Simulator
-from gissa_tools.hotorcold.task import HotOrCold
 from gissa_tools.vectors.table import Table
 
 # Rounds in a case, and the group's share of the points.

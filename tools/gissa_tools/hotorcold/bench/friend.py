@@ -13,7 +13,7 @@ import click
 from gissa.errors import JudgeError
 from gissa.files import MIB
 from gissa.render.terminal import table
-from gissa.running.launcher import observe
+from gissa.sandbox import observe
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold.rounds import ROUNDS_FILE, parse
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from gissa.errors import UserError
 from gissa.options import Options
 from gissa.outputs import check_writable, write_output
+from gissa.programs.packing.breakdown import breakdown, size_table
 from gissa.render.terminal import printable
 from gissa.render.text import as_lines
 from gissa_problems.hotorcold import PACKAGE
@@ -20,9 +21,8 @@ from gissa_tools.hotorcold.build import SIZE_LIMIT, build
 from gissa_tools.hotorcold.knowledge import ALL, gather
 from gissa_tools.hotorcold.matrix import judge_matrix
 from gissa_tools.hotorcold.panel import PANEL
-from gissa_tools.hotorcold.task import HotOrCold
+from gissa_tools.hotorcold.problem import HotOrCold
 from gissa_tools.hotorcold.upload import advice, as_on_kattis, vocabulary_doubts
-from gissa_tools.packing.breakdown import breakdown, size_table
 
 
 @click.command("kattis")

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from gissa.errors import UserError
 from gissa.files import spelled
-from gissa.running.report import Report
+from gissa.kattis.judgement import Report
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_tools.hotorcold.friend import Setup, prepare
 from gissa_tools.hotorcold.rounds import GUESSES_FILE, ROUNDS_FILE

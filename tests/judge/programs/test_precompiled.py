@@ -1,0 +1,52 @@
+import shutil
+import subprocess
+
+import pytest
+
+from gissa.kattis.format.package import load_package
+from gissa.kattis.judge import Judge
+from gissa.kattis.verify import verify
+from gissa.options import Options
+from gissa.programs import precompiled
+from gissa.render.progress import silent
+
+INCLUDE = "#include <bits/stdc++.h>\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "suits"),
+    [
+        ("", True),
+        ("\ufeff// by me\r\n/* and\n you */\n", True),
+        ("#define _GLIBCXX_DEBUG\n", False),
+        ('#pragma GCC target("avx2")\n', False),
+        ("/* a */ int x; /* b */\n", False),
+        ("// ", False),
+    ],
+)
+def test_it_suits_only_a_program_that_starts_with_it(before, suits):
+    assert precompiled.suits({"a.cc": (before + INCLUDE).encode()}, ["a.cc"]) == suits
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="no compiler")
+@pytest.mark.parametrize(("programs", "headers"), [(3, 0), (4, 1)])
+def test_it_is_made_when_it_pays_and_then_used(programs, headers, batch, write, tmp_path, monkeypatch):
+    if "Free Software" not in subprocess.check_output(["g++", "--version"], text=True):
+        pytest.skip("not GCC")
+    # A small header of the same name, which is quick to compile. Its macro tells who included it.
+    small = write(
+        "small", {"bits/stdc++.h": "#pragma once\n#include <stdio.h>\nconst char *by = __BASE_FILE__;"}
+    )
+    compile_with = (
+        f"cpp: {{readable: [{small}], compile: 'g++ -idirafter {small} -nostdinc++ -o {{binary}} {{files}}'}}"
+    )
+    monkeypatch.setenv("GISSA_LANGUAGES", str(write("config", {"l.yaml": compile_with}) / "l.yaml"))
+    monkeypatch.setenv("GISSA_CACHE", str(tmp_path / "cache"))
+    code = INCLUDE * 2 + 'int main() { puts("ok"); fputs(by, stderr); }'
+    package = batch({f"submissions/accepted/{n}.cc": code for n in range(programs)})
+    with Judge(load_package(package), Options(jobs=1)) as judge:
+        checks = list(verify(judge, silent))
+    assert [check.status for check in checks] == ["ok"] * programs
+    includers = {check.report.root.all_cases()[0].stderr for check in checks}
+    assert (includers == {f"./{precompiled.STAND_IN}"}) == bool(headers)
+    assert len(list(tmp_path.glob("cache/headers/*"))) == headers

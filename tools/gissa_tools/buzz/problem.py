@@ -1,0 +1,119 @@
+"""What's the Buzz as a task: the ids choose between its two keys, and its public split is unknown."""
+
+import sys
+from bisect import bisect_left
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import accumulate
+from math import comb
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gissa.errors import UserError
+from gissa.files import read_bytes
+from gissa.options import COMMON, GRADING, Options
+from gissa.predictions.graded import Graded
+from gissa.predictions.result import Grade, span
+from gissa.predictions.tables.document import MAX_BYTES, open_document
+from gissa.predictions.task import PredictionTask
+from gissa.problem import Starter
+from gissa.render.progress import Progress, silent
+from gissa.submission import Source
+from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
+
+_PRACTICE_ID, _KAGGLE_ID = "practice_", "msg_"  # how their ids begin
+_BOARDS = {KAGGLE: "0", PRACTICE: "1"}
+_LIKELY_SHARES = 0.025, 0.975
+
+
+class PublicSplit(Struct, frozen=True):
+    """The accuracy on an unknown subset of `size` rows."""
+
+    size: int
+    possible: tuple[float, float]
+    likely: tuple[float, float]  # at least 95% of all subsets fall in this range
+
+    def __str__(self) -> str:
+        likely = f", and most likely {span(self.likely)}" if self.likely != self.possible else ""
+        return f"a split of {self.size} messages could show {span(self.possible)}{likely}"
+
+
+def public_split(correct: int, total: int, size: int) -> PublicSplit:
+    """The range of accuracies over all subsets of `size` rows, whose hits are hypergeometric."""
+    subsets = list(accumulate(comb(correct, k) * comb(total - correct, size - k) for k in range(size + 1)))
+    low, high = (bisect_left(subsets, share * subsets[-1]) / size for share in _LIKELY_SHARES)
+    return PublicSplit(size, (max(0, size - total + correct) / size, min(size, correct) / size), (low, high))
+
+
+def _folder_for(content: bytes, limit: int = MAX_BYTES) -> Path:
+    """That of the key whose ids it has most of."""
+    with suppress(UserError):  # grading it will say why
+        text = open_document("", content, limit).text.casefold()
+        return PRACTICE if text.count(_PRACTICE_ID) > text.count(_KAGGLE_ID) else KAGGLE
+    return KAGGLE
+
+
+class _OneKey(PredictionTask):
+    """Kaggle's messages, or the practice set."""
+
+    OPTIONS: ClassVar[Sequence[str]] = (*COMMON, *GRADING)
+
+    def __init__(self, folder: Path, options: Options) -> None:
+        super().__init__(folder, options)
+        self.board, self.key_name = _BOARDS[folder], "practice" if folder == PRACTICE else "kaggle"
+
+    def describe(self, board: str = "") -> tuple[str, list[str]]:
+        title, notes = super().describe()
+        return f"{title}, key: {self.key_name}", notes
+
+
+class Buzz(_OneKey):
+    """Its main key is that of the messages in `--test`, or else Kaggle's."""
+
+    def __new__(cls, folder: Path | None, options: Options) -> Any:
+        """With `--labels` it is a task with no set-up, to which nothing of Buzz applies."""
+        return PredictionTask(None, options) if options.labels else super().__new__(cls)
+
+    def __init__(self, folder: Path | None, options: Options) -> None:
+        self._folder = _folder_for(read_bytes(options.test, MAX_BYTES)) if options.test else KAGGLE
+        super().__init__(self._folder, options)
+
+    @cached_property
+    def _other(self) -> _OneKey:
+        return _OneKey(PRACTICE if self._folder == KAGGLE else KAGGLE, replace(self.options, test=None))
+
+    def assess(self, submission: Source, progress: Progress = silent) -> Grade:
+        (content,) = submission.files.values()
+        is_main = _folder_for(content, self.most_bytes) == self._folder
+        grade = super().assess(submission) if is_main else self._other.assess(submission)
+        if isinstance(grade, Graded):
+            (measure,) = grade.measures
+            public = public_split(measure.counts()["Correct"], len(measure.rows), PUBLIC_SIZE)
+            grade.about.remarks["Public"], grade.about.fields["public"] = str(public), public
+        return grade
+
+    def fingerprint(self) -> str:
+        return super().fingerprint() + self._other.fingerprint()
+
+    def describe(self, board: str = "") -> tuple[str, list[str]]:
+        return super().describe() if board in ("", self.board) else self._other.describe()
+
+    def starter(self) -> Starter:
+        import shlex
+        import shutil
+        from importlib.resources import files
+
+        script = files("gissa_solutions.buzz") / "starter.py"
+        paths = {"buzz.py": script, "train.csv": PRACTICE / "train.csv", "test.csv": PRACTICE / "test.csv"}
+        # Ours has numpy, and the one on the PATH may not.
+        ours = Path(shutil.which("python3") or "").parent == Path(sys.executable).parent
+        command = (
+            f"{'python3' if ours else shlex.quote(sys.executable)} buzz.py && gissa grade submission.csv"
+        )
+        return Starter(
+            tuple(paths), lambda: {name: path.read_bytes() for name, path in paths.items()}, command
+        )

@@ -1,0 +1,91 @@
+"""Hotter or Colder as a task: its package, against a friend whom the options choose."""
+
+import shutil
+import sys
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gissa.errors import UserError, describe
+from gissa.kattis.judge import Judge
+from gissa.kattis.problem import PackageTask
+from gissa.options import GAMES, Options
+from gissa.problem import Starter
+from gissa.programs.notebooks import python_of
+from gissa.render.progress import Progress, silent
+from gissa.submission import Source
+from gissa_tools.hotorcold import header, vocabulary
+from gissa_tools.hotorcold.friend import Setup, prepare
+from gissa_tools.hotorcold.replay import archive
+from gissa_tools.hotorcold.replay.recording import record
+from gissa_tools.hotorcold.result import GameResult
+
+
+class HotOrCold(PackageTask):
+    OPTIONS = (*PackageTask.OPTIONS, *GAMES, "knowledge", "sources")
+    takes_folders = False
+
+    def __init__(self, folder: Path, options: Options) -> None:
+        super().__init__(folder, options)
+        self.title = "Hotter or Colder"
+        self._feedback: Path | None = None  # receives the guesses of a run that is kept
+
+    @cached_property
+    def friend(self) -> Setup:
+        return prepare(self.options.friend, self.options.vocabulary, self.options.seed)
+
+    def _start_judge(self, options: Options) -> Judge:
+        flags = self.friend.flags
+        if self.options.keep:
+            flags, self._feedback = (*flags, "record"), self._scratch()
+        return Judge(self.package, options, flags, self._feedback)
+
+    def _inspect(self, submission: Source) -> list[str]:
+        try:
+            return self.friend.inspect(*map(python_of, submission.files, submission.files.values()))
+        except UserError as error:
+            raise UserError(f"{submission.path}: {error}") from None
+
+    def vet(self, submission: Source) -> None:
+        self._inspect(submission)
+        super().vet(submission)
+
+    def assess(self, submission: Source, progress: Progress = silent) -> GameResult:
+        notes = self._inspect(submission)
+        report, recording = self._report(submission, progress), None
+        if self._feedback:
+            recording = record(report, self._feedback, self.friend)
+            shutil.rmtree(self._feedback, ignore_errors=True)
+            try:
+                archive.keep(recording)
+            except OSError as error:
+                print(f"This run is not kept for replay: {describe(error)}.", file=sys.stderr)
+        report = replace(report, notes=(*report.notes, *notes))
+        return GameResult(report, self.package, self.friend, self.options.vocabulary, recording)
+
+    def objections(self, submission: Source) -> tuple[list[str], list[str]]:
+        built, words = header.parse(b"\n".join(submission.files.values())), self.options.vocabulary
+        if built and words and built.digest != vocabulary.digest(vocabulary.read(words)):
+            return [
+                f"It was built for other words than those of {words}, so Kattis would reject its guesses."
+            ], []
+        if built and built.digest == vocabulary.digest(vocabulary.read(None)):
+            return [], [
+                "It knows gissa's stand-in vocabulary, so Kattis would reject its words. Build it with the"
+                " contest's own: --vocabulary vocabulary.txt, or `gissa kattis`."
+            ]
+        return [], []
+
+    def fingerprint(self) -> str:
+        return f"{super().fingerprint()} {self.friend.fingerprint}"
+
+    def describe(self, board: str = "") -> tuple[str, list[str]]:
+        title, notes = super().describe()
+        stand_ins = self.friend.caveats(own_vocabulary=bool(self.options.vocabulary))
+        return title, [*notes, "Every entry played the same games.", *stand_ins]
+
+    def starter(self) -> Starter:
+        from gissa_tools.hotorcold.starter import starter
+
+        return starter(self.options)
