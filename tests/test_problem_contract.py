@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from gissa.catalogue import open_task
+from gissa.catalogue import open_problem
 from gissa.errors import UserError
 from gissa.options import Options
-from gissa.submission import Source
+from gissa.submission import Submission
 from gissa_problems.buzz import PRACTICE
 from gissa_tools.hotorcold import standins, vocabulary
 
@@ -95,15 +95,15 @@ def kind(request, tmp_path_factory):
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text, encoding="utf-8")
         options = Options.parse(keywords | {"explain": False})
-        with open_task(options) as task:
-            yield task, options, paths, [task.assess(task.read(path)) for path in paths]
+        with open_problem(options) as task:
+            yield task, options, paths, [task.judge(task.read(path)) for path in paths]
 
 
 def test_a_better_submission_ranks_higher_and_a_broken_one_fails(kind):
     good, worse, broken = kind[-1]
     assert (good.verdict, good.exit_status, broken.exit_status) == ("AC", 0, 1)
-    assert worse.mark().standing is None or good.mark().standing > worse.mark().standing
-    assert broken.mark().standing is None and broken.mark().reason
+    assert worse.to_mark().standing is None or good.to_mark().standing > worse.to_mark().standing
+    assert broken.to_mark().standing is None and broken.to_mark().reason
 
 
 def test_a_result_renders_as_text_json_and_a_page_in_which_text_stays_text(kind):
@@ -117,36 +117,44 @@ def test_a_result_renders_as_text_json_and_a_page_in_which_text_stays_text(kind)
 
 def test_what_a_class_sees_names_no_path(kind):
     task, _, _, results = kind
-    shown = msgspec.json.encode([task.describe(), [result.mark(final=False).reason for result in results]])
+    shown = msgspec.json.encode(
+        [task.describe_board(), [result.to_mark(final=False).reason for result in results]]
+    )
     assert str(Path.cwd()) not in shown.decode()
 
 
 def test_it_knows_its_files(kind):
     task, _, (good, *_), _ = kind
-    assert task.accepts(good.name) and task.accepts(good.name.upper()) and not task.accepts("notes.docx")
+    assert (
+        task.accepts_file(good.name)
+        and task.accepts_file(good.name.upper())
+        and not task.accepts_file("notes.docx")
+    )
     with pytest.raises(UserError, match="does not exist"):
         task.read(good.with_stem("absent"))
 
 
 def test_content_alone_decides_the_result(kind):
     task, _, (good, *_), (result, *_) = kind
-    copy = task.assess(Source(Path("elsewhere", good.name), {good.name: good.read_bytes()}))
+    copy = task.judge(Submission(Path("elsewhere", good.name), {good.name: good.read_bytes()}))
     assert (copy.verdict, copy.score, copy.value) == (result.verdict, result.score, result.value)
 
 
 def test_the_fingerprint_outlasts_the_task(kind):
     task, options, *_ = kind
-    with open_task(options) as again:
+    with open_problem(options) as again:
         assert again.fingerprint() == task.fingerprint()
 
 
 def test_pairing_favours_the_better_and_survives_the_broken(kind):
     task, _, _, (good, worse, broken) = kind
     if worse.verdict == "AC":
-        assert task.pair([good], [worse]).gap.value == pytest.approx(-task.pair([worse], [good]).gap.value)
-        assert task.pair([good], [worse]).gap.value > 0
-        assert not task.pair([good], [good]).gap.excludes_zero
-    failed = task.pair([good], [broken])
+        assert task.compare([good], [worse]).gap.value == pytest.approx(
+            -task.compare([worse], [good]).gap.value
+        )
+        assert task.compare([good], [worse]).gap.value > 0
+        assert not task.compare([good], [good]).gap.excludes_zero
+    failed = task.compare([good], [broken])
     assert (failed.exit_status, failed.to_dict()["gap"], "<script" in failed.to_html()) == (1, None, False)
 
 
@@ -159,4 +167,4 @@ def test_an_option_that_it_would_not_heed_is_refused(kind):
     task, options, *_ = kind
     foreign = {"metric": "mae"} if "groups" in task.OPTIONS else {"groups": ("1",)}
     with pytest.raises(UserError, match="does not apply"):
-        open_task(msgspec.structs.replace(options, **foreign))
+        open_problem(msgspec.structs.replace(options, **foreign))

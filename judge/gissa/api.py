@@ -8,15 +8,15 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, default_for, open_task
+from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, default_for, open_problem
 from gissa.comparison import Comparison
 from gissa.errors import UserError, describe, raising_machine_faults
 from gissa.extras import explaining_extras
 from gissa.files import inputs, tracking_inputs
 from gissa.options import Options, SandboxMode
 from gissa.outputs import check_writable, protect
-from gissa.result import Assessment, Result
-from gissa.submission import Source
+from gissa.result import Report, Result
+from gissa.submission import Submission
 
 File = str | PathLike[str]
 
@@ -28,9 +28,9 @@ class DataFrame(Protocol):
     def columns(self) -> Any: ...
 
 
-def _as_csv(frame: Any) -> Source:
+def _as_csv(frame: Any) -> Submission:
     if hasattr(frame, "write_csv"):  # polars
-        return Source(Path("frame.csv"), {"frame.csv": frame.write_csv().encode()})
+        return Submission(Path("frame.csv"), {"frame.csv": frame.write_csv().encode()})
     if not hasattr(frame, "to_csv"):
         raise UserError(f"a submission is a file's path or a data frame, not {type(frame).__name__}.")
     text = io.BytesIO()
@@ -38,23 +38,23 @@ def _as_csv(frame: Any) -> Source:
 
     # Any index but the default one may hold the ids.
     frame.to_csv(text, index=any(frame.index.names) or not isinstance(frame.index, pandas.RangeIndex))
-    return Source(Path("frame.csv"), {"frame.csv": text.getvalue()})
+    return Submission(Path("frame.csv"), {"frame.csv": text.getvalue()})
 
 
-def assess(submission: File | DataFrame, options: Options, default: str) -> Assessment:
-    with open_task(options, default) as task:
+def judge_submission(submission: File | DataFrame, options: Options, default: str) -> Result:
+    with open_problem(options, default) as task:
         is_file = isinstance(submission, str | PathLike)
         source = task.read(Path(submission)) if is_file else _as_csv(submission)  # type: ignore[arg-type]
-        result: Assessment = task.assess_aloud(source)
+        result: Result = task.judge_with_progress(source)
         return result
 
 
-def check(submission: Path, options: Options, run: bool = True) -> Result:
-    with open_task(options, default_for(submission)) as task:
+def check(submission: Path, options: Options, run: bool = True) -> Report:
+    with open_problem(options, default_for(submission)) as task:
         return task.check(submission, run)
 
 
-def _are_identical(a: Source, b: Source) -> bool:
+def _are_identical(a: Submission, b: Submission) -> bool:
     """A single file may have any name, but its ending chooses the language."""
     if len(a.files) == len(b.files) == 1:
         return a.path.suffix == b.path.suffix and list(a.files.values()) == list(b.files.values())
@@ -66,23 +66,23 @@ def compare(a: Path, b: Path, options: Options, seeds: int = 1) -> Comparison:
     if not options.problem and default_for(a) != default_for(b):
         raise UserError("name two programs or two CSVs, not one of each.")
     options, first = replace(options, explain=False), options.seed or 0
-    results: tuple[list[Assessment], list[Assessment]] = [], []
+    results: tuple[list[Result], list[Result]] = [], []
     remaining_seeds = [options.seed, *range(first + 1, first + seeds)]
     while True:
-        with open_task(replace(options, seed=remaining_seeds.pop(0)), default_for(a)) as task:
+        with open_problem(replace(options, seed=remaining_seeds.pop(0)), default_for(a)) as task:
             if seeds > 1 and "seed" not in task.OPTIONS:
                 raise UserError(f"--seeds does not apply to {task.name}, whose data is fixed.")
             sources = task.read(a), task.read(b)
             for runs, source in zip(results, sources, strict=True):
-                runs.append(task.assess_aloud(source))
+                runs.append(task.judge_with_progress(source))
             if not remaining_seeds or any(runs[-1].verdict == "CE" for runs in results):
-                comparison = task.pair(*results)  # The task is still open, since this may call its scorer.
+                comparison = task.compare(*results)  # The task is still open, since this may call its scorer.
                 if _are_identical(*sources):
                     comparison.mark_identical()
                 return comparison
 
 
-def _call(submission: File | DataFrame, html: File | None, default: str, /, **keywords: Any) -> Assessment:
+def _call(submission: File | DataFrame, html: File | None, default: str, /, **keywords: Any) -> Result:
     try:
         options = Options.parse(keywords)
         with explaining_extras(), raising_machine_faults(), tracking_inputs():
@@ -90,7 +90,7 @@ def _call(submission: File | DataFrame, html: File | None, default: str, /, **ke
             protect(path, options.labels, options.train, options.test, options.vocabulary)
             if html:
                 check_writable(Path(html), options.force)
-            result = assess(submission, options, default)
+            result = judge_submission(submission, options, default)
             result.inputs = inputs()
         if html:
             result.save(Path(html), options.force)
@@ -116,7 +116,7 @@ def judge(
     transcripts: File | None = None,
     html: File | None = None,
     force: bool = False,
-) -> Assessment:
+) -> Result:
     """Run a program or a notebook on a problem, which is Hotter or Colder unless `problem` names another.
 
     The keywords are the options of `gissa judge`. The result has a `verdict` and a `score`. A program that
@@ -149,7 +149,7 @@ def grade(
     sandbox: SandboxMode = "auto",
     html: File | None = None,
     force: bool = False,
-) -> Assessment:
+) -> Result:
     """Score predictions, in a file or a frame, against `labels`, on `problem`, or on the bundled one.
 
     The keywords are the options of `gissa grade`. The result has the metric's `value`, and `points` if the

@@ -73,7 +73,7 @@ def _make_and_link(link: Path, make: Callable[[Path], None]) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def stored(kind: str, recipe: object, make: Callable[[Path], None], costly: bool = False) -> Path:
+def cached_folder(kind: str, recipe: object, make: Callable[[Path], None], costly: bool = False) -> Path:
     """The folder for `recipe`, which `make` fills the first time.
 
     One unused for a month is removed, or for two years if its kind is `costly` to make again.

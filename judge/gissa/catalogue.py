@@ -8,7 +8,7 @@ from typing import Any
 from gissa.errors import UserError
 from gissa.options import Options
 from gissa.outputs import protect
-from gissa.problem import Task
+from gissa.problem import Problem
 
 PROGRAM_DEFAULT, TABLE_DEFAULT = "hotorcold", "buzz"
 _PACKAGE = "gissa.kattis.problem:PackageTask"
@@ -52,7 +52,7 @@ def locate(problem: str | None, default: str = PROGRAM_DEFAULT) -> Path:
     return path.parent if path.name in _KINDS else path
 
 
-def kind_of(folder: Path | None) -> type[Task[Any]]:
+def kind_of(folder: Path | None) -> type[Problem[Any]]:
     """With no folder, a task is made from `--labels`."""
     if folder is None:
         name = _PREDICTION
@@ -62,7 +62,7 @@ def kind_of(folder: Path | None) -> type[Task[Any]]:
         name = EXTENDED[folder.resolve().name]
     elif not (name := next((kind for marker, kind in _KINDS.items() if (folder / marker).is_file()), "")):
         raise UserError(f"{folder} is not a problem: name the folder that holds {' or '.join(_KINDS)}.")
-    kind: type[Task[Any]] = resolve_name(name)
+    kind: type[Problem[Any]] = resolve_name(name)
     return kind
 
 
@@ -70,7 +70,7 @@ def default_for(submission: Path) -> str:
     return TABLE_DEFAULT if submission.suffix.lower() in _TABLE_ENDINGS else PROGRAM_DEFAULT
 
 
-def open_task(options: Options, default: str = PROGRAM_DEFAULT) -> Task[Any]:
+def open_problem(options: Options, default: str = PROGRAM_DEFAULT) -> Problem[Any]:
     """The task of `--problem`, else that of `--labels`, else the default."""
     folder = locate(options.problem, default) if options.problem or not options.labels else None
     protect(folder)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gissa.intervals import Estimate
-from gissa.result import PARTLY, Result
+from gissa.result import PARTLY, Report
 from gissa.views import Badge, Figure, Meter, Summary, Text, View
 
 MOST_SEEDS = 100
@@ -25,7 +25,7 @@ class Total(NamedTuple):
 
 
 @dataclass(kw_only=True, repr=False)
-class Comparison(Result):
+class Comparison(Report):
     a: str
     b: str
     subtitle: str  # the problem's name
@@ -107,7 +107,7 @@ class Comparison(Result):
         yield from self._conclusion()
         yield Text("\n".join(self.advice))
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {
             "a": self.a,
             "b": self.b,

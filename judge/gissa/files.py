@@ -40,7 +40,7 @@ def open_input(path: Path) -> BufferedReader:
     return path.open("rb")
 
 
-def check_content(name: str | Path, content: bytes, limit: int) -> None:
+def check_size(name: str | Path, content: bytes, limit: int) -> None:
     """It must hold something, and be at most `limit` bytes."""
     if not content:
         raise UserError(f"{name} is empty; was it saved?")
@@ -51,7 +51,7 @@ def check_content(name: str | Path, content: bytes, limit: int) -> None:
 def read_bytes(path: Path, limit: int) -> bytes:
     with open_input(path) as file:
         content = file.read(limit + 1)
-    check_content(path, content, limit)
+    check_size(path, content, limit)
     return content
 
 
@@ -73,7 +73,7 @@ def read_text(path: Path, limit: int) -> str:
     return decode(read_bytes(path, limit), path)[0]
 
 
-def spelled(path: str | Path) -> str:
+def display_name(path: str | Path) -> str:
     """A file's name as text. Bytes that are not UTF-8 are those of an older Windows or zip tool."""
     return re.sub("[\udc80-\udcff]", lambda byte: os.fsencode(byte[0]).decode("latin-1"), str(path))
 
@@ -86,7 +86,7 @@ def file_digest(path: Path) -> bytes:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` if the block succeeds, so `path` is never half written."""
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}; name a file.")
@@ -102,7 +102,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_bytes(path: Path, data: bytes, private: bool = False) -> None:
     """Write a file atomically. Only its owner can read a `private` one."""
-    with replacing(path) as temporary:
+    with atomic_path(path) as temporary:
         temporary.touch(0o600 if private else 0o666)
         temporary.write_bytes(data)
 

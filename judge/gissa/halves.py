@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gissa.intervals import UNSEEN_WEIGHT, Estimate, Sample
+from gissa.intervals import UNSEEN_WEIGHT, Draws, Estimate
 
 Floats = NDArray[np.float64]
 
@@ -92,7 +92,7 @@ def middle_range(gap: float, gaps_on_halves: Floats) -> tuple[float, float]:
     return min(float(low), gap), max(float(high), gap)
 
 
-def sum_of_mean_gaps(*samples: Sample) -> Estimate:
+def sum_of_mean_gaps(*samples: Draws) -> Estimate:
     """The gap between two totals. Each sample holds A minus B, draw by draw, in one group of a problem.
 
     A small sample may have met none of the rare draws that cost most, so each bound also allows for a part

@@ -29,17 +29,17 @@ class Estimate(Struct, frozen=True):
         return f"{self.value:.1f} ± {self.margin:.1f}"
 
 
-class Sample(NamedTuple):
+class Draws(NamedTuple):
     """Independent draws, at least one, and the range in which any draw must lie."""
 
     values: Sequence[float]
     low: float
     high: float
 
-    def minus(self, other: "Sample") -> "Sample":
+    def minus(self, other: "Draws") -> "Draws":
         """The differences, draw by draw."""
         differences = [a - b for a, b in zip(self.values, other.values, strict=True)]
-        return Sample(differences, self.low - other.high, self.high - other.low)
+        return Draws(differences, self.low - other.high, self.high - other.low)
 
 
 def _mean_and_variance(values: Sequence[float], extra: float, weight: float) -> tuple[float, float]:
@@ -50,7 +50,7 @@ def _mean_and_variance(values: Sequence[float], extra: float, weight: float) -> 
     return mean, squares / count / (count - 1) if count > 1 else 0
 
 
-def sum_of_means(*samples: Sample) -> Estimate:
+def sum_of_means(*samples: Draws) -> Estimate:
     """For independent samples, such as the groups of a problem.
 
     Scores are skewed: a few rare rounds cost most of the points, and a small sample that has met none of

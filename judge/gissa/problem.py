@@ -9,11 +9,11 @@ from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.options import COMMON, Options, flag
-from gissa.render.progress import Progress, progress_line, silent
-from gissa.result import Assessment, Result
-from gissa.submission import Source, read_source
+from gissa.render.progress import Progress, ignore_progress, show_progress
+from gissa.result import Report, Result
+from gissa.submission import Submission, read_submission
 
-A = TypeVar("A", bound=Assessment)
+A = TypeVar("A", bound=Result)
 
 
 class Starter(NamedTuple):
@@ -24,7 +24,7 @@ class Starter(NamedTuple):
     command: str  # that tries it, in its folder
 
 
-class Task(ABC, Generic[A]):
+class Problem(ABC, Generic[A]):
     """Threads may share a task. Leaving its `with` block ends every process that it started."""
 
     OPTIONS: ClassVar[Sequence[str]] = COMMON  # the fields of Options that it heeds; others are refused
@@ -32,8 +32,8 @@ class Task(ABC, Generic[A]):
     name: str  # as --problem names it
     title: str  # as people do
     max_score: float | None = None
-    least_score: float | None = None  # that of a submission which cannot be scored
-    most_bytes: int  # a larger submission is not worth reading
+    min_score: float | None = None  # that of a submission which cannot be scored
+    max_submission_bytes: int  # a larger submission is not worth reading
     board = ""  # as in Mark: that of its main key, where it has several
     takes_folders = False  # whether a folder can be one submission
 
@@ -50,38 +50,38 @@ class Task(ABC, Generic[A]):
         self._resources.close()
 
     @abstractmethod
-    def accepts(self, file_name: str) -> bool:
+    def accepts_file(self, file_name: str) -> bool:
         """Whether a file of this name is meant for it."""
 
-    def read(self, path: Path) -> Source:
+    def read(self, path: Path) -> Submission:
         """The user's own submission, vetted."""
         if path.is_dir() and not self.takes_folders:
             raise UserError(f"{path} is a folder; name a file.")
         submission = self._read(path)
-        self.vet(submission)
+        self.require_suitable(submission)
         return submission
 
-    def _read(self, path: Path) -> Source:
-        return read_source(path)
+    def _read(self, path: Path) -> Submission:
+        return read_submission(path)
 
-    def vet(self, submission: Source) -> None:
+    def require_suitable(self, submission: Submission) -> None:
         """Raise a UserError if it is not one for this task, before any slow work."""
 
     @abstractmethod
-    def assess(self, submission: Source, progress: Progress = silent) -> A:
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> A:
         """Any fault of a vetted submission is a verdict."""
 
-    def assess_aloud(self, submission: Source, remark: str = "") -> A:
+    def judge_with_progress(self, submission: Submission, remark: str = "") -> A:
         """With its progress on stderr."""
-        with progress_line(f"Judging {submission.path} {remark}".strip()) as progress:
-            return self.assess(submission, progress)
+        with show_progress(f"Judging {submission.path} {remark}".strip()) as progress:
+            return self.judge(submission, progress)
 
     @abstractmethod
-    def check(self, path: Path, run: bool = True) -> Result:
+    def check(self, path: Path, run: bool = True) -> Report:
         """Whether the real contest would take this file."""
 
     @abstractmethod
-    def pair(self, a: Sequence[A], b: Sequence[A]) -> Comparison:
+    def compare(self, a: Sequence[A], b: Sequence[A]) -> Comparison:
         """Two submissions' results, seed by seed, set side by side."""
 
     @abstractmethod
@@ -89,7 +89,7 @@ class Task(ABC, Generic[A]):
         """Changes with all but the submission that can change a result. A broken task fails here."""
 
     @abstractmethod
-    def describe(self, board: str = "") -> tuple[str, list[str]]:
+    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         """The title of a leaderboard and the notes under it, fit for a class to see."""
 
     def starter(self) -> Starter | None:

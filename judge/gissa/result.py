@@ -23,7 +23,7 @@ def first_failure(verdicts: Iterable[str], otherwise: str = "AC") -> str:
     return "JE" if "JE" in failures else next(iter(failures), otherwise)
 
 
-class Result(ABC):
+class Report(ABC):
     """Prints as the terminal's report, shows as a page in a notebook, and gives its JSON by `to_dict`."""
 
     verdict: str  # AC, WA, TLE and so on, or `invalid`
@@ -59,11 +59,11 @@ class Result(ABC):
         return ()
 
     @abstractmethod
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         """The keys of its JSON that are not common to all results."""
 
     def to_json(self) -> bytes:
-        fields = {"format": JSON_FORMAT, **self.fields(), "notes": self.notes}
+        fields = {"format": JSON_FORMAT, **self.json_fields(), "notes": self.notes}
         return msgspec.json.encode(fields)
 
     def to_dict(self) -> dict[str, Any]:
@@ -109,9 +109,9 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
     sha256: str = ""
 
 
-class Assessment(Result):
+class Result(Report):
     """The result of one submission."""
 
     @abstractmethod
-    def mark(self, final: bool = True) -> Mark:
+    def to_mark(self, final: bool = True) -> Mark:
         """Unless it is `final`, only what the task's public part shows."""

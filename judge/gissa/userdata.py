@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from gissa.errors import UserError
-from gissa.files import cache_dir, data_dir, replacing
+from gissa.files import atomic_path, cache_dir, data_dir
 
 
 def user_folder(name: str) -> Path:
@@ -60,7 +60,7 @@ def _copy(source: Path, wanted: Path) -> Path:
         if filecmp.cmp(source, target, shallow=False):
             return target
         target = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
-    with replacing(target) as temporary, source.open("rb") as original, temporary.open("wb") as copy:
+    with atomic_path(target) as temporary, source.open("rb") as original, temporary.open("wb") as copy:
         shutil.copyfileobj(original, copy)
         copy.flush()
         os.fsync(copy.fileno())

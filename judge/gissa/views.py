@@ -180,17 +180,17 @@ def tone(verdict: str) -> Tone:
     return _TONES.get(verdict, "bad")
 
 
-def labelled(label: str, text: str) -> str:
+def align_label(label: str, text: str) -> str:
     """A line that aligns with a terminal's Facts."""
     return f"{label:9} {text}"
 
 
-def points(score: float | None, best: float | None = None) -> str:
+def format_points(score: float | None, best: float | None = None) -> str:
     if score is None:
         return "-"
     return f"{score:.2f}" if best is None else f"{score:.2f} / {best:g}"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
+def pluralise(count: int, noun: str, plural: str = "") -> str:
     """Such as `1 case` or `1,200 guesses`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -5,7 +5,7 @@ import pytest
 from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
 from gissa.options import Options
-from gissa.submission import read_source
+from gissa.submission import read_submission
 
 # Sends the numbers 1 to 3 and wants each doubled, then nothing more.
 DOUBLING = """
@@ -73,7 +73,7 @@ def run(write):
     """Judge a program, given as text, and return the report."""
 
     def judge_text(package, code, name="program.py", validator_flags=(), feedback=None, **options):
-        source = read_source(write("programs", {name: code}) / name)
+        source = read_submission(write("programs", {name: code}) / name)
         with Judge(load_package(package), Options(**options), validator_flags, feedback) as judge:
             return judge.judge(source)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gissa.halves import HALVES_FOR_FEW_ROWS, halve, middle_range, sum_of_mean_gaps
-from gissa.intervals import UNSEEN_WEIGHT, Estimate, Sample
+from gissa.intervals import UNSEEN_WEIGHT, Draws, Estimate
 
 LEVEL = 0.05
 
@@ -82,7 +82,7 @@ def round_scores(random, rounds, median_guesses, spread):
 def equal_players(random, rounds):
     """They have the same mean, but A is erratic and B is steady."""
     differences = round_scores(random, rounds, 40, 1.1) - round_scores(random, rounds, 62.5, 0.4)
-    return sum_of_mean_gaps(Sample(differences.tolist(), -100, 100))
+    return sum_of_mean_gaps(Draws(differences.tolist(), -100, 100))
 
 
 EQUAL_MODELS = {
@@ -121,7 +121,7 @@ def test_a_worse_round_of_b_never_lowers_a_bound():
     groups = [random.uniform(0, 2, rounds) for rounds in (80, 200)]
     intervals = []
     for place in range(40):
-        intervals.append(sum_of_mean_gaps(*(Sample(group.tolist(), -30, 30) for group in groups)).interval)
+        intervals.append(sum_of_mean_gaps(*(Draws(group.tolist(), -30, 30) for group in groups)).interval)
         groups[place % 2][place] = 30
     assert intervals[0][0] > 0 and (np.diff(intervals, axis=0) >= 0).all()
 

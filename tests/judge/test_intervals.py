@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from gissa.intervals import Sample, paired_proportions, proportion, sum_of_means
+from gissa.intervals import Draws, paired_proportions, proportion, sum_of_means
 
 TRIALS = 2000
 
@@ -29,7 +29,7 @@ def test_an_interval_covers_the_truth_and_is_under_twice_the_ideal_width(name, g
     (scores, low), random = POPULATIONS[name], np.random.default_rng(1)
     estimates = [
         sum_of_means(
-            *(Sample((w * random.choice(scores, n)).tolist(), w * low, w * 100) for n, w in groups.items())
+            *(Draws((w * random.choice(scores, n)).tolist(), w * low, w * 100) for n, w in groups.items())
         )
         for _ in range(TRIALS)
     ]
@@ -40,7 +40,7 @@ def test_an_interval_covers_the_truth_and_is_under_twice_the_ideal_width(name, g
 
 
 def test_an_interval_stays_within_the_range():
-    estimate = sum_of_means(Sample([30.0] * 10, 0, 30))
+    estimate = sum_of_means(Draws([30.0] * 10, 0, 30))
     assert estimate.value == estimate.interval[1] == 30 > estimate.interval[0]
 
 

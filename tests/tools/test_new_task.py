@@ -80,7 +80,11 @@ test[["id", "sold"]].to_csv("submission.csv", index=False)"""
     assert (result.verdict, result.points) == ("AC", 100)
     (tmp_path / "b.py").write_text("print('private words'); 1 / 0")
     failed = api.grade(tmp_path / "b.py", problem=folder)
-    assert (failed.verdict, failed.mark().score, "private words" in failed.mark().reason) == ("RTE", 0, False)
+    assert (failed.verdict, failed.to_mark().score, "private words" in failed.to_mark().reason) == (
+        "RTE",
+        0,
+        False,
+    )
 
 
 def test_a_refusal_leaves_nothing_and_replaces_nothing(gissa, tmp_path):

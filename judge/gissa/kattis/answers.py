@@ -15,19 +15,19 @@ from gissa.programs.compiling import CompileError
 from gissa.programs.diagnosis import oversize
 from gissa.programs.languages import Language
 from gissa.programs.verdicts import Ruling
-from gissa.submission import Source, read_source
+from gissa.submission import Submission, read_submission
 
 ENDINGS = (".ans", ".out", ".txt")
 ANSWERS = Language(code="answers", name="Answers", extensions=(*ENDINGS, *ARCHIVE_ENDINGS), run="")
 
 
-def _opened(source: Source) -> Source:
+def _opened(source: Submission) -> Submission:
     """With the content of a zip file in place of that file."""
     if source.path.suffix.lower() not in ARCHIVE_ENDINGS or not source.path.is_file():
         return source
     from gissa.kattis.format.archive import unpacked
 
-    return Source(source.path, read_source(unpacked(source.path)).files)
+    return Submission(source.path, read_submission(unpacked(source.path)).files)
 
 
 def _cases_for(file: str, cases: list[Case]) -> list[Case]:
@@ -46,7 +46,7 @@ def has_secret_answer(names: Iterable[str], cases: list[Case]) -> bool:
     return any(not case.name.startswith("sample/") for case in answered)
 
 
-def _match(source: Source, cases: list[Case]) -> tuple[dict[Path, bytes], list[str]]:
+def _match(source: Submission, cases: list[Case]) -> tuple[dict[Path, bytes], list[str]]:
     """The answer to each input, and the files that answer none."""
     secret = [case for case in cases if not case.name.startswith("sample/")]
     lone = secret if len(source.files) == len({case.input for case in secret}) == 1 else []  # needs no name
@@ -83,7 +83,7 @@ class AnswerRunner:
             return case_result(case, ruling, desk, watch)
 
 
-def prepare(source: Source, validators: Validators) -> Built:
+def prepare(source: Submission, validators: Validators) -> Built:
     """Raises CompileError if the files cannot be told apart, since that is the contestant's fault."""
     cases, limit = list(validators.package.data.cases()), validators.package.size_limit
     try:

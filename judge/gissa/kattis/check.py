@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gissa.files import MIB, spelled
+from gissa.files import MIB, display_name
 from gissa.kattis.failures import failures
 from gissa.kattis.result import PackageResult
 from gissa.kattis.tables import short_name
 from gissa.programs.notebooks import ENDING, counted_size, is_notebook, python_of
 from gissa.programs.packing.breakdown import breakdown, lacks, size_table
-from gissa.result import PARTLY, Result
-from gissa.submission import Source
+from gissa.result import PARTLY, Report
+from gissa.submission import Submission
 from gissa.views import Badge, Summary, Text, View
 
 
-class Checked(Result):
+class Checked(Report):
     def __init__(
         self,
-        source: Source,
+        source: Submission,
         limit: int,
         judged: PackageResult | None,
         faults: Sequence[str],
@@ -33,7 +33,7 @@ class Checked(Result):
             self._doubts = [*doubts, "Kattis takes no notebook: `gissa pack` makes one .py file of it."]
         elif python and len(source.files) == 1:
             self._parts = breakdown(*python.values())
-        self.title = spelled(source.path)
+        self.title = display_name(source.path)
         self.notes = [*faults, *self._doubts, *(judged.notes if judged else source.notes)]
         # Stricter than the verdict, which accepts a program that passes any one group.
         self.verdict = judged.failure if judged else "AC"
@@ -73,10 +73,10 @@ class Checked(Result):
             )
         yield Summary([self.badge], [])
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         """The keys of `gissa judge`, for the groups that were run, and the check's own."""
         cases = self._judged.cases if self._judged else []
-        return (self._judged.fields() if self._judged else {}) | {
+        return (self._judged.json_fields() if self._judged else {}) | {
             "submission": self.title,
             "passed": self.verdict == "AC",
             "size_bytes": self._size,

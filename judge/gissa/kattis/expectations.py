@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from gissa.kattis.format.examples import ANY_VERDICT, Example, Requirement
 from gissa.kattis.format.grading import DECIMALS, in_format
 from gissa.kattis.format.testdata import Group
-from gissa.kattis.judgement import Report
+from gissa.kattis.judgement import Judgement
 from gissa.kattis.scoring import out_of_range
 from gissa.programs.verdicts import JUDGE_MESSAGE
 
 
-def _unmet_verdicts(requirement: Requirement, report: Report, data: Group) -> Iterator[str]:
+def _unmet_verdicts(requirement: Requirement, report: Judgement, data: Group) -> Iterator[str]:
     where = f" in {requirement.scope.text}" if requirement.scope else ""
     cases = [case for case in report.root.all_cases() if requirement.covers(case.name)]
     # A case of a group that was not run counts as rejected, with no verdict in particular.
@@ -37,7 +37,7 @@ def _unmet_verdicts(requirement: Requirement, report: Report, data: Group) -> It
         yield f"expected {requirement.message!r} in some case's {JUDGE_MESSAGE}{where}"
 
 
-def _unmet_score(requirement: Requirement, report: Report) -> Iterator[str]:
+def _unmet_score(requirement: Requirement, report: Judgement) -> Iterator[str]:
     if not requirement.score:
         return
     (lowest, highest), scope = requirement.score, requirement.scope
@@ -51,12 +51,12 @@ def _unmet_score(requirement: Requirement, report: Report) -> Iterator[str]:
             yield f"expected a score of {wanted}{where}"
 
 
-def _has_full_score(report: Report) -> bool:
+def _has_full_score(report: Judgement) -> bool:
     best = report.root.max_score
     return best is not None and math.isclose(report.score or 0, best, abs_tol=10**-DECIMALS)
 
 
-def _unmet(example: Example, report: Report, data: Group) -> Iterator[str]:
+def _unmet(example: Example, report: Judgement, data: Group) -> Iterator[str]:
     if example.final_verdicts and report.verdict not in example.final_verdicts:
         yield f"expected {' or '.join(example.final_verdicts)}"
     if report.verdict in ("CE", "JE"):
@@ -72,11 +72,11 @@ def _unmet(example: Example, report: Report, data: Group) -> Iterator[str]:
         yield from _unmet_score(requirement, report)
 
 
-def first_unmet(example: Example, report: Report, data: Group) -> str | None:
+def first_unmet(example: Example, report: Judgement, data: Group) -> str | None:
     return next(_unmet(example, report, data), None)
 
 
-def remarks(example: Example, report: Report, data: Group) -> Iterator[str]:
+def remarks(example: Example, report: Judgement, data: Group) -> Iterator[str]:
     """On what a met expectation hides."""
     for requirement in example.requirements:
         if requirement.scope and not any(requirement.covers(case.name) for case in data.cases()):

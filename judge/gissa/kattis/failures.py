@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from gissa.kattis.format.folders import listed
-from gissa.kattis.judgement import CaseResult, Report
-from gissa.views import VERDICT_NAMES, Listing, Section, Text, View, counted
+from gissa.kattis.judgement import CaseResult, Judgement
+from gissa.views import VERDICT_NAMES, Listing, Section, Text, View, pluralise
 
 _STDERR_LINES, _MESSAGE_LINES = 12, 30
 _MOST_KINDS, _LONGEST_LINE = 8, 500
@@ -29,7 +29,7 @@ def exception_of(case: CaseResult) -> tuple[str, str]:
     return found[-1] if found else ("", "")
 
 
-def failure_kinds(report: Report) -> list[tuple[CaseResult, str]]:
+def failure_kinds(report: Judgement) -> list[tuple[CaseResult, str]]:
     """One failed case of each verdict and exception, with a title that counts the others like it."""
     alike: dict[tuple[str, str, str], list[CaseResult]] = {}
     for case in report.root.all_cases():
@@ -60,7 +60,7 @@ def _explained(case: CaseResult) -> Iterator[View]:
         yield Listing(_unescaped(case.stderr).split("\n")[-_STDERR_LINES:], "End of stderr")
 
 
-def failures(report: Report) -> Iterator[Section]:
+def failures(report: Judgement) -> Iterator[Section]:
     if report.compile_error:
         lines = _unescaped(report.compile_error).splitlines()[:_MESSAGE_LINES]
         yield Section("It was not run", [Listing(lines)], verdict="CE")
@@ -77,7 +77,7 @@ def failures(report: Report) -> Iterator[Section]:
             yield Section(title, [Listing(lines)], verdict="JE")
 
 
-def team_messages(report: Report) -> Iterator[Section]:
+def team_messages(report: Judgement) -> Iterator[Section]:
     """What the validator told the contestant on accepted cases. A failure's message holds its own."""
     alike: dict[str, list[str]] = {}
     for case in report.root.all_cases():
@@ -89,12 +89,12 @@ def team_messages(report: Report) -> Iterator[Section]:
         for line in f"{listed(names)}: {message}".splitlines()[:_MESSAGE_LINES]
     ]
     if more := lines[_MESSAGE_LINES:]:
-        lines[_MESSAGE_LINES:] = [f"... and {counted(len(more), 'more line')}; --json has them all."]
+        lines[_MESSAGE_LINES:] = [f"... and {pluralise(len(more), 'more line')}; --json has them all."]
     if lines:
         yield Section("From the validator", [Listing(lines)])
 
 
-def sandbox_line(report: Report) -> str:
+def sandbox_line(report: Judgement) -> str:
     permitted = ("processes",) if report.allows_processes else ()
     names = [_PROTECTIONS[name] for name in report.protections if name not in permitted]
     denied = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

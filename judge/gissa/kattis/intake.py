@@ -13,7 +13,7 @@ from gissa.kattis.format.constants import substituted
 from gissa.kattis.format.examples import Example
 from gissa.kattis.format.folders import looks_like_program
 from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS
-from gissa.kattis.judgement import GroupResult, Limits, Report
+from gissa.kattis.judgement import GroupResult, Judgement, Limits
 from gissa.kattis.trial import Built, Trial
 from gissa.kattis.validation import Validators
 from gissa.kattis.workers import Workers
@@ -22,7 +22,7 @@ from gissa.programs.compiling import CompileError
 from gissa.programs.diagnosis import oversize
 from gissa.programs.entry_points import has_driver
 from gissa.programs.languages import Language, UnknownLanguage, user_table
-from gissa.submission import Source, list_files
+from gissa.submission import Submission, list_files
 
 _RUN_FOR_ANSWERS = "This problem takes answers, so the program was run for them."
 _GMP_LINKER_FLAGS = {"cgmp": "-lgmp", "cppgmp": "-lgmpxx -lgmp"}
@@ -45,7 +45,7 @@ class Intake:
         package = self._package
         return package.metadata.submit_answer and answers.has_secret_answer(names, list(package.data.cases()))
 
-    def language_of(self, source: Source) -> Language:
+    def language_of(self, source: Submission) -> Language:
         """A submit-answer problem runs a program too, unless the program comes with its answers."""
         if self._holds_answers(source.files):
             return answers.ANSWERS
@@ -58,7 +58,7 @@ class Intake:
             raise UnknownLanguage(f"{source.path} holds no answers; they end in {' '.join(answers.ENDINGS)}.")
         return answers.ANSWERS
 
-    def _language_code(self, source: Source, example: Example | None) -> str:
+    def _language_code(self, source: Submission, example: Example | None) -> str:
         """The code that submissions.yaml states, or else the one that suits the files and the package."""
         if example and example.language:
             return example.language
@@ -66,7 +66,7 @@ class Intake:
         needs_gmp = VARIANTS.get(detected) in _GMP_LINKER_FLAGS and _includes_gmp(source.files)
         return self._package.language_code(detected, needs_variant=needs_gmp)
 
-    def _language(self, code: str, source: Source, included: Mapping[str, bytes]) -> Language:
+    def _language(self, code: str, source: Submission, included: Mapping[str, bytes]) -> Language:
         """A variant is built and run as its plain language, unless the user's table has an entry for it."""
         if code == answers.ANSWERS.code and self._package.metadata.submit_answer:
             return answers.ANSWERS
@@ -95,7 +95,7 @@ class Intake:
 
     def trial(
         self,
-        source: Source,
+        source: Submission,
         example: Example | None,
         transcripts: Path | None = None,
         feedback: Path | None = None,
@@ -108,8 +108,8 @@ class Intake:
         runtime = self._builder.runtime.description if language.is_python else None
         score = 0.0 if self._package.scoring else None
 
-        def blank(limits: Limits) -> Report:
-            return Report(
+        def blank(limits: Limits) -> Judgement:
+            return Judgement(
                 problem=self._package.name,
                 submission=str(source.path),
                 language=language.name,
@@ -129,7 +129,7 @@ class Intake:
 
     def _build(
         self,
-        source: Source,
+        source: Submission,
         language: Language,
         code: str,
         included: dict[str, bytes],

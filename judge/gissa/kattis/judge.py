@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from msgspec.structs import replace
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa.errors import MachineFault, raising_machine_faults
 from gissa.files import MIB
 from gissa.kattis import time_limit
@@ -14,7 +14,7 @@ from gissa.kattis.format.examples import Example
 from gissa.kattis.format.package import Package
 from gissa.kattis.format.testdata import select
 from gissa.kattis.intake import Intake
-from gissa.kattis.judgement import Limits, Report
+from gissa.kattis.judgement import Judgement, Limits
 from gissa.kattis.trial import Trial
 from gissa.kattis.validation import Validators
 from gissa.kattis.workers import Workers
@@ -22,11 +22,11 @@ from gissa.options import Options
 from gissa.programs.building import Builder
 from gissa.programs.compiling import CompileLimits
 from gissa.programs.languages import Language
-from gissa.render.progress import Progress, silent
+from gissa.render.progress import Progress, ignore_progress
 from gissa.sandbox import cores
 from gissa.sandbox.policy import Permissions
 from gissa.sandbox.pool import Launchers
-from gissa.submission import Source, read_source
+from gissa.submission import Submission, read_submission
 
 _MOST_DEFAULT_JOBS = 8
 
@@ -65,7 +65,7 @@ class Judge:
         self.validators = Validators(package, validator_flags, self._builder, self._launchers, self._workers)
         self._intake = Intake(self._builder, self.validators, self._workers, self.data.best)
         self._lock = threading.Lock()
-        self._examples: dict[Path, tuple[Source, Trial]] = {}
+        self._examples: dict[Path, tuple[Submission, Trial]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -80,7 +80,7 @@ class Judge:
         """The Python that submissions get, with its libraries, in words."""
         return self._builder.runtime.description
 
-    def language_of(self, source: Source) -> Language:
+    def language_of(self, source: Submission) -> Language:
         """Raises UnknownLanguage."""
         return self._intake.language_of(source)
 
@@ -99,7 +99,7 @@ class Judge:
             size_bytes=limits.code_bytes,
         )
 
-    def find_limits(self, progress: Progress = silent) -> Limits:
+    def find_limits(self, progress: Progress = ignore_progress) -> Limits:
         """The time limit is that of the options, else the package's, else derived from its submissions."""
         if self.options.time_limit:
             return self._limits(self.options.time_limit, "option")
@@ -117,7 +117,7 @@ class Judge:
             (folder / "seconds").write_text(str(seconds))
 
         how = self.runtime, self._builder.languages, self.options.libraries, self.validators.flags
-        kept = stored("time-limits", (self.package.stamp(), how), derive)
+        kept = cached_folder("time-limits", (self.package.stamp(), how), derive)
         return self._limits(float((kept / "seconds").read_text()), "derived")
 
     def _example_at(self, path: Path) -> Example | None:
@@ -127,7 +127,9 @@ class Judge:
             return None
         return {each.name: each for each in self.package.examples()}.get(f"{folder.name}/{path.name}")
 
-    def judge(self, source: Source, progress: Progress = silent, limits: Limits | None = None) -> Report:
+    def judge(
+        self, source: Submission, progress: Progress = ignore_progress, limits: Limits | None = None
+    ) -> Judgement:
         """`progress` hears, from any thread, how many of how many cases are done."""
         limits = limits or self.find_limits(progress)
         example, transcripts = self._example_at(source.path), self.options.transcripts
@@ -159,7 +161,9 @@ class Judge:
         with self._lock:
             if example.path not in self._examples:
                 source = (
-                    Source(example.path, {example.path.name: b""}) if is_empty else read_source(example.path)
+                    Submission(example.path, {example.path.name: b""})
+                    if is_empty
+                    else read_submission(example.path)
                 )
                 self._examples[example.path] = source, self._intake.trial(source, example)
             return self._examples[example.path][1]

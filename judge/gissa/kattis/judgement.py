@@ -72,7 +72,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     size_bytes: int
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class Judgement(Struct, frozen=True, kw_only=True):
     problem: str
     submission: str
     language: str

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gissa.comparison import MOST_SEEDS, Comparison, Total, gap_fields
 from gissa.halves import sum_of_mean_gaps
-from gissa.intervals import Estimate, Sample
+from gissa.intervals import Draws, Estimate
 from gissa.kattis.failures import failures, sandbox_line
 from gissa.kattis.judgement import GroupResult
 from gissa.kattis.result import PackageResult, same_score
@@ -38,7 +38,7 @@ class Paired(NamedTuple):
     cases: int
     a: Side
     b: Side
-    differences: Sample | None  # draw by draw, if both scores are means of draws
+    differences: Draws | None  # draw by draw, if both scores are means of draws
 
     @property
     def draws(self) -> int:
@@ -53,7 +53,7 @@ class Paired(NamedTuple):
         difference = f"{self.a.score - self.b.score:+.2f}"
         return [self.name, f"{self.draws:,}" if self.draws else "-", self.a, self.b, difference, interval]
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         sides = {"a": self.a._asdict(), "b": self.b._asdict()}
         return {
             "name": self.name,
@@ -75,9 +75,9 @@ def _side(runs: Runs, name: str) -> Side:
     return Side(score, failed[0] if failed else groups[0].verdict, len(failed))
 
 
-def _samples(runs: Runs, name: str) -> list[Sample | None]:
+def _samples(runs: Runs, name: str) -> list[Draws | None]:
     """A group's draws: one sample for each case if they are random, with None for a failed case."""
-    samples: list[Sample | None] = []
+    samples: list[Draws | None] = []
     for run in runs:
         group = _by_name(run)[name]
         parts = [replace(group, cases=[case]) for case in group.cases] if run.RANDOM_DRAWS else [group]
@@ -85,7 +85,7 @@ def _samples(runs: Runs, name: str) -> list[Sample | None]:
     return samples
 
 
-def _differences(runs_a: Runs, runs_b: Runs, name: str) -> Sample | None:
+def _differences(runs_a: Runs, runs_b: Runs, name: str) -> Draws | None:
     """A minus B, draw by draw. Every random draw of a failed case scores 0, as it does in the total."""
     samples_a, samples_b = _samples(runs_a, name), _samples(runs_b, name)
     known = [sample for sample in (*samples_a, *samples_b) if sample]
@@ -222,10 +222,10 @@ def pair(runs_a: Runs, runs_b: Runs) -> Comparison:
         evidence=[_table(groups, a.score, b.score, first), *why],
         advice=list(_advice(gap, groups, runs_a)) if gap else [],
         figures={
-            "seeds": [run.fields().get("seed") for run in runs_a],
+            "seeds": [run.json_fields().get("seed") for run in runs_a],
             "score_a": a.score,
             "score_b": b.score,
-            "groups": [group.fields() for group in groups],
+            "groups": [group.json_fields() for group in groups],
             "failures": as_lines(why),
         },
         notes=_notes(first, runs_b[0]),

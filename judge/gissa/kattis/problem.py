@@ -17,21 +17,21 @@ from gissa.kattis.answers import ANSWERS
 from gissa.kattis.format.package import load_package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judge import Judge
-from gissa.kattis.judgement import Limits, Report
+from gissa.kattis.judgement import Judgement, Limits
 from gissa.kattis.reading import read_program
 from gissa.kattis.result import PackageResult
 from gissa.options import COMMON, RUNNING, Options
 from gissa.outputs import check_writable, write_output
-from gissa.problem import Task
+from gissa.problem import Problem
 from gissa.programs.languages import load_languages
-from gissa.render.progress import Progress, progress_line, silent
-from gissa.result import Result
-from gissa.submission import Source
+from gissa.render.progress import Progress, ignore_progress, show_progress
+from gissa.result import Report
+from gissa.submission import Submission
 
 _LEAST_READ = 64 * MIB  # a notebook stores its plots, and a source that is merely too large gets its CE
 
 
-class PackageTask(Task[PackageResult]):
+class PackageProblem(Problem[PackageResult]):
     OPTIONS: ClassVar[Sequence[str]] = (*COMMON, *RUNNING, "groups", "transcripts")
     takes_folders = True
 
@@ -41,8 +41,8 @@ class PackageTask(Task[PackageResult]):
         self.chosen = package.only(options.groups)
         self.name = self.title = package.name
         self.max_score = self.chosen.max_score
-        self.least_score = 0.0 if package.scoring and package.maximising else None
-        self.most_bytes = max(_LEAST_READ, package.size_limit)
+        self.min_score = 0.0 if package.scoring and package.maximising else None
+        self.max_submission_bytes = max(_LEAST_READ, package.size_limit)
         self.languages = load_languages()
         self._lock = threading.Lock()
         self._started: Judge | None = None
@@ -72,20 +72,20 @@ class PackageTask(Task[PackageResult]):
 
     @cached_property
     def _limits(self) -> Limits:
-        with progress_line("Finding the time limit") as progress:
+        with show_progress("Finding the time limit") as progress:
             return self._judge.find_limits(progress)
 
-    def accepts(self, file_name: str) -> bool:
+    def accepts_file(self, file_name: str) -> bool:
         answers = [ANSWERS] if self.package.metadata.submit_answer else []
         return any(language.claims(file_name) for language in (*self.languages.values(), *answers))
 
-    def _read(self, path: Path) -> Source:
+    def _read(self, path: Path) -> Submission:
         return read_program(path, self.package)
 
-    def vet(self, submission: Source) -> None:
+    def require_suitable(self, submission: Submission) -> None:
         self._judge.language_of(submission)
 
-    def _report(self, submission: Source, progress: Progress) -> Report:
+    def _report(self, submission: Submission, progress: Progress) -> Judgement:
         report = self._judge.judge(submission, progress, self._limits)
         if self.options.transcripts and (written := self._judge.options.transcripts):
             for path in list(written.rglob("*.interaction")):
@@ -93,10 +93,10 @@ class PackageTask(Task[PackageResult]):
                 write_output(self.options.transcripts / name, path.read_bytes(), self.options.force)
         return replace(report, notes=(*submission.notes, *report.notes))
 
-    def assess(self, submission: Source, progress: Progress = silent) -> PackageResult:
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> PackageResult:
         return PackageResult(self._report(submission, progress), self.package)
 
-    def objections(self, submission: Source) -> tuple[list[str], list[str]]:
+    def find_objections(self, submission: Submission) -> tuple[list[str], list[str]]:
         """What the real judge has against it beyond the package: what fails a check, and what only warns."""
         return [], []
 
@@ -107,19 +107,19 @@ class PackageTask(Task[PackageResult]):
         _, longest = max(cases[::-1], key=lambda pair: pair[0].input.stat().st_size)
         return (longest,) if longest else ()
 
-    def check(self, path: Path, run: bool = True) -> Result:
+    def check(self, path: Path, run: bool = True) -> Report:
         from gissa.kattis.check import Checked
 
         source, judged = self._read(path), None
-        faults, doubts = self.objections(source)
+        faults, doubts = self.find_objections(source)
         if run and not faults:
             options = replace(self.options, groups=self.options.groups or self._largest_group(), keep=False)
             with type(self)(self.package.path, options) as task:
-                task.vet(source)
-                judged = task.assess_aloud(source)
+                task.require_suitable(source)
+                judged = task.judge_with_progress(source)
         return Checked(source, self.package.size_limit, judged, faults, doubts)
 
-    def pair(self, a: Sequence[PackageResult], b: Sequence[PackageResult]) -> Comparison:
+    def compare(self, a: Sequence[PackageResult], b: Sequence[PackageResult]) -> Comparison:
         from gissa.kattis.pairing import pair
 
         return pair(a, b)
@@ -128,7 +128,7 @@ class PackageTask(Task[PackageResult]):
         how = self._limits, sorted(map(str, self.options.groups)), self._judge.runtime, self.languages
         return hashlib.sha256(repr((self.package.fingerprint(), how)).encode()).hexdigest()
 
-    def describe(self, board: str = "") -> tuple[str, list[str]]:
+    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         notes = [
             f"Sandboxed, with {self._limits.cpu_seconds:g} s of CPU a case; Python is {self._judge.runtime}."
         ]

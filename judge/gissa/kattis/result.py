@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 
 from gissa.errors import JudgeError
-from gissa.files import spelled
-from gissa.intervals import Interval, Sample
+from gissa.files import display_name
+from gissa.intervals import Draws, Interval
 from gissa.kattis.failures import failure_kinds, failures, sandbox_line, team_messages
 from gissa.kattis.format.package import Package
-from gissa.kattis.judgement import CaseResult, GroupResult, Report
+from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.tables import case_table, group_table, short_name, summary
-from gissa.result import PARTLY, Assessment, Mark, first_failure
+from gissa.result import PARTLY, Mark, Result, first_failure
 from gissa.views import VERDICT_NAMES, Badge, Section, Text, View
 
 _ROUNDING = 1e-5
@@ -28,15 +28,15 @@ def same_score(score: float, other: float | None) -> bool:
     return other is not None and math.isclose(score, other, abs_tol=_ROUNDING)
 
 
-class PackageResult(Assessment):
+class PackageResult(Result):
     DRAWS = "cases"  # what a group's score is a mean over
     RANDOM_DRAWS = False  # whether another seed gives other draws
     EXTRA_COLUMNS: tuple[str, ...] = ()
 
-    def __init__(self, report: Report, package: Package) -> None:
+    def __init__(self, report: Judgement, package: Package) -> None:
         self.report, self.package = report, package
         self.verdict, self.score, self.value = report.verdict, report.score, report.score
-        self.title = spelled(report.submission)
+        self.title = display_name(report.submission)
         self.subtitle = f"{report.problem} ({report.runtime or report.language})"
         self.notes = list(report.notes)
         self.cases = report.root.all_cases()
@@ -61,7 +61,7 @@ class PackageResult(Assessment):
         """For the score, where the cases are drawn at random."""
         return None
 
-    def sample(self, group: GroupResult) -> Sample | None:
+    def sample(self, group: GroupResult) -> Draws | None:
         """The draws whose mean is the group's score, if it is a mean or a sum of all its cases."""
         grading = next(each.grading for each in self.package.data.walk() if each.name == group.name)
         if grading.score not in ("sum", "avg") or group.skipped or not group.cases:
@@ -69,7 +69,7 @@ class PackageResult(Assessment):
         for scale in (1, len(group.cases)):  # a grader of the package's own may take either
             values = [scale * (case.score or 0) for case in group.cases]
             if same_score(statistics.fmean(values), group.score):
-                return Sample(values, min(0, *values), max(0, *values))
+                return Draws(values, min(0, *values), max(0, *values))
         return None
 
     def _extra_cells(self, group: GroupResult) -> list[str]:
@@ -113,7 +113,7 @@ class PackageResult(Assessment):
         cases = [self._case_fields(case) for case in group.cases]
         return {key: getattr(group, key) for key in _GROUP_KEYS} | usage | {"cases": cases}
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         report = self.report
         fields = msgspec.structs.asdict(report)
         del fields["root"]
@@ -136,7 +136,7 @@ class PackageResult(Assessment):
             return f"{title}.", " ".join([case.message, case.stderr.rpartition("\n")[2]]).strip()
         return "", ""
 
-    def mark(self, final: bool = True) -> Mark:
+    def to_mark(self, final: bool = True) -> Mark:
         if self.failure == "JE":  # even if other groups were accepted: it is no fault of the entry's
             messages = [case.message for case in self.cases if case.verdict == "JE"]
             messages += [group.message for group in self.report.root.walk()]

@@ -9,7 +9,7 @@ from gissa.kattis.format.testdata import Case, Group
 from gissa.kattis.judgement import CaseResult, GroupResult
 from gissa.kattis.scoring import Grader
 from gissa.kattis.workers import Urgency, Workers
-from gissa.render.progress import Progress, silent
+from gissa.render.progress import Progress, ignore_progress
 
 
 def _queue(group: Group, certain: bool) -> Iterator[tuple[Case, Group, int, bool]]:
@@ -91,5 +91,5 @@ class Schedule:
             return self._collect(root)
         finally:
             with self._lock:
-                self._progress = silent
+                self._progress = ignore_progress
             self._cancel(root.items)

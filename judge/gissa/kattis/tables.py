@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from gissa.files import MIB
 from gissa.intervals import Interval
-from gissa.kattis.judgement import CaseResult, GroupResult, Limits, Report
+from gissa.kattis.judgement import CaseResult, GroupResult, Judgement, Limits
 from gissa.result import PARTLY
-from gissa.views import Badge, Figure, Meter, Summary, Table, points
+from gissa.views import Badge, Figure, Meter, Summary, Table, format_points
 
 _LONGEST_MESSAGE = 160
 
@@ -32,7 +32,7 @@ def _badge(group: GroupResult) -> Badge:
 
 
 def group_table(
-    report: Report, extra_columns: Sequence[str], extra_cells: Callable[[GroupResult], list[str]]
+    report: Judgement, extra_columns: Sequence[str], extra_cells: Callable[[GroupResult], list[str]]
 ) -> Table:
     scoring = report.score is not None
     header = ["Group", "Verdict", "Cases", *(["Points"] if scoring else []), *extra_columns]
@@ -40,7 +40,9 @@ def group_table(
 
     def row(group: GroupResult) -> list[object]:
         score = None if group.max_score == 0 == group.score else group.score
-        earned = [Meter(points(score, group.max_score), score or 0, group.max_score)] if scoring else []
+        earned = (
+            [Meter(format_points(score, group.max_score), score or 0, group.max_score)] if scoring else []
+        )
         cells = [short_name(group), _badge(group), f"{group.passed}/{group.size}", *earned]
         if group.blocked_by:
             return [*cells, *["-"] * (len(header) - len(cells))]
@@ -52,11 +54,11 @@ def group_table(
     return Table(header, rows, "<<", minor=["Cases", "Memory MiB"], title="Groups")
 
 
-def case_table(report: Report) -> Table:
+def case_table(report: Judgement) -> Table:
     def row(case: CaseResult) -> list[object]:
         message = (case.message or case.team_message).partition("\n")[0][:_LONGEST_MESSAGE]
         times = [*_usage(case, report.limits), f"{case.wall_seconds:.2f}"]
-        return [case.name, Badge(case.verdict), message, points(case.score), *times]
+        return [case.name, Badge(case.verdict), message, format_points(case.score), *times]
 
     header = ["Case", "Verdict", "Message", "Points", "CPU s", "Memory MiB", "Wall s"]
     return Table(header, list(map(row, report.root.all_cases())), "<<<", ["Message", "Wall s"])
@@ -68,13 +70,13 @@ def _limited(label: str, used: float, limit: float, unit: str, digits: int = 0) 
     return Figure(label, meter, unit, f"{room} {limit:,.10g} {unit}")
 
 
-def summary(report: Report, badge: Badge, interval: Interval | None) -> Summary:
+def summary(report: Judgement, badge: Badge, interval: Interval | None) -> Summary:
     root, limits = report.root, report.limits
     total, figures = f"{badge} ({root.verdict})", []
     if root.score is not None and root.verdict not in ("CE", "JE"):
         best, remark = root.max_score, "95% interval {:.1f} to {:.1f}".format(*interval) if interval else ""
-        total += f". Score {', '.join(filter(None, (points(root.score, best), remark)))}"
-        meter = Meter(points(root.score), root.score, best)
+        total += f". Score {', '.join(filter(None, (format_points(root.score, best), remark)))}"
+        meter = Meter(format_points(root.score), root.score, best)
         figures.append(Figure("Score", meter, f"/ {best:g}" if best else "", remark))
     elif root.size:
         figures.append(

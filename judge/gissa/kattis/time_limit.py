@@ -9,7 +9,7 @@ from gissa.kattis.format.examples import Example, Requirement
 from gissa.kattis.format.grading import in_format
 from gissa.kattis.format.package import Package
 from gissa.kattis.format.testdata import Group
-from gissa.kattis.judgement import Limits, Report
+from gissa.kattis.judgement import Judgement, Limits
 from gissa.kattis.together import together
 from gissa.kattis.trial import Trial
 from gissa.programs.languages import UnknownLanguage
@@ -40,7 +40,7 @@ def until_timeout(data: Group, requirements: list[Requirement]) -> Group:
     return Group(name="", items=tuple(cases), stops_at=("TLE",))
 
 
-def slowest_binding(example: Example, report: Report) -> float | None:
+def slowest_binding(example: Example, report: Judgement) -> float | None:
     """The CPU time that the limit must allow for; None if the program sets no bound, or fails its cases."""
     cases = report.root.all_cases()
     if _by_final_verdict(example):
@@ -57,7 +57,7 @@ def derive(
 ) -> float:
     """The least multiple of the resolution that leaves the slowest of them its margin."""
 
-    def run(example: Example, progress: Progress) -> Report | None:
+    def run(example: Example, progress: Progress) -> Judgement | None:
         data = package.data
         if not _by_final_verdict(example):
             data = until_timeout(data, _lower_bounds(example))

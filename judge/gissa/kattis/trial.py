@@ -14,14 +14,14 @@ from gissa.errors import MachineFault
 from gissa.kattis.cases import Runner, Watch
 from gissa.kattis.format.grading import Worth
 from gissa.kattis.format.testdata import Case, Group
-from gissa.kattis.judgement import CaseResult, GroupResult, Limits, Report
+from gissa.kattis.judgement import CaseResult, GroupResult, Judgement, Limits
 from gissa.kattis.schedule import Schedule
 from gissa.kattis.scoring import Grader, scoring_notes, with_score
 from gissa.kattis.validation import Validators
 from gissa.kattis.workers import Urgency, Workers, settle
 from gissa.programs.compiling import CompileError
 from gissa.programs.verdicts import TEAM_MESSAGE
-from gissa.render.progress import Progress, silent
+from gissa.render.progress import Progress, ignore_progress
 
 _LONGEST_REPLAY = 30  # seconds of wall time
 
@@ -60,7 +60,7 @@ class _Run(NamedTuple):
 class Trial:
     def __init__(
         self,
-        blank: Callable[[Limits], Report],
+        blank: Callable[[Limits], Judgement],
         build: Callable[[], Built],
         validators: Validators,
         workers: Workers,
@@ -103,7 +103,9 @@ class Trial:
         run.result.add_done_callback(lambda _: settle(finished, finish))
         return finished
 
-    def judge(self, data: Group, limits: Limits, progress: Progress = silent, patience: float = 0) -> Report:
+    def judge(
+        self, data: Group, limits: Limits, progress: Progress = ignore_progress, patience: float = 0
+    ) -> Judgement:
         """Until one case has used up `patience`, each may run on past the limit, to show how slow it is."""
         report = self._blank(limits)
         try:
@@ -121,11 +123,11 @@ class Trial:
         notes = (*self._validators.package.notes, *built.notes, *scoring_notes(root, data))
         return replace(report, root=root, notes=notes)
 
-    def report_of_fault(self, fault: MachineFault, limits: Limits) -> Report:
+    def report_of_fault(self, fault: MachineFault, limits: Limits) -> Judgement:
         report = self._blank(limits)
         return replace(report, root=replace(report.root, verdict="JE", message=fault.for_report()))
 
-    def with_exchanges(self, report: Report, data: Group) -> Report:
+    def with_exchanges(self, report: Judgement, data: Group) -> Judgement:
         """Direct pipes cannot be seen into, so play the quickest case of each failure again through a tap."""
         cases = {case.name: case for case in data.cases() if not case.static}
         failures = [

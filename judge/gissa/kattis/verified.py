@@ -12,19 +12,25 @@ from gissa.kattis.judge import Judge
 from gissa.kattis.result import PackageResult
 from gissa.kattis.verify import Check, verify
 from gissa.options import Options
-from gissa.render.progress import progress_line
-from gissa.result import JSON_FORMAT, Result
-from gissa.views import Badge, Section, Table, Text, View, points
+from gissa.render.progress import show_progress
+from gissa.result import JSON_FORMAT, Report
+from gissa.views import Badge, Section, Table, Text, View, format_points
 
 
 def _row(check: Check) -> list[object]:
     if not (report := check.report):
         return [check.name, Badge(check.status), "-", "-", "-"]
     slowest = report.root.cpu_seconds
-    return [check.name, Badge(check.status), Badge(report.verdict), points(report.score), f"{slowest:.2f}"]
+    return [
+        check.name,
+        Badge(check.status),
+        Badge(report.verdict),
+        format_points(report.score),
+        f"{slowest:.2f}",
+    ]
 
 
-class Verified(Result):
+class Verified(Report):
     def __init__(self, package: Package, checks: list[Check]) -> None:
         self._package, self._checks = package, checks
         self._reports = [check.report for check in checks if check.report]
@@ -51,17 +57,17 @@ class Verified(Result):
             "\n".join([f"Time limit: {seconds:g} s{origin}. {sandbox_line(first)}", *first.notes, total])
         )
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         def of(check: Check) -> dict[str, Any]:
             own = {"name": check.name, "status": check.status, "remark": check.remark}
             if not check.report:
                 return own
-            return own | {"format": JSON_FORMAT} | PackageResult(check.report, self._package).fields()
+            return own | {"format": JSON_FORMAT} | PackageResult(check.report, self._package).json_fields()
 
         return {"ok": not self._counts["failed"], "submissions": list(map(of, self._checks))}
 
 
 def verify_package(folder: Path, options: Options) -> Verified:
     package = load_package(folder)
-    with Judge(package, options) as judge, progress_line(f"Verifying {package.name}") as progress:
+    with Judge(package, options) as judge, show_progress(f"Verifying {package.name}") as progress:
         return Verified(package, list(verify(judge, progress)))

@@ -11,7 +11,7 @@ from gissa.errors import UserError
 from gissa.kattis.expectations import first_unmet, remarks
 from gissa.kattis.format.examples import Example, Requirement
 from gissa.kattis.judge import Judge
-from gissa.kattis.judgement import Limits, Report
+from gissa.kattis.judgement import Judgement, Limits
 from gissa.kattis.time_limit import NoProgram, bounds_from_below, slowest_binding, until_timeout
 from gissa.kattis.together import together
 from gissa.kattis.trial import Trial
@@ -26,10 +26,10 @@ class Check(Struct, frozen=True):
     name: str  # such as accepted/short.py
     status: Status
     remark: str = ""
-    report: Report | None = None
+    report: Judgement | None = None
 
 
-def _timed_out(report: Report) -> bool:
+def _timed_out(report: Judgement) -> bool:
     return any(case.verdict == "TLE" for case in report.root.all_cases())
 
 
@@ -39,7 +39,7 @@ class _Verifier:
         seconds = limits.cpu_seconds * judge.package.metadata.limits.time_safety_margin
         self._margin = replace(limits, cpu_seconds=seconds)
 
-    def _only_just_slow(self, example: Example, trial: Trial, report: Report) -> bool:
+    def _only_just_slow(self, example: Example, trial: Trial, report: Judgement) -> bool:
         """Whether a program that must time out would not, with the safety margin."""
         data, margin, cases = self._package.data, self._margin, report.root.all_cases()
         # These ran past the margin, or were stopped short of the limit for idling.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gissa.errors import UserError
-from gissa.files import check_content
+from gissa.files import check_size
 from gissa.predictions.faults import as_fault
 from gissa.predictions.grader import Grader, Split
 from gissa.predictions.key import PRIVATE, PUBLIC, WHOLE
@@ -34,7 +34,7 @@ class FileGrader(Grader):
         self.subtasks, self.most_bytes = [subtask], most_bytes
 
     def _check_size(self, name: str, content: bytes) -> None:
-        check_content(name, content, self.most_bytes)
+        check_size(name, content, self.most_bytes)
         try:
             unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
         except (zipfile.BadZipFile, ValueError, NotImplementedError):

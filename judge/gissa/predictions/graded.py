@@ -9,7 +9,7 @@ from gissa.predictions.points import figure
 from gissa.predictions.result import About, Grade, span
 from gissa.predictions.subtask import Subtask
 from gissa.result import Mark
-from gissa.views import Badge, Facts, Figure, Meter, Section, Summary, Table, Text, View, labelled
+from gissa.views import Badge, Facts, Figure, Meter, Section, Summary, Table, Text, View, align_label
 
 TOTAL = "points"  # the metric of a task with subtasks
 _WORD_COLUMNS = ("Subtask", "Split", "Metric", "Better")  # these align left, and numbers right
@@ -75,18 +75,18 @@ class Graded(Grade):
             remarks = [*filter(None, remarks), *([] if definition.maximising else ["lower is better"])]
             aside, noise = ", ".join(remarks), f"95% interval {span(interval)}" if interval else ""
             stated = f"{value} ({aside})" if aside else value
-            lines.append(labelled(definition.title, "; ".join(filter(None, (stated, noise)))))
+            lines.append(align_label(definition.title, "; ".join(filter(None, (stated, noise)))))
             meter = Meter(value, measure.value, 1 if definition.is_share else None)
             figures.append(Figure(definition.title, meter, aside, noise))
         if self.score is not None:
             scale = str(self.whole.scale or "") if self.whole else self.final and f"{self.final} rows"
             points, most = f"{self.score:.1f}", f"of {self.most:g}"
-            lines.append(labelled("Points", f"{points} {most} ({scale})" if scale else f"{points} {most}"))
+            lines.append(align_label("Points", f"{points} {most} ({scale})" if scale else f"{points} {most}"))
             figures.append(Figure("Points", Meter(points, self.score, self.most), most, scale))
         if not self.whole and self.final == PRIVATE and PUBLIC in self.splits:
             earned, on_offer = self._value(PUBLIC), self._most(PUBLIC)
             points, most = f"{earned:.1f}", f"of {on_offer:g}"
-            lines.append(labelled("Public", f"{points} {most} (public rows)"))
+            lines.append(align_label("Public", f"{points} {most} (public rows)"))
             figures.append(Figure("Public points", Meter(points, earned, on_offer), most, "public rows"))
         return Summary(lines, figures)
 
@@ -143,10 +143,10 @@ class Graded(Grade):
             "max": subtask.most,
             "scale": subtask.scale,
             "splits": {} if self.final == WHOLE else splits,
-            **self.measures[place].fields(),
+            **self.measures[place].json_fields(),
         }
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         if self.whole:
             own: dict[str, Any] = {**self._subtask_fields(0), "subtasks": []}
         else:
@@ -156,9 +156,9 @@ class Graded(Grade):
                 {"name": each.name, **self._subtask_fields(place)} for place, each in enumerate(self.subtasks)
             ]
             own = {"metric": TOTAL, "max": self.most, "splits": splits, "subtasks": subtasks}
-        return super().fields() | own | {"public": None} | self.about.fields
+        return super().json_fields() | own | {"public": None} | self.about.fields
 
-    def mark(self, final: bool = True) -> Mark:
+    def to_mark(self, final: bool = True) -> Mark:
         """Ranked by the value, since points are the same for all at or under the baseline."""
         split = self.final if final or self.final == WHOLE else PUBLIC
         if split not in self.splits:

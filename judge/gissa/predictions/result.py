@@ -11,7 +11,7 @@ from gissa.intervals import Interval
 from gissa.predictions.faults import Fault, InvalidSubmission
 from gissa.predictions.points import decimals, figure
 from gissa.predictions.tables.cells import listed
-from gissa.result import INVALID, Assessment, Mark
+from gissa.result import INVALID, Mark, Result
 from gissa.views import Badge, Facts, Listing, Section, Text, View
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class About:
     key: str
     key_note: str
     board: str = ""
-    least_score: float | None = None
+    min_score: float | None = None
     run: "Run | None" = None  # of the program that wrote the file
     id_columns: list[str] = field(default_factory=list)
     answer_columns: list[str] = field(default_factory=list)
@@ -49,7 +49,7 @@ def span(interval: Interval | None) -> str:
     return " to ".join(figure(end, decimals(high - low)) for end in interval)
 
 
-class Grade(Assessment):
+class Grade(Result):
     def __init__(self, about: About) -> None:
         self.about, self.title, self.subtitle = about, about.submission, about.task
         self.notes = [*about.notes, *(f"Kaggle may refuse this file: {quirk}." for quirk in about.quirks)]
@@ -64,7 +64,7 @@ class Grade(Assessment):
         lines["Key"] = f"{about.key}. {about.key_note}" if about.key_note else about.key
         return Facts(lines)
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         about = self.about
         return {
             "valid": self.verdict == "AC",
@@ -135,13 +135,13 @@ class Refused(Grade):
         if lines := self._listed(_FAULTS_IN_TEXT, _FAULTS_IN_PAGE):
             yield Section(f"{len(lines):,} further faults", [Text("\n".join(lines))], folded=True)
 
-    def fields(self) -> dict[str, Any]:
-        return super().fields() | {"message": self.message, "faults": self.faults}
+    def json_fields(self) -> dict[str, Any]:
+        return super().json_fields() | {"message": self.message, "faults": self.faults}
 
-    def mark(self, final: bool = True) -> Mark:
+    def to_mark(self, final: bool = True) -> Mark:
         if self._public and not final:
-            return self._public.mark(final)
-        score, board = None if self.verdict == "JE" else self.about.least_score, self.about.board
+            return self._public.to_mark(final)
+        score, board = None if self.verdict == "JE" else self.about.min_score, self.about.board
         return Mark(verdict=self.verdict, score=score, reason=self._reason, detail=self._detail, board=board)
 
 
@@ -154,5 +154,5 @@ class WellFormed(Grade):
         yield Text("Check passed.")
         yield self.particulars()
 
-    def mark(self, final: bool = True) -> Mark:
+    def to_mark(self, final: bool = True) -> Mark:
         return Mark(verdict=self.verdict, board=self.about.board)

@@ -124,7 +124,7 @@ def _baseline(folder: Path, labelled: Path, maximising: bool) -> float:
     """The sample's value on the split where it does best, rounded so that it earns nothing on either."""
     try:
         with PredictionTask(folder, Options()) as task:
-            grade = task.assess(task.read(folder / SAMPLE))
+            grade = task.judge(task.read(folder / SAMPLE))
     except UserError as error:
         reason = str(error).rpartition("`: ")[2]
         raise UserError(f"{labelled} has too few rows of some kind to be split: {reason}") from None

@@ -67,7 +67,7 @@ def _numbers_the_rows(column: Column) -> bool:
     return numbers is not None and numbers == array("q", range(first, first + len(column)))
 
 
-class Submission:
+class MatchedPredictions:
     """Raises a UserError if the file cannot be matched at all. Lesser flaws are gathered in `faults`."""
 
     def __init__(self, document: Document, key: Key, wanted: Sequence[Wanted], ids_optional: bool) -> None:

@@ -10,7 +10,7 @@ from gissa.predictions.key import PRIVATE, PUBLIC, Key, rows_where
 from gissa.predictions.metrics.base import Metric, Question
 from gissa.predictions.result import About
 from gissa.predictions.settings import Origin, Texts, as_list
-from gissa.predictions.submission import Submission
+from gissa.predictions.submission import MatchedPredictions
 from gissa.predictions.subtask import subtask_of
 from gissa.predictions.tables.cells import canonical, fold, quote
 from gissa.predictions.tables.column import Column, Rows
@@ -78,10 +78,10 @@ class TableGrader(Grader):
             for splits in self._splits:  # a subtask with only public rows counts in the end too
                 splits.setdefault(PRIVATE, splits.get(PUBLIC, ()))
 
-    def _read(self, content: bytes, about: About) -> tuple[Submission, list[Any]]:
+    def _read(self, content: bytes, about: About) -> tuple[MatchedPredictions, list[Any]]:
         with as_fault():
             document = open_document(about.file, content, self.most_bytes)
-            submission = Submission(document, self.key, self._wanted, self._ids_optional)
+            submission = MatchedPredictions(document, self.key, self._wanted, self._ids_optional)
         answers = [
             metric.read(submission, submission.present(question.rows)) for _, question, metric in self.parts
         ]

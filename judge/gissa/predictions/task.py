@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.files import file_digest, open_input, spelled
+from gissa.files import display_name, file_digest, open_input
 from gissa.options import COMMON, GRADING, RUNNING, Options
 from gissa.predictions.factory import GraderFactory
 from gissa.predictions.graded import Graded
@@ -20,10 +20,10 @@ from gissa.predictions.settings import DEFAULT_OUTPUT, MOST_SOURCE_BYTES
 from gissa.predictions.table_grader import TableGrader
 from gissa.predictions.tables.document import open_document, read_enough
 from gissa.predictions.tables.header import find_header, is_index
-from gissa.problem import Task
-from gissa.render.progress import Progress, silent
-from gissa.result import Result
-from gissa.submission import Source, read_source
+from gissa.problem import Problem
+from gissa.render.progress import Progress, ignore_progress
+from gissa.result import Report
+from gissa.submission import Submission, read_submission
 
 if TYPE_CHECKING:
     from gissa.predictions.programs import Programs
@@ -44,7 +44,7 @@ def is_program(file_name: str) -> bool:
     return not file_name.lower().endswith(_TABLE_ENDINGS) and _is_source(Path(file_name).suffix)
 
 
-class PredictionTask(Task[Grade]):
+class PredictionTask(Problem[Grade]):
     OPTIONS: ClassVar[Sequence[str]] = (*COMMON, *GRADING, *RUNNING)
 
     def __init__(self, folder: Path | None, options: Options) -> None:
@@ -52,15 +52,17 @@ class PredictionTask(Task[Grade]):
         self.factory = factory = GraderFactory(folder, options, self._resources)
         self.name = folder.resolve().name if folder else "predictions"
         self.title = factory.settings.name or (self.name if folder else "")
-        self.key_name = spelled(options.labels or factory.settings.key)
+        self.key_name = display_name(options.labels or factory.settings.key)
         self._lock = threading.RLock()
         self._grader: Grader | None = None
         self._programs: Programs | None = None
         self._takes_programs = factory.settings.data is not None
         self.max_score = factory.most_points
-        self.least_score = None if self.max_score is None else 0.0
+        self.min_score = None if self.max_score is None else 0.0
         try:
-            self.most_bytes = max(factory.most_bytes, MOST_SOURCE_BYTES if self._takes_programs else 0)
+            self.max_submission_bytes = max(
+                factory.most_bytes, MOST_SOURCE_BYTES if self._takes_programs else 0
+            )
             if folder:
                 self._check_data(self.grader())
         except BaseException:
@@ -85,7 +87,7 @@ class PredictionTask(Task[Grade]):
 
     def _headings(self, content: bytes) -> list[str]:
         try:
-            header = find_header(open_document("", content, self.most_bytes))
+            header = find_header(open_document("", content, self.max_submission_bytes))
         except UserError:
             return []  # grading it will say why
         return [name for name in header.names if not is_index(name)]
@@ -103,7 +105,7 @@ class PredictionTask(Task[Grade]):
         """A task may also ask for a file of code, such as a model's class."""
         return is_program(file_name) and (self._takes_programs or not self.factory.takes_any_file)
 
-    def accepts(self, file_name: str) -> bool:
+    def accepts_file(self, file_name: str) -> bool:
         if self._runs(file_name):
             return self._takes_programs
         if self.factory.takes_any_file:
@@ -113,15 +115,15 @@ class PredictionTask(Task[Grade]):
             return Path(file_name).suffix.lower() in endings
         return file_name.lower().endswith(_TABLE_ENDINGS)
 
-    def _read(self, path: Path) -> Source:
+    def _read(self, path: Path) -> Submission:
         if self._runs(path.name):
-            return read_source(path)
+            return read_submission(path)
         limit = self.factory.most_bytes
         with open_input(path) as file:
             content = file.read(limit + 1) if self.factory.takes_any_file else read_enough(file, limit)
-        return Source(path, {path.name: content})
+        return Submission(path, {path.name: content})
 
-    def vet(self, submission: Source) -> None:
+    def require_suitable(self, submission: Submission) -> None:
         if any(map(self._runs, submission.files)):
             if not self._takes_programs:
                 raise UserError(
@@ -131,9 +133,9 @@ class PredictionTask(Task[Grade]):
         elif len(submission.files) != 1:
             raise UserError(f"{submission.path} holds {len(submission.files)} files; hand in one.")
 
-    def assess(self, submission: Source, progress: Progress = silent) -> Grade:
-        name, note = spelled(submission.path), self.factory.settings.note
-        about = About(name, name, self.title, self.key_name, note, self.board, self.least_score)
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> Grade:
+        name, note = display_name(submission.path), self.factory.settings.note
+        about = About(name, name, self.title, self.key_name, note, self.board, self.min_score)
         about.notes += submission.notes
         if any(map(self._runs, submission.files)):
             about.file = self.factory.settings.output
@@ -145,15 +147,15 @@ class PredictionTask(Task[Grade]):
             (content,) = submission.files.values()
         return self.grader(content).grade(content, about)
 
-    def check(self, path: Path, run: bool = True) -> Result:
+    def check(self, path: Path, run: bool = True) -> Report:
         submission = self.read(path)
         if not run and self._runs(path.name):
             raise UserError("--no-run leaves nothing to check in a program for a prediction task.")
-        grade = self.assess_aloud(submission)
+        grade = self.judge_with_progress(submission)
         grade.about.remarks.clear()
         return WellFormed(grade.about) if isinstance(grade, Graded) else grade
 
-    def pair(self, a: Sequence[Grade], b: Sequence[Grade]) -> Comparison:
+    def compare(self, a: Sequence[Grade], b: Sequence[Grade]) -> Comparison:
         from gissa.predictions.pairing import pair
 
         return pair(a[0], b[0])
@@ -175,7 +177,7 @@ class PredictionTask(Task[Grade]):
             how += [options.only(RUNNING), load_runtime(options.runtime, ()).description]
         return hashlib.sha256(repr((how, list(map(_content, places)))).encode()).hexdigest()
 
-    def describe(self, board: str = "") -> tuple[str, list[str]]:
+    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         notes = [subtask.describe() for subtask in self.grader().subtasks]
         return self.title or "Predictions", [*notes, *filter(None, [self.factory.settings.note])]
 

@@ -22,7 +22,7 @@ from gissa.programs.staging import stage
 from gissa.sandbox.messages import Jail
 from gissa.sandbox.policy import Permissions, Sandbox, toolchain
 from gissa.sandbox.pool import Launchers
-from gissa.submission import Source, list_files, read_source
+from gissa.submission import Submission, list_files, read_submission
 
 # A second BLAS thread multiplies CPU time. A fixed hash seed makes a run repeatable.
 _ENVIRONMENT = {
@@ -59,7 +59,7 @@ class Builder:
         libraries = dict.fromkeys((*self._permissions.libraries, *self._options.libraries))
         return load_runtime(self._options.runtime, tuple(libraries))
 
-    def language_of(self, source: Source) -> Language:
+    def language_of(self, source: Submission) -> Language:
         return detect(source.path, source.files, self.languages)
 
     def expect(self, programs: Iterable[Path], jobs: int) -> None:
@@ -68,7 +68,7 @@ class Builder:
 
     def submission(
         self,
-        source: Source,
+        source: Submission,
         language: Language,
         included: Mapping[str, bytes] | None = None,
         entry_point: str | None = None,
@@ -119,12 +119,12 @@ class Builder:
         try:
             if path.is_dir() and ("build" in paths or "run" in paths):
                 commands = [("./build",)] if "build" in paths else []
-                folder = self._compiler.build(read_source(path).files, commands, env, None)
+                folder = self._compiler.build(read_submission(path).files, commands, env, None)
                 return Program(path.name, (str(folder / "run"),), env, folder)
             heads = {name: _first_line(file) for name, file in paths.items() if not is_notebook(name)}
             language = detect(path, heads, self.languages)
             sources = language.sources(heads)
-            files = read_source(path).files if language.compile else heads
+            files = read_submission(path).files if language.compile else heads
             values = {"python": sys.executable, "main": main_file(language, files, {})}
             folder = path if path.is_dir() else path.parent
             if language.compile:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa.programs.commands import BINARY
 from gissa.submission import list_files
 
@@ -63,6 +63,6 @@ class PrecompiledHeader:
             (folder / _NAME).write_text(f"#include_next <{_NAME}>\n")  # for a second #include of it
 
         try:
-            return stored("headers", (argv, os.stat(argv[0]).st_mtime_ns), make)
+            return cached_folder("headers", (argv, os.stat(argv[0]).st_mtime_ns), make)
         except _Unavailable:
             return None

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa.errors import UserError
 from gissa.files import cache_dir
 from gissa.outputs import protect
@@ -114,7 +114,7 @@ def load_runtime(name: str = "python", libraries: tuple[str, ...] = ()) -> Runti
         (folder / "bin").mkdir()
         (folder / "bin" / "python").symlink_to(probe.executable)
 
-    folder = stored("interpreters", (_stamps(interpreter), libraries, script, own_modules), make)
+    folder = cached_folder("interpreters", (_stamps(interpreter), libraries, script, own_modules), make)
     probe = msgspec.json.decode((folder / "probe.json").read_bytes(), type=_Probe)
     versions = [f"{library} {version}".strip() for library, version in probe.versions.items()]
     beside = map(str, Path(probe.executable).parent.glob("libpypy*"))

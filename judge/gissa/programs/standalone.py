@@ -23,7 +23,7 @@ from gissa.sandbox.folders import remove_tree
 from gissa.sandbox.messages import Request
 from gissa.sandbox.policy import Permissions
 from gissa.sandbox.pool import Launchers
-from gissa.submission import Source
+from gissa.submission import Submission
 
 _DATA = "data"
 _SPARE_BYTES, _MOST_FILES = 1024 * MIB, 100_000  # besides the output: room for checkpoints and unpacked data
@@ -59,7 +59,7 @@ class StandaloneRunner:
     def __exit__(self, *_: object) -> None:
         self._launchers.close()
 
-    def run(self, source: Source, limits: Limits, data: Path | None, output: str, keep: Path) -> Run:
+    def run(self, source: Submission, limits: Limits, data: Path | None, output: str, keep: Path) -> Run:
         """Run it once. If the verdict is AC, `keep` is a copy of the file that it wrote as `output`."""
         options, builder = self._options, self.builder
         seconds = options.time_limit or limits.cpu_seconds

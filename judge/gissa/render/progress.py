@@ -13,12 +13,12 @@ _BAR = 20
 _SECONDS_BETWEEN_LINES = 5
 
 
-def silent(done: int, total: int) -> None:
+def ignore_progress(done: int, total: int) -> None:
     pass
 
 
 @contextmanager
-def progress_line(label: str, quiet: bool = False, unit: str = "cases") -> Iterator[Progress]:
+def show_progress(label: str, quiet: bool = False, unit: str = "cases") -> Iterator[Progress]:
     live = sys.stderr.isatty() and not quiet
     label, shown = printable(label), time.monotonic()
 

@@ -5,7 +5,7 @@ from unicodedata import combining, east_asian_width
 
 import click
 
-from gissa.files import spelled
+from gissa.files import display_name
 from gissa.views import Badge, tone
 
 LONGEST_CELL = 100
@@ -20,7 +20,7 @@ def printable(text: str, longest: int | None = None) -> str:
     """One line, with control characters spelled out, so that none can move the cursor or change colours."""
     if (text := cut(text, longest)).isprintable():
         return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in spelled(text))
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in display_name(text))
 
 
 def shortened(text: str, longest: int = LONGEST_CELL) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import click
 
 from gissa.render.terminal import LONGEST_CELL, coloured, printable, styled, table
-from gissa.views import Facts, Listing, Matrix, Section, Summary, Table, Text, View, labelled
+from gissa.views import Facts, Listing, Matrix, Section, Summary, Table, Text, View, align_label
 
 _LONGEST_LISTED_LINE = 240
 
@@ -26,7 +26,7 @@ def _lines(view: View) -> list[str]:
         case Text(text):
             return [printable(line.expandtabs(4)) for line in text.split("\n")] if text else []
         case Facts(texts):
-            return [printable(labelled(label, text)) for label, text in texts.items()]
+            return [printable(align_label(label, text)) for label, text in texts.items()]
         case Listing(lines, title):
             listed = [printable(line.expandtabs(4), _LONGEST_LISTED_LINE) for line in lines]
             return [printable(f"{title}:"), *_indented(listed)] if title else listed

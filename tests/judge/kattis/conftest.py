@@ -4,7 +4,7 @@ from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
 from gissa.options import Options
-from gissa.render.progress import silent
+from gissa.render.progress import ignore_progress
 
 
 @pytest.fixture
@@ -31,6 +31,6 @@ def checks():
 
     def verified(package, **options):
         with Judge(load_package(package), Options(**options)) as judge:
-            return {check.name: check for check in verify(judge, silent)}
+            return {check.name: check for check in verify(judge, ignore_progress)}
 
     return verified

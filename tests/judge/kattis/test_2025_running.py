@@ -8,7 +8,7 @@ from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
 from gissa.options import Options
 from gissa.sandbox.spawn import support
-from gissa.submission import read_source
+from gissa.submission import read_submission
 
 ECHO = "print(input())"
 
@@ -162,7 +162,7 @@ def test_a_validator_can_end_the_programs_input(tapped, modern, run, tmp_path):
 
 def judge_path(package, path):
     with Judge(load_package(package), Options()) as judge:
-        return judge.judge(read_source(path))
+        return judge.judge(read_submission(path))
 
 
 def test_answers_are_handed_in_as_a_folder_or_a_zip_file(modern, write, tmp_path):

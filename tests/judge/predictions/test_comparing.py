@@ -9,9 +9,9 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PolynomialFeatures
 
 from gissa.api import compare
-from gissa.catalogue import open_task
+from gissa.catalogue import open_problem
 from gissa.options import Options
-from gissa.submission import Source
+from gissa.submission import Submission
 
 ROWS = 60
 MEDIAN_ERROR = """
@@ -73,14 +73,14 @@ def test_making_b_worse_never_weakens_the_case_for_a(task, settings, draw, steps
     folder = task(
         settings + ("" if settings == SUBTASKS else "\nanswer: y"), table(key), score_py=MEDIAN_ERROR
     )
-    with open_task(Options(problem=str(folder)), "buzz") as opened:
+    with open_problem(Options(problem=str(folder)), "buzz") as opened:
 
         def grade(values):
-            return opened.assess(Source(Path("s.csv"), {"s.csv": table(values).encode()}))
+            return opened.judge(Submission(Path("s.csv"), {"s.csv": table(values).encode()}))
 
         result_a, least_leads = grade(a), []
         for rows in np.array_split(random.permutation(ROWS)[:12], steps):
-            comparison = opened.pair([result_a], [grade(b)])
+            comparison = opened.compare([result_a], [grade(b)])
             low, high = comparison.gap.interval
             assert comparison.better == "A" and low <= comparison.gap.value <= high
             least_leads.append(low if comparison.maximising else -high)

@@ -14,11 +14,11 @@ import pytest
 import gissa
 from gissa import JudgeError, UserError
 from gissa.api import check, compare
-from gissa.catalogue import open_task
+from gissa.catalogue import open_problem
 from gissa.options import Options
 from gissa.predictions.metrics.scorer import MISSING_CELLS
 from gissa.result import Mark
-from gissa.submission import Source
+from gissa.submission import Submission
 
 KEY = "id,y,Usage\n1,10,Public\n2,20,Public\n3,30,Private\n4,40,Private\n5,50,Ignored\n"
 GIVEN = "id,y\n5,0\n4,46\n3,36\n2,21\n1,11\n"  # off by 1 in public, and by 6 in private
@@ -45,7 +45,7 @@ def score(solution, submission, row_id_column_name):
 
 
 def source(text):
-    return Source(Path("entry.csv"), {"entry.csv": text.encode()})
+    return Submission(Path("entry.csv"), {"entry.csv": text.encode()})
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_subtasks_add_up_and_compare(task, save):
     )
     result = gissa.grade(given, problem=folder)
     assert [(each["value"], each["points"]) for each in result.to_dict()["subtasks"]] == [(0.5, 10), (6, 40)]
-    assert (result.points, result.mark().figures) == (50, {"Subtask 1": 10, "Subtask 2": 40})
+    assert (result.points, result.to_mark().figures) == (50, {"Subtask 1": 10, "Subtask 2": 40})
     assert compare(given, folder / "key.csv", Options(problem=str(folder))).gap.value == -50
     assert "line 5: the answer must be" in str(
         gissa.grade(save("s.csv", PARTS.replace(",20", ",x")), problem=folder)
@@ -111,15 +111,21 @@ def test_a_class_that_the_key_lacks_is_wrong_unless_the_classes_are_listed(task,
     assert gissa.grade(given, problem=task("metric: kappa_quadratic", key)).value == pytest.approx(8 / 11)
     assert gissa.grade(given, problem=task("classes: [1, 3]", key)).verdict == "invalid"
     invalid = gissa.grade(save("s.csv", "id,y\n1,0.7\n2,3\n3,3\n"), problem=task("", key))
-    assert invalid.mark().reason == "line 2: found the invalid class '0.7'"
+    assert invalid.to_mark().reason == "line 2: found the invalid class '0.7'"
 
 
 def test_the_public_mark_does_not_depend_on_private_rows(task):
-    with open_task(Options(problem=str(task("metric: mae\npoints: {baseline: 9, best: 0}", KEY)))) as prices:
-        first, second = (prices.assess(source(text)) for text in (GIVEN, GIVEN.replace("46", "40")))
-        assert "key.csv" not in str(prices.describe())
-    assert first.mark(final=False) == second.mark(final=False)
-    assert (first.mark(final=False).standing, first.mark().standing, second.mark().standing) == (-1, -6, -3)
+    with open_problem(
+        Options(problem=str(task("metric: mae\npoints: {baseline: 9, best: 0}", KEY)))
+    ) as prices:
+        first, second = (prices.judge(source(text)) for text in (GIVEN, GIVEN.replace("46", "40")))
+        assert "key.csv" not in str(prices.describe_board())
+    assert first.to_mark(final=False) == second.to_mark(final=False)
+    assert (first.to_mark(final=False).standing, first.to_mark().standing, second.to_mark().standing) == (
+        -1,
+        -6,
+        -3,
+    )
 
 
 def test_a_check_shows_no_score(task, save):
@@ -133,7 +139,7 @@ def test_a_check_shows_no_score(task, save):
 
 def test_a_fingerprint_follows_the_key_and_the_settings(task):
     def fingerprint(settings, key):
-        with open_task(Options(problem=str(task(settings, key)))) as opened:
+        with open_problem(Options(problem=str(task(settings, key)))) as opened:
             return opened.fingerprint()
 
     cases = [
@@ -149,12 +155,12 @@ def test_a_scorer_in_kaggles_form(task):
     folder = task(
         "scorer: score.py\npoints: {baseline: 9, best: 4}\nlimits: {scorer_time: 2}", KEY, score_py=SCORER
     )
-    with open_task(Options(problem=str(folder))) as prices:
-        good = prices.assess(source(GIVEN))
-        assert (good.value, good.points, good.mark(final=False).standing) == (6, 60, -1)
-        assert prices.assess(source(GIVEN.replace("11", "NaN"))).verdict == "invalid"
-        refused = prices.assess(source(GIVEN.replace("11", "-1")))
-        assert (refused.verdict, refused.mark(final=False).reason) == ("invalid", "no negative prices")
+    with open_problem(Options(problem=str(folder))) as prices:
+        good = prices.judge(source(GIVEN))
+        assert (good.value, good.points, good.to_mark(final=False).standing) == (6, 60, -1)
+        assert prices.judge(source(GIVEN.replace("11", "NaN"))).verdict == "invalid"
+        refused = prices.judge(source(GIVEN.replace("11", "-1")))
+        assert (refused.verdict, refused.to_mark(final=False).reason) == ("invalid", "no negative prices")
         for cell, verdict, message in [
             ("-1", "invalid", "no negative prices"),
             ("-2", "JE", "line 9: ValueError: wanted [30, 40]"),
@@ -162,10 +168,10 @@ def test_a_scorer_in_kaggles_form(task):
             ("-4", "JE", "ended with status 7"),
             ("-3", "JE", "took over 2 s"),
         ]:
-            failed = prices.assess(source(GIVEN.replace("46", cell)))
+            failed = prices.judge(source(GIVEN.replace("46", cell)))
             assert (failed.verdict, failed.value, message in str(failed)) == (verdict, None, True)
-            assert failed.mark(final=False) == good.mark(final=False)
-            assert message not in failed.mark().reason
+            assert failed.to_mark(final=False) == good.to_mark(final=False)
+            assert message not in failed.to_mark().reason
 
 
 def test_a_scorer_of_files_serves_threads(task):
@@ -175,14 +181,14 @@ def score_files(key, submission):
     return {split: given[split] / wanted for split in ("public", "private")}"""
     folder = task("scorer: score.py\noutput: answers.json\nmax: 10", "100", score_py=scorer)
     entries = [
-        Source(Path("a.json"), {"a.json": json.dumps({"public": 1, "private": n}).encode()})
+        Submission(Path("a.json"), {"a.json": json.dumps({"public": 1, "private": n}).encode()})
         for n in range(40)
     ]
-    with open_task(Options(problem=str(folder))) as opened, ThreadPoolExecutor(2) as threads:
-        assert (opened.accepts("a.JSON"), opened.accepts("a.csv")) == (True, False)
-        results = list(threads.map(opened.assess, entries))
+    with open_problem(Options(problem=str(folder))) as opened, ThreadPoolExecutor(2) as threads:
+        assert (opened.accepts_file("a.JSON"), opened.accepts_file("a.csv")) == (True, False)
+        results = list(threads.map(opened.judge, entries))
     assert [result.points for result in results] == pytest.approx([n / 10 for n in range(40)])
-    assert {result.mark(final=False).score for result in results} == {0.1}
+    assert {result.to_mark(final=False).score for result in results} == {0.1}
 
 
 def test_a_scorer_that_cannot_be_loaded_is_the_judges_fault(task, save):
@@ -194,19 +200,19 @@ def test_a_scorer_that_cannot_be_loaded_is_the_judges_fault(task, save):
 
 def test_with_no_public_rows_a_class_sees_only_that_the_form_is_right(task):
     folder = task("scorer: score.py", KEY.replace("Public", "Private"), score_py=SCORER)
-    with open_task(Options(problem=str(folder))) as prices:
-        good, refused, malformed = (prices.assess(source(GIVEN.replace("46", y))) for y in ("46", "-1", "x"))
-    assert good.mark(final=False) == refused.mark(final=False) == Mark(verdict="AC")
-    assert refused.mark().verdict == malformed.mark(final=False).verdict == "invalid"
+    with open_problem(Options(problem=str(folder))) as prices:
+        good, refused, malformed = (prices.judge(source(GIVEN.replace("46", y))) for y in ("46", "-1", "x"))
+    assert good.to_mark(final=False) == refused.to_mark(final=False) == Mark(verdict="AC")
+    assert refused.to_mark().verdict == malformed.to_mark(final=False).verdict == "invalid"
 
 
 def test_a_setting_that_is_given_twice_is_refused(task):
     with pytest.raises(UserError, match="'metric' is given twice"):
-        open_task(Options(problem=str(task("metric: mae\nmetric: rmse", KEY))))
+        open_problem(Options(problem=str(task("metric: mae\nmetric: rmse", KEY))))
 
 
 def test_a_task_may_be_named_by_its_settings_file(task):
-    with open_task(Options(problem=str(task("name: Prices\nmetric: mae", KEY) / "task.yaml"))) as opened:
+    with open_problem(Options(problem=str(task("name: Prices\nmetric: mae", KEY) / "task.yaml"))) as opened:
         assert opened.title == "Prices"
 
 
@@ -298,7 +304,7 @@ def saved_by(write):
 def test_a_file_in_another_format_is_named_for_what_it_is(task, save, name, content, kind):
     result = gissa.grade(save(name, content), problem=task("metric: mae", KEY))
     assert result.verdict == "invalid"
-    assert f"is {kind}; " in result.mark().reason and "as CSV" in result.mark().reason
+    assert f"is {kind}; " in result.to_mark().reason and "as CSV" in result.to_mark().reason
 
 
 def test_a_table_may_start_like_another_format(graded):
@@ -314,7 +320,7 @@ WHOLE_DATA = "id,a,b,y\n" + "".join(f"{row},1,2,{y}\n" for row, y in [(99, 1), *
 
 
 def open_with_data(task):
-    with open_task(Options(problem=str(task("data: data\nmetric: mae", SPLIT_KEY)))) as opened:
+    with open_problem(Options(problem=str(task("data: data\nmetric: mae", SPLIT_KEY)))) as opened:
         return opened.name
 
 
@@ -359,10 +365,10 @@ def test_a_large_key_is_found_among_many_files(task, save):
         save(f"task/data/{number}.csv", "time,level\n1,2\n")
     save("task/data/sample.csv", "id,y\n" + "".join(f"{row},0\n" for row in range(20_000)))
     options = Options(problem=str(task("data: data", "id,y\n" + "".join(rows))))
-    with open_task(options):
+    with open_problem(options):
         save("task/data/300.csv", "id,y\n" + "".join(reversed(rows)))
     with pytest.raises(UserError, match=r"300\.csv holds the key's answers"):
-        open_task(options)
+        open_problem(options)
 
 
 def test_ordinary_data_is_not_taken_for_a_key(task, save):

@@ -8,7 +8,7 @@ from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
 from gissa.options import Options
 from gissa.programs import notebooks
-from gissa.submission import read_source
+from gissa.submission import read_submission
 
 
 def notebook(*cells, output="", language="python"):
@@ -120,7 +120,7 @@ def test_it_is_run_rather_than_its_helper(batch, write):
         "entry", {"helper.py": "word = 'ok'", "model.ipynb": notebook("import helper\nprint(helper.word)")}
     )
     with Judge(load_package(batch()), Options()) as judge:
-        assert judge.judge(read_source(folder)).verdict == "AC"
+        assert judge.judge(read_submission(folder)).verdict == "AC"
 
 
 def test_endless_cells_are_refused(batch, run):

@@ -7,7 +7,7 @@ from gissa.options import Options
 from gissa.programs.standalone import StandaloneRunner
 from gissa.sandbox.policy import Permissions
 from gissa.sandbox.spawn import support
-from gissa.submission import read_source
+from gissa.submission import read_submission
 
 LIMITS = Limits(
     cpu_seconds=10, cpu_origin="package", memory_bytes=1 << 30, output_bytes=1000, size_bytes=5000
@@ -30,7 +30,7 @@ def task(write):
 def run_alone(task, write, tmp_path):
     def run(code, sandbox="auto"):
         secrets = (task, task / "key.csv", task / "data/images/key.csv")
-        source = read_source(write("entry", {"model.py": code}) / "model.py")
+        source = read_submission(write("entry", {"model.py": code}) / "model.py")
         with StandaloneRunner(
             Options(hidden=secrets, sandbox=sandbox), Permissions(processes=True)
         ) as runner:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gissa.halves import sum_of_mean_gaps
-from gissa.intervals import Sample
+from gissa.intervals import Draws
 from gissa_problems.buzz import PRACTICE
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
@@ -51,7 +51,7 @@ def test_the_gap_is_paired_round_by_round_over_all_seeds(gissa, folder):
     differences = np.subtract(scores("up.py"), scores("down.py"))
     mean = differences.mean()
     assert report["gap"]["interval"] == pytest.approx(
-        sum_of_mean_gaps(Sample(differences.tolist(), -30, 30)).interval
+        sum_of_mean_gaps(Draws(differences.tolist(), -30, 30)).interval
     )
     assert report["score_a"] - report["score_b"] == pytest.approx(mean, abs=1e-5)
     assert (result.returncode, report["seeds"], report["more_than_noise"]) == (0, [4, 5], False)

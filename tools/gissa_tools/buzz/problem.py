@@ -21,8 +21,8 @@ from gissa.predictions.result import Grade, span
 from gissa.predictions.tables.document import MAX_BYTES, open_document
 from gissa.predictions.task import PredictionTask
 from gissa.problem import Starter
-from gissa.render.progress import Progress, silent
-from gissa.submission import Source
+from gissa.render.progress import Progress, ignore_progress
+from gissa.submission import Submission
 from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
 
 _PRACTICE_ID, _KAGGLE_ID = "practice_", "msg_"  # how their ids begin
@@ -66,12 +66,12 @@ class _OneKey(PredictionTask):
         super().__init__(folder, options)
         self.board, self.key_name = _BOARDS[folder], "practice" if folder == PRACTICE else "kaggle"
 
-    def describe(self, board: str = "") -> tuple[str, list[str]]:
-        title, notes = super().describe()
+    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
+        title, notes = super().describe_board()
         return f"{title}, key: {self.key_name}", notes
 
 
-class Buzz(_OneKey):
+class BuzzProblem(_OneKey):
     """Its main key is that of the messages in `--test`, or else Kaggle's."""
 
     def __new__(cls, folder: Path | None, options: Options) -> Any:
@@ -86,10 +86,10 @@ class Buzz(_OneKey):
     def _other(self) -> _OneKey:
         return _OneKey(PRACTICE if self._folder == KAGGLE else KAGGLE, replace(self.options, test=None))
 
-    def assess(self, submission: Source, progress: Progress = silent) -> Grade:
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> Grade:
         (content,) = submission.files.values()
-        is_main = _folder_for(content, self.most_bytes) == self._folder
-        grade = super().assess(submission) if is_main else self._other.assess(submission)
+        is_main = _folder_for(content, self.max_submission_bytes) == self._folder
+        grade = super().judge(submission) if is_main else self._other.judge(submission)
         if isinstance(grade, Graded):
             (measure,) = grade.measures
             public = public_split(measure.counts()["Correct"], len(measure.rows), PUBLIC_SIZE)
@@ -99,8 +99,8 @@ class Buzz(_OneKey):
     def fingerprint(self) -> str:
         return super().fingerprint() + self._other.fingerprint()
 
-    def describe(self, board: str = "") -> tuple[str, list[str]]:
-        return super().describe() if board in ("", self.board) else self._other.describe()
+    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
+        return super().describe_board() if board in ("", self.board) else self._other.describe_board()
 
     def starter(self) -> Starter:
         import shlex

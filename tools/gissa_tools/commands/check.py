@@ -6,12 +6,12 @@ import click
 
 from gissa.api import check
 from gissa.options import GAMES, KEY, RUNNING, Options
-from gissa_tools.commands.options import json_option, show, task_options
+from gissa_tools.commands.options import json_option, problem_options, show
 
 
 @click.command("check")
 @click.argument("file", type=Path)
-@task_options("problem", *GAMES, "groups", *RUNNING, "jobs", "sandbox", *KEY)
+@problem_options("problem", *GAMES, "groups", *RUNNING, "jobs", "sandbox", *KEY)
 @click.option("--no-run", is_flag=True, help="Only read the file: its size, and what Kattis lacks.")
 @json_option
 def command(file: Path, options: Options, no_run: bool, as_json: bool) -> int:

@@ -7,13 +7,13 @@ import click
 from gissa.api import compare
 from gissa.comparison import MOST_SEEDS
 from gissa.options import GAMES, KEY, RUNNING, Options
-from gissa_tools.commands.options import html_option, json_option, show, task_options
+from gissa_tools.commands.options import html_option, json_option, problem_options, show
 
 
 @click.command("compare")
 @click.argument("a", type=Path)
 @click.argument("b", type=Path)
-@task_options("problem", *GAMES, "groups", *RUNNING, "jobs", "sandbox", *KEY, "force")
+@problem_options("problem", *GAMES, "groups", *RUNNING, "jobs", "sandbox", *KEY, "force")
 @click.option(
     "--seeds",
     type=click.IntRange(1, MOST_SEEDS),

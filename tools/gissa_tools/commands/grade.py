@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
-from gissa.api import assess
+from gissa.api import judge_submission
 from gissa.catalogue import TABLE_DEFAULT
 from gissa.options import GRADING, RUNNING, Options
-from gissa_tools.commands.options import html_option, json_option, show, task_options
+from gissa_tools.commands.options import html_option, json_option, problem_options, show
 
 
 @click.command("grade")
 @click.argument("file", type=Path)
-@task_options("problem", *GRADING, *RUNNING, "sandbox", "force")
+@problem_options("problem", *GRADING, *RUNNING, "sandbox", "force")
 @json_option
 @html_option
 def command(file: Path, options: Options, as_json: bool, html: Path | None) -> int:
@@ -20,4 +20,4 @@ def command(file: Path, options: Options, as_json: bool, html: Path | None) -> i
 
     For a task with data, FILE may be a program or a notebook that writes them.
     """
-    return show(assess(file, options, TABLE_DEFAULT), as_json, html, options.force)
+    return show(judge_submission(file, options, TABLE_DEFAULT), as_json, html, options.force)

@@ -8,9 +8,9 @@ import click
 from gissa.errors import UserError
 from gissa.options import GAMES, GRADING, RUNNING, Options
 from gissa.render.terminal import printable
-from gissa.result import Result
-from gissa.views import counted
-from gissa_tools.commands.options import json_option, show, task_options
+from gissa.result import Report
+from gissa.views import pluralise
+from gissa_tools.commands.options import json_option, problem_options, show
 from gissa_tools.contest.entries import require_folder
 from gissa_tools.contest.mock import run as mock
 from gissa_tools.contest.mock.history import HISTORY
@@ -18,7 +18,7 @@ from gissa_tools.contest.mock.rules import RULES_FILE, is_contest
 from gissa_tools.contest.mock.rulings import export
 from gissa_tools.contest.mock.watching import watch
 from gissa_tools.contest.plain import run as plain
-from gissa_tools.contest.request import RunRequest, results_of
+from gissa_tools.contest.request import LeaderboardRequest, results_of
 from gissa_tools.contest.results import GRADEBOOK, PAGE
 
 _CONTEST_ONLY = ("--final", "--watch", "--admit", "--strike", "--accept-rules", "--export")
@@ -50,13 +50,13 @@ def _check_options(contest: bool, folder: Path) -> None:
         )
 
 
-def _say_where(request: RunRequest, verb: str) -> None:
+def _say_where(request: LeaderboardRequest, verb: str) -> None:
     page, own = request.output / PAGE, f"the rest of that folder, with {GRADEBOOK}, is for you alone"
     copy = f"A copy is in {request.publish}" if request.publish else "--publish DIR shares the page by itself"
     click.echo(printable(f"{verb} {page} for the class; {own}. {copy}."), err=True)
 
 
-def _finish(request: RunRequest, report: Result, as_json: bool) -> int:
+def _finish(request: LeaderboardRequest, report: Report, as_json: bool) -> int:
     status = show(report, as_json)
     _say_where(request, "Wrote")
     return status
@@ -78,7 +78,7 @@ def _finish(request: RunRequest, report: Result, as_json: bool) -> int:
 @click.option(
     "--export", "copies", type=Path, metavar="DIR", help="Copy every kept attempt there; judge nothing."
 )
-@task_options("problem", *GAMES, "groups", *RUNNING, "jobs", *GRADING, "force")
+@problem_options("problem", *GAMES, "groups", *RUNNING, "jobs", *GRADING, "force")
 @click.option("--new-seed", is_flag=True, help="Draw a new secret seed, and so judge every program again.")
 @click.option("--show-seed", is_flag=True, help="Print the secret seed, and judge nothing.")
 @json_option
@@ -104,7 +104,9 @@ def command(
     """
     require_folder(folder)
     output = output or results_of(folder)
-    request = RunRequest(folder, output, options, publish, new_seed, final, accept_rules, admit, strike)
+    request = LeaderboardRequest(
+        folder, output, options, publish, new_seed, final, accept_rules, admit, strike
+    )
     # A contest whose rules were deleted must not turn into a plain folder, whose page has the private scores.
     contest = is_contest(folder) or (output / HISTORY).exists()
     _check_options(contest, folder)
@@ -116,7 +118,7 @@ def command(
     with mock.open_history(request) as history:
         if copies:
             count = export(history, copies, folder, options.force)
-            click.echo(printable(f"Wrote {counted(count, 'attempt')} in {copies}."), err=True)
+            click.echo(printable(f"Wrote {pluralise(count, 'attempt')} in {copies}."), err=True)
         elif show_seed:
             click.echo(mock.Contest(request, history).secret_seed())
         elif watching:

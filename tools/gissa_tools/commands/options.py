@@ -12,7 +12,7 @@ from gissa.errors import UserError
 from gissa.options import DEFAULTS, Options, flag
 
 if TYPE_CHECKING:
-    from gissa.result import Result
+    from gissa.result import Report
 
 Command = Callable[..., Any]
 
@@ -72,7 +72,7 @@ def _only_one(context: click.Context, option: click.Parameter, values: tuple[obj
     return values[0] if values else None
 
 
-def task_options(*names: str) -> Callable[[Command], Command]:
+def problem_options(*names: str) -> Callable[[Command], Command]:
     """Add the options for these fields to a command, which receives them as `options`."""
 
     def decorate(command: Command) -> Command:
@@ -95,7 +95,7 @@ def task_options(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def show(result: "Result", as_json: bool, html: Path | None = None, force: bool = False) -> int:
+def show(result: "Report", as_json: bool, html: Path | None = None, force: bool = False) -> int:
     """Print it, and give the exit status."""
     click.echo(result.to_json() if as_json else result.to_text(colour=True), nl=False)
     click.echo()  # apart, since adding the newline would copy a report of a million rows

@@ -15,7 +15,7 @@ from gissa.programs.packing.collect import collect, contents
 from gissa.programs.packing.program import minified, pack_program, too_large
 from gissa.render.text import as_lines
 from gissa.views import Text
-from gissa_tools.commands.options import task_options
+from gissa_tools.commands.options import problem_options
 
 
 @click.command("pack")
@@ -25,7 +25,7 @@ from gissa_tools.commands.options import task_options
     "-o", "--output", type=Path, default="submission.py", show_default=True, help="The file to write."
 )
 @click.option("--minify", is_flag=True, help="Shorten the code, at the cost of readable tracebacks.")
-@task_options("problem", "force")
+@problem_options("problem", "force")
 def command(program: Path, data: tuple[Path, ...], output: Path, minify: bool, options: Options) -> None:
     """Pack PROGRAM (.py or .ipynb), the modules beside it that it imports, and its DATA into one file.
 

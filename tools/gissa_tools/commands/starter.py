@@ -9,12 +9,12 @@ from gissa.catalogue import EXTENDED, kind_of, locate
 from gissa.errors import UserError
 from gissa.options import Options
 from gissa.outputs import check_writable, write_output
-from gissa_tools.commands.options import task_options
+from gissa_tools.commands.options import problem_options
 
 
 @click.command("starter")
 @click.argument("output", metavar="[FOLDER]", type=Path, default="starter")
-@task_options("vocabulary", "knowledge", "sources", "force")
+@problem_options("vocabulary", "knowledge", "sources", "force")
 def command(output: Path, options: Options) -> None:
     """Write a short solution of each bundled problem, with its data, into FOLDER (starter)."""
     if output.exists() and not output.is_dir():

@@ -4,12 +4,12 @@ import click
 
 from gissa.options import RUNNING, Options
 from gissa.sandbox.pool import head_start
-from gissa_tools.commands.options import json_option, show, task_options
+from gissa_tools.commands.options import json_option, problem_options, show
 
 
 @click.command("verify")
 @click.argument("problem", metavar="NAME|DIR")
-@task_options(*RUNNING, "jobs", "sandbox")
+@problem_options(*RUNNING, "jobs", "sandbox")
 @json_option
 def command(problem: str, options: Options, as_json: bool) -> int:
     """Run everything under a package's submissions/ against the verdict that is expected of it."""

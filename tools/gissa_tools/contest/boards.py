@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from gissa.problem import Task
+from gissa.problem import Problem
 from gissa.result import Mark
 
 _TIE_DIGITS = 12  # significant ones, so that the order in which scores were added breaks no tie
@@ -40,14 +40,14 @@ def ranks(standings: Iterable[float | None]) -> Callable[[float | None], int | N
     return lambda standing: None if standing is None else 1 + bisect_left(ordered, -rounded(standing))
 
 
-def board_of(task: Task[Any], marked: Sequence[tuple[str, Mark]], key: str = "") -> Board:
+def board_of(task: Problem[Any], marked: Sequence[tuple[str, Mark]], key: str = "") -> Board:
     rank = ranks(mark.standing for _, mark in marked)
     rows = [BoardRow(rank(mark.standing), name, mark) for name, mark in marked]
     rows.sort(key=lambda row: (row.rank is None, row.rank, row.name))
-    return Board(*task.describe(key), task.max_score, rows)
+    return Board(*task.describe_board(key), task.max_score, rows)
 
 
-def boards_of(task: Task[Any], marked: Sequence[tuple[str, Mark]]) -> list[Board]:
+def boards_of(task: Problem[Any], marked: Sequence[tuple[str, Mark]]) -> list[Board]:
     """One for each key, so that answers to the open practice set never outrank real ones."""
     counts = Counter(sorted(mark.board for _, mark in marked if mark.board))
     keys = [key for key, _ in counts.most_common()] or [""]

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gissa.errors import UserError
-from gissa.files import spelled
-from gissa.submission import Source
+from gissa.files import display_name
+from gissa.submission import Submission
 
 MOST_ITEMS = 10_000  # at the top, and below each subfolder
 MOST_IN_PROGRAM = 200
@@ -40,20 +40,20 @@ class Entry(NamedTuple):
 
     @property
     def name(self) -> str:
-        return spelled(self.path)
+        return display_name(self.path)
 
     @property
     def files(self) -> dict[str, str]:
         """Each one's path within the root, by its name within the program."""
         if self.members is None:
             return {self.name.rpartition("/")[2]: self.path}
-        return {spelled(member): f"{self.path}/{member}" for member in self.members}
+        return {display_name(member): f"{self.path}/{member}" for member in self.members}
 
     def statuses(self) -> list[os.stat_result]:
         """Raises OSError if a file has gone."""
         return [os.lstat(f"{self.root}/{path}") for path in self.files.values()]
 
-    def read(self, limit: int) -> Source:
+    def read(self, limit: int) -> Submission:
         """One reading serves both digest and judge, so a file that changes meanwhile cannot mix them up."""
         if self.fault:
             raise Refusal(self.fault)
@@ -69,10 +69,10 @@ class Entry(NamedTuple):
             contents[name], room = content, room - len(content)
         if room == limit:
             raise Refusal("It is empty.")
-        return Source(Path(self.name), contents)
+        return Submission(Path(self.name), contents)
 
 
-def digests(source: Source) -> str:
+def digests(source: Submission) -> str:
     """Each file's SHA-256, as `sha256sum` prints it."""
     return " ".join(hashlib.sha256(content).hexdigest() for content in source.files.values())
 

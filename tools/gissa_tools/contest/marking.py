@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple, Self
 from msgspec.structs import replace
 
 from gissa.errors import UserError
-from gissa.files import spelled
-from gissa.problem import Task
+from gissa.files import display_name
+from gissa.problem import Problem
 from gissa.render.terminal import shortened
 from gissa.result import INVALID, Mark
-from gissa.submission import Source
+from gissa.submission import Submission
 from gissa_tools.contest.ledger import Ledger, Marks
 
 JUDGE_ERROR = "JE"
@@ -25,8 +25,8 @@ _RETRY_SECONDS = 300  # how long a run that goes on and on leaves a judge error 
 
 class Job(NamedTuple):
     recipe: str
-    task: Task[Any]
-    load: Callable[[], Source]
+    task: Problem[Any]
+    load: Callable[[], Submission]
 
 
 def recipe_of(fingerprint: str, name: str, content: object) -> str:
@@ -35,7 +35,7 @@ def recipe_of(fingerprint: str, name: str, content: object) -> str:
 
 
 def _short(text: str) -> str:
-    return shortened(spelled(text), _LONGEST_REASON)
+    return shortened(display_name(text), _LONGEST_REASON)
 
 
 def _tidy(mark: Mark) -> Mark:
@@ -45,19 +45,19 @@ def _tidy(mark: Mark) -> Mark:
     return replace(mark, standing=standing, figures=figures, reason=reason, detail=detail)
 
 
-def refusal(task: Task[Any], reason: str) -> Mark:
-    return Mark(verdict=INVALID, score=task.least_score, reason=_short(reason))
+def refusal(task: Problem[Any], reason: str) -> Mark:
+    return Mark(verdict=INVALID, score=task.min_score, reason=_short(reason))
 
 
-def _mark(task: Task[Any], source: Source) -> Marks | Mark:
+def _mark(task: Problem[Any], source: Submission) -> Marks | Mark:
     """A lone mark is not to be kept: it is a refusal, or a failure of the judge on this submission alone."""
     try:
         try:
-            task.vet(source)
+            task.require_suitable(source)
         except UserError as error:
             return refusal(task, str(error))
-        result = task.assess(source)
-        marks = Marks(_tidy(result.mark(final=False)), _tidy(result.mark(final=True)))
+        result = task.judge(source)
+        marks = Marks(_tidy(result.to_mark(final=False)), _tidy(result.to_mark(final=True)))
     except Exception as error:
         return Mark(verdict=JUDGE_ERROR, reason="The judge failed.", detail=_short(str(error) or repr(error)))
     # A failure on the private part alone must change nothing that the class sees.

@@ -10,10 +10,10 @@ from gissa.catalogue import kind_of
 from gissa.errors import UserError
 from gissa.options import Options, flag
 from gissa.outputs import protect
-from gissa.problem import Task
+from gissa.problem import Problem
 
 
-class Problem(NamedTuple):
+class ConfiguredProblem(NamedTuple):
     """A task that is yet to be opened, on one seed or another."""
 
     folder: Path | None  # None if the options alone describe it
@@ -22,13 +22,15 @@ class Problem(NamedTuple):
     def heeds(self, option: str) -> bool:
         return option in kind_of(self.folder).OPTIONS
 
-    def open(self, seed: int | None = None) -> Task[Any]:
+    def open(self, seed: int | None = None) -> Problem[Any]:
         protect(self.folder)
         options = self.options if seed is None else replace(self.options, seed=seed)
         return kind_of(self.folder)(self.folder, options)
 
 
-def share(options: Options, problems: Sequence[Problem], hidden: Sequence[Path]) -> list[Problem]:
+def share(
+    options: Options, problems: Sequence[ConfiguredProblem], hidden: Sequence[Path]
+) -> list[ConfiguredProblem]:
     """Give each problem those of the command's options that it heeds, unless it has its own."""
     for name in options.chosen():
         if not any(problem.heeds(name) for problem in problems):
@@ -36,13 +38,15 @@ def share(options: Options, problems: Sequence[Problem], hidden: Sequence[Path])
     # These programs are others' work, and no run of them is the coach's to replay.
     options = replace(options, sandbox="required", explain=False, keep=False, hidden=tuple(hidden))
 
-    def given(problem: Problem) -> Problem:
+    def given(problem: ConfiguredProblem) -> ConfiguredProblem:
         own = {name: getattr(problem.options, name) for name in problem.options.chosen()}
-        return Problem(problem.folder, replace(options.only(kind_of(problem.folder).OPTIONS), **own))
+        return ConfiguredProblem(
+            problem.folder, replace(options.only(kind_of(problem.folder).OPTIONS), **own)
+        )
 
     return list(map(given, problems))
 
 
-def require_seeded(problems: Sequence[Problem]) -> None:
+def require_seeded(problems: Sequence[ConfiguredProblem]) -> None:
     if not any(problem.heeds("seed") for problem in problems):
         raise UserError("there is no secret seed, since nothing here is judged on games drawn at random.")

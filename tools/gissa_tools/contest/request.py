@@ -7,7 +7,7 @@ from gissa.options import Options
 from gissa.sandbox import cores
 
 
-class RunRequest(NamedTuple):
+class LeaderboardRequest(NamedTuple):
     folder: Path
     output: Path
     options: Options

@@ -15,7 +15,7 @@ PAGE, GRADEBOOK = "leaderboard.html", "gradebook.csv"
 _READABLE_BY_ALL = 0o644
 
 
-class Results:
+class ResultsFolder:
     def __init__(self, folder: Path, ledger: Ledger, force: bool, publish: Path | None = None) -> None:
         """`publish` is a folder that receives a copy of the page."""
         self.folder, self._ledger, self._force = folder, ledger, force

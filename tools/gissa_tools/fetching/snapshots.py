@@ -16,7 +16,7 @@ import requests
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
 from huggingface_hub.utils import build_hf_headers, disable_progress_bars
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa.errors import UserError
 from gissa_tools.fetching.local import cannot_download, first_line
 from gissa_tools.fetching.transfer import download, get
@@ -69,7 +69,7 @@ def _listing(name: str, revision: str) -> _Listing:
                 raise cannot_download(name, f"{url} gives no list of its files") from None
         (folder / "listing.json").write_bytes(msgspec.json.encode(listing))
 
-    folder = stored("sources/hub", (name, revision), ask, costly=True)
+    folder = cached_folder("sources/hub", (name, revision), ask, costly=True)
     return msgspec.json.decode((folder / "listing.json").read_bytes(), type=_Listing)
 
 

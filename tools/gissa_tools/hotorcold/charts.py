@@ -8,7 +8,7 @@ from statistics import fmean
 
 from gissa.kattis.judgement import GroupResult
 from gissa.kattis.tables import short_name
-from gissa.views import Axis, Bars, Chart, Dots, Line, Listing, Section, Table, Text, View, counted
+from gissa.views import Axis, Bars, Chart, Dots, Line, Listing, Section, Table, Text, View, pluralise
 from gissa_problems.hotorcold.output_validators.friend.rules import MAX_GUESSES, score
 from gissa_tools.hotorcold.replay.recording import Recording
 from gissa_tools.hotorcold.replay.review import Played, Review, Reviewer, milestones
@@ -69,7 +69,7 @@ def _round(review: Review, lost: float, recording: Recording) -> Section:
     rows = [
         [f"{s.number:,}" if s.number else "start", s.word, f"{s.rank:,}"] for s in (review.start, *closer)
     ]
-    case, count = review.case.removeprefix("secret/"), counted(len(review.guesses), "guess", "guesses")
+    case, count = review.case.removeprefix("secret/"), pluralise(len(review.guesses), "guess", "guesses")
     command = Listing([f"gissa replay --id {recording.id} --case {case} --round {review.round}"])
     views: list[View] = [
         chart,

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa_solutions.hotorcold.knowledge import surface
 from gissa_solutions.hotorcold.knowledge.blend import blend
 from gissa_solutions.hotorcold.knowledge.glosses import Dictionary, gloss_vectors
@@ -45,7 +45,9 @@ def _encode(
         np.save(draft / "states.npy", encoder_states(model, layers, words, conjunction).astype(np.float16))
 
     recipe = name, REVISIONS[name], layers, conjunction, list(words)
-    states: Vectors = np.load(stored("states", recipe, make, costly=True) / "states.npy").astype(np.float32)
+    states: Vectors = np.load(cached_folder("states", recipe, make, costly=True) / "states.npy").astype(
+        np.float32
+    )
     return states
 
 

@@ -13,12 +13,12 @@ from gissa.intervals import Interval
 from gissa.kattis.failures import sandbox_line
 from gissa.kattis.tables import short_name
 from gissa.options import Options
-from gissa.result import Result, first_failure
+from gissa.result import Report, first_failure
 from gissa.views import Table, Text, View
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold import header
-from gissa_tools.hotorcold.problem import HotOrCold
-from gissa_tools.hotorcold.result import GameResult
+from gissa_tools.hotorcold.problem import HotOrColdProblem
+from gissa_tools.hotorcold.result import HotOrColdResult
 
 
 class Cell(Struct, frozen=True):
@@ -62,7 +62,7 @@ def _line(row: Row) -> list[object]:
     return [row.submission if row.sources is not None else f"{row.submission} ?", *row.cells, mean, span]
 
 
-class Matrix(Result):
+class FriendMatrix(Report):
     def __init__(self, friends: list[str], rows: list[Row], notes: list[str]) -> None:
         self.friends, self.rows, self.notes, self.title = friends, rows, notes, ""
         self._cells = [cell for row in rows for cell in row.cells]
@@ -84,29 +84,29 @@ class Matrix(Result):
         yield Table(["Program", *self.friends, "Mean", "Spread"], list(map(_line, self.rows)))
         yield Text("\n".join(self._legend()))
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {"friends": self.friends, "rows": self.rows}
 
 
-def _cell(label: str, result: GameResult, code: bytes) -> Cell:
+def _cell(label: str, result: HotOrColdResult, code: bytes) -> Cell:
     groups = {short_name(group): group.score for group in result.groups}
     shared = result.friend.shared_sources(code)
     return Cell(label, result.failure, result.score or 0, result.interval(), shared, groups)
 
 
-def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: Options) -> Matrix:
+def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: Options) -> FriendMatrix:
     options = replace(options, explain=False, keep=False)
-    tasks = {name: HotOrCold(PACKAGE, replace(options, friend=name)) for name in friends}
+    tasks = {name: HotOrColdProblem(PACKAGE, replace(options, friend=name)) for name in friends}
     clashes = Counter(task.friend.friend_name for task in tasks.values())
     labels = [
         name if clashes[t.friend.friend_name] > 1 else t.friend.friend_name for name, t in tasks.items()
     ]
-    with HotOrCold(PACKAGE, replace(options, friend=friends[0])) as reader:
+    with HotOrColdProblem(PACKAGE, replace(options, friend=friends[0])) as reader:
         sources = [reader.read(path) for path in dict.fromkeys(paths)]
     columns, notes = [], [f"{source.path}: {note}" for source in sources for note in source.notes]
     for label, task in zip(labels, tasks.values(), strict=True):
         with task:
-            columns.append([task.assess_aloud(source, f"against {label}") for source in sources])
+            columns.append([task.judge_with_progress(source, f"against {label}") for source in sources])
         notes += task.friend.gaps
     rows = []
     for source, results in zip(sources, zip(*columns, strict=True), strict=True):
@@ -118,4 +118,4 @@ def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: Options
     notes.append(f"Run on {report.runtime or report.language}, at slowdown {options.slowdown:g}.")
     words = "" if options.vocabulary else "the vocabulary and "
     notes.append(f"These are not official scores: {words}the friends are stand-ins.")
-    return Matrix(labels, rows, notes if report.sandboxed else [*notes, sandbox_line(report)])
+    return FriendMatrix(labels, rows, notes if report.sandboxed else [*notes, sandbox_line(report)])

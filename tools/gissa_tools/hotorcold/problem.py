@@ -9,21 +9,21 @@ from msgspec.structs import replace
 
 from gissa.errors import UserError, describe
 from gissa.kattis.judge import Judge
-from gissa.kattis.problem import PackageTask
+from gissa.kattis.problem import PackageProblem
 from gissa.options import GAMES, Options
 from gissa.problem import Starter
 from gissa.programs.notebooks import python_of
-from gissa.render.progress import Progress, silent
-from gissa.submission import Source
+from gissa.render.progress import Progress, ignore_progress
+from gissa.submission import Submission
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.friend import Setup, prepare
 from gissa_tools.hotorcold.replay import archive
 from gissa_tools.hotorcold.replay.recording import record
-from gissa_tools.hotorcold.result import GameResult
+from gissa_tools.hotorcold.result import HotOrColdResult
 
 
-class HotOrCold(PackageTask):
-    OPTIONS = (*PackageTask.OPTIONS, *GAMES, "knowledge", "sources")
+class HotOrColdProblem(PackageProblem):
+    OPTIONS = (*PackageProblem.OPTIONS, *GAMES, "knowledge", "sources")
     takes_folders = False
 
     def __init__(self, folder: Path, options: Options) -> None:
@@ -41,17 +41,17 @@ class HotOrCold(PackageTask):
             flags, self._feedback = (*flags, "record"), self._scratch()
         return Judge(self.package, options, flags, self._feedback)
 
-    def _inspect(self, submission: Source) -> list[str]:
+    def _inspect(self, submission: Submission) -> list[str]:
         try:
             return self.friend.inspect(*map(python_of, submission.files, submission.files.values()))
         except UserError as error:
             raise UserError(f"{submission.path}: {error}") from None
 
-    def vet(self, submission: Source) -> None:
+    def require_suitable(self, submission: Submission) -> None:
         self._inspect(submission)
-        super().vet(submission)
+        super().require_suitable(submission)
 
-    def assess(self, submission: Source, progress: Progress = silent) -> GameResult:
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> HotOrColdResult:
         notes = self._inspect(submission)
         report, recording = self._report(submission, progress), None
         if self._feedback:
@@ -62,9 +62,9 @@ class HotOrCold(PackageTask):
             except OSError as error:
                 print(f"This run is not kept for replay: {describe(error)}.", file=sys.stderr)
         report = replace(report, notes=(*report.notes, *notes))
-        return GameResult(report, self.package, self.friend, self.options.vocabulary, recording)
+        return HotOrColdResult(report, self.package, self.friend, self.options.vocabulary, recording)
 
-    def objections(self, submission: Source) -> tuple[list[str], list[str]]:
+    def find_objections(self, submission: Submission) -> tuple[list[str], list[str]]:
         built, words = header.parse(b"\n".join(submission.files.values())), self.options.vocabulary
         if built and words and built.digest != vocabulary.digest(vocabulary.read(words)):
             return [
@@ -80,8 +80,8 @@ class HotOrCold(PackageTask):
     def fingerprint(self) -> str:
         return f"{super().fingerprint()} {self.friend.fingerprint}"
 
-    def describe(self, board: str = "") -> tuple[str, list[str]]:
-        title, notes = super().describe()
+    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
+        title, notes = super().describe_board()
         stand_ins = self.friend.caveats(own_vocabulary=bool(self.options.vocabulary))
         return title, [*notes, "Every entry played the same games.", *stand_ins]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gissa.intervals import Interval, Sample, sum_of_means
+from gissa.intervals import Draws, Interval, sum_of_means
 from gissa.kattis.format.package import Package
-from gissa.kattis.judgement import CaseResult, GroupResult, Report
+from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.result import PackageResult
 from gissa.views import View
 from gissa_tools.hotorcold.friend import Setup
@@ -22,14 +22,14 @@ def _median_and_worst(group: GroupResult) -> tuple[float, int] | tuple[None, Non
     return (statistics.median(guesses), max(guesses)) if guesses else (None, None)
 
 
-class GameResult(PackageResult):
+class HotOrColdResult(PackageResult):
     DRAWS = "rounds"
     RANDOM_DRAWS = True
     EXTRA_COLUMNS = ("Median guesses", "Most guesses")
 
     def __init__(
         self,
-        report: Report,
+        report: Judgement,
         package: Package,
         friend: Setup,
         vocabulary: Path | None,
@@ -44,12 +44,12 @@ class GameResult(PackageResult):
         )
         self.notes = [*self.notes, *friend.caveats(own_vocabulary=bool(vocabulary))]
 
-    def sample(self, group: GroupResult) -> Sample | None:
+    def sample(self, group: GroupResult) -> Draws | None:
         """A failed case is taken to fail again, so it only lowers what the other rounds are worth."""
         cases = [case for case in group.cases if case.verdict == "AC"]
         worth = (group.max_score or 0) * len(cases) / len(group.cases)
         values = [worth * played.score / PERFECT_ROUND for case in cases for played in rounds_of(case)]
-        return Sample(values, 0, worth) if values else None
+        return Draws(values, 0, worth) if values else None
 
     def interval(self) -> Interval | None:
         """For the total that the program would average on new games."""
@@ -84,8 +84,8 @@ class GameResult(PackageResult):
         median, worst = _median_and_worst(group)
         return {"median_guesses": median, "worst_guesses": worst} | super()._group_fields(group)
 
-    def fields(self) -> dict[str, Any]:
-        return super().fields() | {
+    def json_fields(self) -> dict[str, Any]:
+        return super().json_fields() | {
             "interval": self.interval(),
             "friend": self.friend.friend_name,
             "vocabulary": self._vocabulary and str(self._vocabulary),

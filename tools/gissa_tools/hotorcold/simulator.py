@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from gissa.intervals import Estimate, Sample, sum_of_means
+from gissa.intervals import Draws, Estimate, sum_of_means
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.pace import Pace
@@ -81,8 +81,8 @@ class Outcome:
     def scores(self) -> NDArray[np.float64]:
         return np.array([rules.score(count) for count in self.guesses.tolist()])
 
-    def _sample(self) -> Sample:
-        return Sample(self.scores.tolist(), 0, rules.score(1))
+    def _sample(self) -> Draws:
+        return Draws(self.scores.tolist(), 0, rules.score(1))
 
     @property
     def score(self) -> Estimate:

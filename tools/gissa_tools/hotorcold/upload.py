@@ -9,7 +9,7 @@ from gissa.errors import UserError
 from gissa.options import Options
 from gissa.programs.runtimes import find_interpreter
 from gissa_tools.hotorcold import vocabulary
-from gissa_tools.hotorcold.matrix import Matrix
+from gissa_tools.hotorcold.matrix import FriendMatrix
 
 LANGUAGE = "Python 3 with NumPy"
 KATTIS_SLOWDOWN = 2  # our stand-in for the processor that Kattis documents
@@ -34,7 +34,7 @@ def vocabulary_doubts(words: Sequence[str]) -> list[str]:
     return []
 
 
-def advice(path: Path, estimate: Matrix, options: Options, doubts: list[str]) -> Iterator[str]:
+def advice(path: Path, estimate: FriendMatrix, options: Options, doubts: list[str]) -> Iterator[str]:
     if estimate.verdict != "AC":
         yield f"Do not upload {path} as it is: it failed the cases above."
         return

@@ -5,7 +5,7 @@ import re
 from functools import partial
 from pathlib import Path
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa.errors import UserError
 from gissa.files import cache_dir
 from gissa_tools.fetching.local import sources_folder
@@ -53,7 +53,7 @@ def spacy_model(name: str, folder: Path | None = None) -> Path:
     """The folder of a spaCy model, the one that holds meta.json and vocab/."""
     if found := provided(name, folder) or _find(name, downloads_dir()):
         return found
-    package = stored("sources/spacy", (name, SPACY_VERSION), partial(_unpack_spacy, name), costly=True)
+    package = cached_folder("sources/spacy", (name, SPACY_VERSION), partial(_unpack_spacy, name), costly=True)
     if (model := spacy_folder(package / "site-packages")) is None:
         raise UserError(f"{name} has no word vectors.")
     return model

@@ -48,7 +48,10 @@ def cached(identity: object, words: Sequence[str], read: Callable[[Sequence[str]
     def make(folder: Path) -> None:
         table.save(read(words).select(sorted(words)), folder / "table.npz")
 
-    return cache.stored("tables", (version("gissa"), identity, list(words)), make, costly=True) / "table.npz"
+    return (
+        cache.cached_folder("tables", (version("gissa"), identity, list(words)), make, costly=True)
+        / "table.npz"
+    )
 
 
 def _stamp(path: Path) -> list[tuple[str, int, int, int]]:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gissa.errors import UserError
-from gissa.files import replacing
+from gissa.files import atomic_path
 from gissa_tools.vectors.arrays import Array
 from gissa_tools.vectors.limits import check_member, check_shape
 
@@ -82,7 +82,7 @@ def save(table: Table, path: Path, quantised: NDArray[np.int8] | None = None) ->
     """`quantised` is stored, compressed, in place of the table's vectors."""
     about = np.frombuffer(msgspec.json.encode(_About(VERSION, table.provenance)), np.uint8)
     words = np.frombuffer("\n".join(table.words).encode(), np.uint8)
-    with replacing(path) as temporary, temporary.open("wb") as file:
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
         if quantised is None:
             np.savez(file, about=about, words=words, vectors=_narrowed(table.vectors))
         else:

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa.errors import UserError
 from gissa.files import MIB
 from gissa.kattis.format.changes import stamp
@@ -81,4 +81,4 @@ def unpacked(path: Path) -> Path:
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, FileExistsError) as error:
             raise UserError(f"{path} is not a zip file that gissa can read: {error}.") from None
 
-    return stored("unpacked", (path.stem, stamp(path)), make) / path.stem
+    return cached_folder("unpacked", (path.stem, stamp(path)), make) / path.stem

@@ -10,7 +10,7 @@ import msgspec
 from gissa.errors import UserError
 from gissa.files import file_digest
 from gissa.kattis.format.folders import MOST_ENTRIES, check_size
-from gissa.submission import entries
+from gissa.submission import visible_entries
 
 
 def stamp(path: Path | str) -> tuple[int, ...]:
@@ -44,7 +44,7 @@ def content_digest(value: object) -> str:
     def of_path(path: Path) -> object:
         if path.is_dir():
             check_size(path)
-            return [(os.fsencode(entry.name), of_path(entry)) for entry in entries(path)]
+            return [(os.fsencode(entry.name), of_path(entry)) for entry in visible_entries(path)]
         return file_digest(path) if path.is_file() else None
 
     return hashlib.sha256(msgspec.msgpack.encode(value, enc_hook=of_path)).hexdigest()

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from gissa.cache import stored
+from gissa.cache import cached_folder
 from gissa.config import LARGEST_SETTINGS
 from gissa.errors import UserError
-from gissa.submission import Source, read_source
+from gissa.submission import Submission, read_submission
 
 Constants = Mapping[str, str]  # by `name` and by `name.variant`
 NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_]*")
@@ -30,7 +30,7 @@ def substitute(constants: Constants, data: bytes, path: Path) -> bytes:
     return _SEQUENCE.sub(value, data) if constants else data
 
 
-def substituted(constants: Constants, source: Source) -> dict[str, bytes]:
+def substituted(constants: Constants, source: Submission) -> dict[str, bytes]:
     return {name: substitute(constants, data, source.path) for name, data in source.files.items()}
 
 
@@ -38,7 +38,7 @@ def expanded(constants: Constants, path: Path) -> Path:
     """A file or folder with its constants replaced: a copy in the cache, or itself if it has none."""
     if not constants or not path.exists():
         return path
-    source = read_source(path)
+    source = read_submission(path)
     files = substituted(constants, source)
     if files == source.files:
         return path
@@ -49,4 +49,4 @@ def expanded(constants: Constants, path: Path) -> Path:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data)
 
-    return stored("expanded", (path.name, path.is_dir(), sorted(files.items())), make) / path.name
+    return cached_folder("expanded", (path.name, path.is_dir(), sorted(files.items())), make) / path.name

@@ -11,7 +11,7 @@ from gissa.config import bad_key, convert, read_yaml
 from gissa.errors import UserError
 from gissa.kattis.format.globs import Glob
 from gissa.kattis.format.grading import Verdict
-from gissa.submission import entries
+from gissa.submission import visible_entries
 
 ANY_VERDICT: tuple[Verdict, ...] = ("AC", "WA", "TLE", "RTE")
 _FINAL_VERDICTS: dict[str, tuple[Verdict, ...]] = {
@@ -165,9 +165,10 @@ def read_examples(submissions: Path, by_case: bool, scoring: bool) -> list[Examp
 
     usual = list(_FINAL_VERDICTS)
     folders = sorted(
-        entries(submissions), key=lambda path: usual.index(path.name) if path.name in usual else len(usual)
+        visible_entries(submissions),
+        key=lambda path: usual.index(path.name) if path.name in usual else len(usual),
     )
-    examples = [example(folder.name, path) for folder in folders for path in entries(folder)]
+    examples = [example(folder.name, path) for folder in folders for path in visible_entries(folder)]
     return examples + [
         Example(name=entry.pattern.text, path=submissions / _NOWHERE)
         for entry in table

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gissa.errors import UserError
-from gissa.submission import entries, list_files
+from gissa.submission import list_files, visible_entries
 
 MOST_ENTRIES = 200_000
 _DEEPEST = 32
@@ -86,7 +86,7 @@ def scan_data(data: Path, name: str, notes: list[str], keep: Callable[[Path], bo
     orphans: list[str] = []
 
     def scan(path: Path, name: str) -> DataFolder:
-        found = list(filter(keep, entries(path)))
+        found = list(filter(keep, visible_entries(path)))
         items: list[Path | DataFolder] = []
         for entry in found:
             inner = f"{name}/{entry.name}".lstrip("/")
@@ -126,7 +126,7 @@ def looks_like_program(path: Path) -> bool:
 
 def programs_in(folder: Path) -> list[Path]:
     """Without such files as a README. If none looks like a program, the user's languages may know them."""
-    return list(filter(looks_like_program, entries(folder))) or entries(folder)
+    return list(filter(looks_like_program, visible_entries(folder))) or visible_entries(folder)
 
 
 def program_of(folder: Path) -> Path | None:
@@ -134,6 +134,6 @@ def program_of(folder: Path) -> Path | None:
     if _is_scripted(folder):
         return folder
     programs = programs_in(folder)
-    if len(programs) == 1 and (programs[0].is_dir() or programs == entries(folder)):
+    if len(programs) == 1 and (programs[0].is_dir() or programs == visible_entries(folder)):
         return programs[0]
     return folder if programs else None

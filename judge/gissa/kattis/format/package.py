@@ -19,7 +19,7 @@ from gissa.kattis.format.reading import Reading
 from gissa.kattis.format.testdata import select
 from gissa.kattis.format.v2025 import problem as v2025
 from gissa.options import LONGEST_TIME_LIMIT
-from gissa.submission import entries, read_source
+from gissa.submission import read_submission, visible_entries
 
 ARCHIVE_ENDINGS = (".zip", ".kpp")
 _READERS = dict.fromkeys(legacy.VERSIONS, legacy.read) | dict.fromkeys(v2025.VERSIONS, v2025.read)
@@ -93,7 +93,7 @@ class Package(Reading, frozen=True, kw_only=True):
     def included(self, language_code: str) -> dict[str, bytes]:
         """The files that the package adds to a submission in the language with this code."""
         folder = self._include_folder(language_code)
-        return read_source(folder).files if folder else {}
+        return read_submission(folder).files if folder else {}
 
     def examples(self) -> list[Example]:
         return read_examples(self.path / "submissions", self.expects_by_case, self.scoring)
@@ -135,7 +135,7 @@ def _folder_of(path: Path) -> Path:
         return path
     from gissa.kattis.format.archive import unpacked
 
-    inside = entries(folder := unpacked(path))
+    inside = visible_entries(folder := unpacked(path))
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 

@@ -14,7 +14,7 @@ from gissa.intervals import Interval
 from gissa.predictions.classes import Class, classes_in, distinct, resolve
 from gissa.predictions.key import Key, Offered, rows_where
 from gissa.predictions.settings import Origin, Scoring, as_list
-from gissa.predictions.submission import Submission, Wanted
+from gissa.predictions.submission import MatchedPredictions, Wanted
 from gissa.predictions.tables.cells import canonical, listed, quote, to_number
 from gissa.predictions.tables.column import Column, Rows
 from gissa.predictions.tables.spellings import near_twins, twin_notes
@@ -148,11 +148,11 @@ class Metric(ABC, Generic[Parsed]):
         return ""
 
     @abstractmethod
-    def read(self, submission: Submission, rows: Rows) -> Parsed:
+    def read(self, submission: MatchedPredictions, rows: Rows) -> Parsed:
         """Its answers, by the key's rows. Those for `rows` are checked, and add to its faults."""
 
     @abstractmethod
-    def measure(self, submission: Submission, answers: Parsed, rows: Rows) -> "Measure": ...
+    def measure(self, submission: MatchedPredictions, answers: Parsed, rows: Rows) -> "Measure": ...
 
 
 class Measure(ABC):
@@ -161,7 +161,7 @@ class Measure(ABC):
     value: float
     is_mean_of_rows = False  # If so, `on_halves` is quick for any number of halves.
 
-    def __init__(self, submission: Submission, rows: Rows) -> None:
+    def __init__(self, submission: MatchedPredictions, rows: Rows) -> None:
         self.submission, self.rows = submission, rows
 
     def noise(self) -> Interval | None:
@@ -192,7 +192,7 @@ class Measure(ABC):
         """What only a page shows."""
         return ()
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {}
 
     def locate(self, places: Iterable[int]) -> list[tuple[str, int]]:

@@ -13,7 +13,7 @@ from gissa.intervals import Interval, proportion
 from gissa.predictions.classes import MAX_CLASSES, Class, sort_key
 from gissa.predictions.metrics import confusion
 from gissa.predictions.metrics.base import Measure, Metric, scikit_learn
-from gissa.predictions.submission import Submission
+from gissa.predictions.submission import MatchedPredictions
 from gissa.predictions.tables.column import MANY_ROWS, Rows, take
 from gissa.views import View
 
@@ -51,7 +51,9 @@ def _count_pairs(expected: Any, given: Any) -> confusion.Pairs:
 
 
 class Classified(Measure):
-    def __init__(self, metric: Metric[Answers], submission: Submission, answers: Answers, rows: Rows) -> None:
+    def __init__(
+        self, metric: Metric[Answers], submission: MatchedPredictions, answers: Answers, rows: Rows
+    ) -> None:
         super().__init__(submission, rows)
         self._metric, self._classes, self._positive = metric, answers.classes, answers.positive
         self._formula: ClassFormula = metric.definition.formula
@@ -134,7 +136,7 @@ class Classified(Measure):
         wrong = self._wrong_rows(confusion.WRONG_IN_TEXT, confusion.WRONG_IN_PAGE)
         return [confusion.further_wrong_rows(self._classes, wrong)] if wrong else []
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {
             "accuracy": self.correct / len(self.rows),
             "correct": self.correct,

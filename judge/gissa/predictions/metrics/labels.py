@@ -16,7 +16,7 @@ from gissa.predictions.classes import (
 from gissa.predictions.faults import Fault
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
 from gissa.predictions.metrics.classified import Accuracy, Answers, ClassFormula, Classified
-from gissa.predictions.submission import Submission, Wanted
+from gissa.predictions.submission import MatchedPredictions, Wanted
 from gissa.predictions.tables.cells import canonical, fold, is_missing, is_number, is_whole, listed, quote
 from gissa.predictions.tables.column import Rows, take
 from gissa.predictions.tables.spellings import NO_MATCH
@@ -71,7 +71,7 @@ class Labels(Metric[Answers]):
         uniform = self.formula.needs_two and len(set(take(self.truth, rows))) < 2
         return "all are of one class" if uniform else ""
 
-    def read(self, submission: Submission, rows: Rows) -> Answers:
+    def read(self, submission: MatchedPredictions, rows: Rows) -> Answers:
         heading, classes = self.wanted[0].heading, self.classes
         column = submission.answers[heading]
         cells = distinct(column, submission.rows_for(rows) if len(rows) < len(column) else range(len(column)))
@@ -121,7 +121,7 @@ class Labels(Metric[Answers]):
                 return [Fault("numbering", None, f"{found}, but must be {low} to {high}; {remedy} each")]
         return []
 
-    def measure(self, submission: Submission, answers: Answers, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Answers, rows: Rows) -> Measure:
         kind = Accuracy if self.formula.function == "accuracy_score" else Classified
         return kind(self, submission, answers, rows)
 

@@ -21,7 +21,7 @@ from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
 from gissa.predictions.metrics.matrices import Domain, given_matrix, select, worst
 from gissa.predictions.metrics.noise import Floats, of_mean_score
 from gissa.predictions.metrics.relevance import GradedRelevance
-from gissa.predictions.submission import Submission, Wanted
+from gissa.predictions.submission import MatchedPredictions, Wanted
 from gissa.predictions.tables.cells import canonical, fold, is_missing, is_number, quote
 from gissa.predictions.tables.column import Column, Rows
 from gissa.predictions.tables.lists import is_other_object, items_of
@@ -55,16 +55,16 @@ class RowScores(Metric[Floats]):
             self.key.table.refuse(empty, f"the {column.heading} is empty{question.which_answer}")
 
     @abstractmethod
-    def _scores(self, submission: Submission, column: Column, rows: Rows) -> Sequence[float]: ...
+    def _scores(self, submission: MatchedPredictions, column: Column, rows: Rows) -> Sequence[float]: ...
 
-    def read(self, submission: Submission, rows: Rows) -> Floats:
+    def read(self, submission: MatchedPredictions, rows: Rows) -> Floats:
         """A row scores as its worst column does."""
         scores = np.zeros(len(self.key.table))
         by_column = [self._scores(submission, column, rows) for column in self.columns]
         scores[np.asarray(rows, np.intp)] = np.min(by_column, axis=0)
         return scores
 
-    def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Floats, rows: Rows) -> Measure:
         return MeanScore(self, submission, select(answers, rows), rows)
 
 
@@ -120,7 +120,7 @@ class Exact(RowScores):
             noted += twins + _twins_among_few(cells)
         self.key_notes = twin_notes(sorted(map(list, set(map(tuple, noted)))))
 
-    def _scores(self, submission: Submission, column: Column, rows: Rows) -> Sequence[float]:
+    def _scores(self, submission: MatchedPredictions, column: Column, rows: Rows) -> Sequence[float]:
         heading = column.heading
         expected, given = column.cells(rows), submission.cells(heading, rows)
         wanted = select(np.asarray(column.numbers), rows)
@@ -185,7 +185,7 @@ class RankedLists(RowScores):
             return not self._phrases.isdisjoint(pairwise(items_of(cell)))
         return ("'" in cell or '"' in cell) and any(" " in item for item in ranked)
 
-    def _scores(self, submission: Submission, column: Column, rows: Rows) -> Sequence[float]:
+    def _scores(self, submission: MatchedPredictions, column: Column, rows: Rows) -> Sequence[float]:
         find = lru_cache(_REMEMBERED_ITEMS)(self._spellings.find)
         scores, unreadable = [], []
         cells = zip(rows, column.cells(rows), submission.cells(column.heading, rows), strict=True)
@@ -219,7 +219,7 @@ class ScoredRow(Struct, frozen=True):
 class MeanScore(Measure):
     is_mean_of_rows = True
 
-    def __init__(self, metric: RowScores, submission: Submission, scores: Floats, rows: Rows) -> None:
+    def __init__(self, metric: RowScores, submission: MatchedPredictions, scores: Floats, rows: Rows) -> None:
         super().__init__(submission, rows)
         self._metric, self._scores, self.value = metric, scores, float(scores.mean())
 
@@ -248,7 +248,7 @@ class MeanScore(Measure):
         table = Table(["Id", "Line", "Expected", "Given", "Score"], rows, "<><<", minor=["Line"])
         return [Section("The worst rows", [table])] if rows else []
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {"worst": self._worst_rows()}
 
 

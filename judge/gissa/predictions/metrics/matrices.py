@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gissa.predictions.classes import Class, places_by_row, resolve
 from gissa.predictions.metrics.base import WORST_ROWS, Definition, Measure, Metric, Question
 from gissa.predictions.metrics.noise import Floats, Places
-from gissa.predictions.submission import Submission, Wanted
+from gissa.predictions.submission import MatchedPredictions, Wanted
 from gissa.predictions.tables.cells import has_marked_thousands, is_number, quote
 from gissa.predictions.tables.column import Column, Rows
 
@@ -73,7 +73,9 @@ def _key_matrix(question: Question, domain: Domain) -> Floats:
     return np.column_stack(vectors)
 
 
-def given_matrix(submission: Submission, headings: Iterable[str], rows: Rows, domain: Domain) -> Floats:
+def given_matrix(
+    submission: MatchedPredictions, headings: Iterable[str], rows: Rows, domain: Domain
+) -> Floats:
     vectors = []
     for heading in headings:
         column = submission.answers[heading]
@@ -100,12 +102,14 @@ class MatrixMetric(Metric[Floats]):
         wanted = [Wanted(column.heading, is_number) for column in question.columns()]
         return _key_matrix(question, self.key_domain), wanted
 
-    def read(self, submission: Submission, rows: Rows) -> Floats:
+    def read(self, submission: MatchedPredictions, rows: Rows) -> Floats:
         return given_matrix(submission, (each.heading for each in self.wanted), rows, self.given_domain)
 
 
 class MatrixMeasure(Measure):
-    def __init__(self, metric: MatrixMetric, submission: Submission, answers: Floats, rows: Rows) -> None:
+    def __init__(
+        self, metric: MatrixMetric, submission: MatchedPredictions, answers: Floats, rows: Rows
+    ) -> None:
         super().__init__(submission, rows)
         self.metric, self.formula = metric, metric.definition.formula
         self.expected, self.given = select(metric.truth, rows), select(answers, rows)

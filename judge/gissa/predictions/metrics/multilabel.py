@@ -8,7 +8,7 @@ from gissa.predictions.metrics import confusion
 from gissa.predictions.metrics.base import Definition, Measure, Question, scikit_learn
 from gissa.predictions.metrics.matrices import FLAG, MatrixMeasure, MatrixMetric
 from gissa.predictions.metrics.noise import Floats, Places, of_statistic
-from gissa.predictions.submission import Submission
+from gissa.predictions.submission import MatchedPredictions
 from gissa.predictions.tables.column import Rows
 from gissa.views import View
 
@@ -24,7 +24,7 @@ class MultiLabel(MatrixMetric):
             raise question.origin.error("metric", problem)
         super().__init__(definition, question)
 
-    def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Floats, rows: Rows) -> Measure:
         return Flagged(self, submission, answers, rows)
 
 
@@ -54,5 +54,5 @@ class Flagged(MatrixMeasure):
     def views(self) -> list[View]:
         return [confusion.by_class(self._results())]
 
-    def fields(self) -> dict[str, object]:
+    def json_fields(self) -> dict[str, object]:
         return {"topics": self._results()}

@@ -39,7 +39,7 @@ from gissa.predictions.metrics.matrices import (
     worst,
 )
 from gissa.predictions.metrics.noise import Floats, Places
-from gissa.predictions.submission import Submission, Wanted
+from gissa.predictions.submission import MatchedPredictions, Wanted
 from gissa.predictions.tables.cells import is_number, listed, quote
 from gissa.predictions.tables.column import Rows
 from gissa.predictions.tables.table import MAX_CELLS
@@ -84,14 +84,14 @@ class Probabilities(MatrixMetric):
                 return f"{'all are' if share else 'none is'} of the class {quote(label)}"
         return ""
 
-    def read(self, submission: Submission, rows: Rows) -> Floats:
+    def read(self, submission: MatchedPredictions, rows: Rows) -> Floats:
         """Of two classes, the positive one's column is the last. The other's, if given, is the first."""
         pair = self.wanted[0].pair
         if pair and pair[0] in submission.answers and self.wanted[0].heading not in submission.answers:
             return given_matrix(submission, pair, rows, self.given_domain)
         return super().read(submission, rows)
 
-    def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Floats, rows: Rows) -> Measure:
         if (
             self.wanted[0].pair
             and answers.shape[1] == 2
@@ -111,7 +111,7 @@ class Likelihood(Probabilities):
         exclusive = len(self.labels) == 1 or (select(self.truth, rows).sum(axis=1) == 1).all()
         return "" if exclusive else "some are not of exactly one class"
 
-    def read(self, submission: Submission, rows: Rows) -> Floats:
+    def read(self, submission: MatchedPredictions, rows: Rows) -> Floats:
         given = super().read(submission, rows)
         if given.shape[1] == 1:
             return np.hstack([1 - given, given])
@@ -134,7 +134,7 @@ class Likelihood(Probabilities):
             submission.notes.append("Rows whose probabilities do not add up to 1 were divided by their sums.")
         return given
 
-    def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Floats, rows: Rows) -> Measure:
         return LogLoss(self, submission, answers, rows)
 
 
@@ -162,7 +162,9 @@ class Ranked(MatrixMeasure):
 
     metric: Probabilities
 
-    def __init__(self, metric: Probabilities, submission: Submission, answers: Floats, rows: Rows) -> None:
+    def __init__(
+        self, metric: Probabilities, submission: MatchedPredictions, answers: Floats, rows: Rows
+    ) -> None:
         self.by_class = select(answers, rows)
         super().__init__(metric, submission, answers[:, -len(metric.labels) :], rows)
 
@@ -239,7 +241,7 @@ class Ranked(MatrixMeasure):
     def details(self) -> list[View]:
         return roc.charts(self._curves)
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {"roc": self._curves, "worst": self._mistakes}
 
 

@@ -13,7 +13,7 @@ from gissa.predictions.metrics import noise, residuals
 from gissa.predictions.metrics.base import Definition, Measure, Question, error_metric
 from gissa.predictions.metrics.matrices import ANY_NUMBER, Domain, MatrixMeasure, MatrixMetric, select, worst
 from gissa.predictions.metrics.noise import Floats, Places
-from gissa.predictions.submission import Submission
+from gissa.predictions.submission import MatchedPredictions
 from gissa.predictions.tables.column import Rows
 from gissa.views import View
 
@@ -44,7 +44,7 @@ class Quantities(MatrixMetric):
         constant = self.formula.needs_spread and not np.ptp(select(self.truth, rows), axis=0).all()
         return "all have the same answer" if constant else ""
 
-    def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Floats, rows: Rows) -> Measure:
         return self.formula.measure(self, submission, answers, rows)
 
 
@@ -75,7 +75,7 @@ class MeanLoss(MatrixMeasure):
     def details(self) -> list[View]:
         return residuals.charts(self)
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {"residuals": residuals.summaries(self), "worst": self._worst_rows()}
 
 

@@ -6,7 +6,7 @@ from gissa.predictions.metrics import noise
 from gissa.predictions.metrics.base import Measure, scikit_learn
 from gissa.predictions.metrics.matrices import ANY_NUMBER, Domain, MatrixMeasure, MatrixMetric
 from gissa.predictions.metrics.noise import Floats, Places
-from gissa.predictions.submission import Submission
+from gissa.predictions.submission import MatchedPredictions
 from gissa.predictions.tables.column import Rows
 
 _RELEVANCE = Domain("a relevance of 0 or more", lambda numbers: ANY_NUMBER.holds(numbers) & (numbers >= 0))
@@ -17,7 +17,7 @@ class GradedRelevance(MatrixMetric):
 
     key_domain = _RELEVANCE
 
-    def measure(self, submission: Submission, answers: Floats, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Floats, rows: Rows) -> Measure:
         return Gain(self, submission, answers, rows)
 
 

@@ -18,7 +18,7 @@ from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
 from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.metrics.scorer_pool import ScorerPool
 from gissa.predictions.settings import as_list
-from gissa.predictions.submission import Submission, Wanted
+from gissa.predictions.submission import MatchedPredictions, Wanted
 from gissa.predictions.tables.cells import is_number
 from gissa.predictions.tables.column import Column, Rows, take
 
@@ -98,7 +98,7 @@ class TableScorer(Metric[Frame]):
         are_unusable = all(word in MISSING_CELLS or _INFINITY.fullmatch(word) for word in words)
         return bool(words) and are_unusable and words.isdisjoint(self._solution.get(heading, {}).values())
 
-    def read(self, submission: Submission, rows: Rows) -> Frame:
+    def read(self, submission: MatchedPredictions, rows: Rows) -> Frame:
         frame = {heading: self._solution[heading] for heading in self._ids}
         for heading in (wanted.heading for wanted in self.wanted):
             column, own_rows = submission.answers[heading], submission.rows_for(rows)
@@ -122,14 +122,16 @@ class TableScorer(Metric[Frame]):
         )
         return float(self._score(solution, given, self._ids[-1]))
 
-    def measure(self, submission: Submission, answers: Frame, rows: Rows) -> Measure:
+    def measure(self, submission: MatchedPredictions, answers: Frame, rows: Rows) -> Measure:
         return Scored(self, submission, answers, rows)
 
 
 class Scored(Measure):
     """Its noise is measured at once, since the scorer's processes may be gone when a report is shown."""
 
-    def __init__(self, scorer: TableScorer, submission: Submission, answers: Frame, rows: Rows) -> None:
+    def __init__(
+        self, scorer: TableScorer, submission: MatchedPredictions, answers: Frame, rows: Rows
+    ) -> None:
         super().__init__(submission, rows)
         self.value = scorer.score(answers, rows)
         self._scorer, self._answers = scorer, answers

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gissa.errors import UserError
-from gissa.files import MIB, check_content, decode, open_input
+from gissa.files import MIB, check_size, decode, open_input
 
 MAX_BYTES = 128 * MIB
 MAX_LINE_BYTES = MIB
@@ -102,7 +102,7 @@ def _refuse_other_formats(name: str, content: bytes) -> None:
 
 
 def _check_size(name: str, content: bytes, limit: int) -> None:
-    check_content(name, content, limit)
+    check_size(name, content, limit)
     starts = range(0, len(content), MAX_LINE_BYTES)
     if any(_is_one_long_line(content[start : start + MAX_LINE_BYTES]) for start in starts):
         raise UserError(f"{name} has a line of over {MAX_LINE_BYTES:,} bytes, so it is no table.")

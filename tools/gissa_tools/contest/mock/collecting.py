@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gissa.problem import Task
+from gissa.problem import Problem
 from gissa_tools.contest.entries import Entry, LeftOut, Refusal, digests
 from gissa_tools.contest.mock.handins import HandIn, survey
 from gissa_tools.contest.mock.history import Attempt, History, Sighting, Slot
@@ -96,7 +96,7 @@ class _Collection:
         history.keep_sighting(entry.path, Sighting(state.stamp, *slot, content))
 
 
-def collect(folder: Path, tasks: Mapping[str, Task[Any]], history: History) -> list[LeftOut]:
+def collect(folder: Path, tasks: Mapping[str, Problem[Any]], history: History) -> list[LeftOut]:
     """Reads only the files that have changed. Gives those that are no attempts."""
     with history.turn("collecting", aloud=False):
         handins, students, left_out = survey(folder, tasks)
@@ -113,7 +113,7 @@ def collect(folder: Path, tasks: Mapping[str, Task[Any]], history: History) -> l
                 history.add_student(key, students[key])
             for handin, state in fresh:
                 try:
-                    collection.take(handin, state, tasks[handin.slot.problem].most_bytes)
+                    collection.take(handin, state, tasks[handin.slot.problem].max_submission_bytes)
                 except Refusal as refusal:
                     left_out.append(LeftOut(handin.entry.name, str(refusal)))
     return sorted(left_out)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gissa.catalogue import PROGRAM_DEFAULT, locate
-from gissa.files import spelled
+from gissa.files import display_name
 from gissa.sandbox.policy import Sandbox
 from gissa_tools.contest.mock.rules import RULES_FILE
 
@@ -65,7 +65,7 @@ def example(folder: Path, tasks: Path) -> dict[Path, str]:
         return _csv("id,price", [(flat.id, guess(flat)) for flat in test])
 
     runs_programs, prices = Sandbox("auto", []).complete, tasks / "prices"
-    place = json.dumps(f"../{spelled(tasks.name)}/prices", ensure_ascii=False)
+    place = json.dumps(f"../{display_name(tasks.name)}/prices", ensure_ascii=False)
     files = {
         prices / "task.yaml": _TASK,
         prices / "key.csv": _csv("id,price,Usage", key),

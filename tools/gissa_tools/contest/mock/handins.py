@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gissa.files import spelled
-from gissa.problem import Task
+from gissa.files import display_name
+from gissa.problem import Problem
 from gissa_tools.contest.entries import Entry, LeftOut, as_program, find_entries
 from gissa_tools.contest.mock.history import Slot
 from gissa_tools.contest.mock.rules import RULES_FILE, key_of
@@ -32,13 +32,13 @@ class Survey(NamedTuple):
     left_out: list[LeftOut]
 
 
-def _of_student(folder: Entry, tasks: Mapping[str, Task[Any]]) -> Iterator[HandIn | LeftOut]:
+def _of_student(folder: Entry, tasks: Mapping[str, Problem[Any]]) -> Iterator[HandIn | LeftOut]:
     student = key_of(folder.name)
     programs: dict[tuple[str, str], list[str]] = defaultdict(list)  # members, by problem and folder
     for member in folder.members or ():
         entry, (first, *below) = Entry(folder.root, f"{folder.path}/{member}"), member.split("/", 2)
         named = _NAME_AND_ENDING.fullmatch(first)
-        problem = key_of(spelled(first if below else named["name"] if named else ""))
+        problem = key_of(display_name(first if below else named["name"] if named else ""))
         if _TEMPORARY.search(member):
             continue
         if _CONFLICT.search(entry.path):
@@ -47,7 +47,7 @@ def _of_student(folder: Entry, tasks: Mapping[str, Task[Any]]) -> Iterator[HandI
             yield LeftOut(entry.name, "It is not named after a problem.")
         elif len(below) == 2 and task.takes_folders:
             programs[problem, f"{folder.path}/{first}/{below[0]}"].append(below[1])
-        elif task.accepts(member.rpartition("/")[2]):
+        elif task.accepts_file(member.rpartition("/")[2]):
             yield HandIn(Slot(student, problem), entry)
         else:
             yield LeftOut(entry.name, "The problem takes no such file.")
@@ -55,7 +55,7 @@ def _of_student(folder: Entry, tasks: Mapping[str, Task[Any]]) -> Iterator[HandI
         yield HandIn(Slot(student, problem), as_program(Entry(folder.root, path, tuple(members))))
 
 
-def survey(folder: Path, tasks: Mapping[str, Task[Any]]) -> Survey:
+def survey(folder: Path, tasks: Mapping[str, Problem[Any]]) -> Survey:
     """`tasks` are by their problem's key."""
     found = Survey([], {}, [])
     for entry in find_entries(folder):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gissa.errors import UserError
-from gissa.submission import Source
+from gissa.submission import Submission
 from gissa_tools.contest.ledger import Ledger
 from gissa_tools.contest.mock.rules import RULES_FILE, Written
 
@@ -129,9 +129,9 @@ class History(Ledger):
         query = "SELECT name, bytes FROM contents WHERE content = ? ORDER BY name"
         return dict(self._db.execute(query, [attempt.content]))
 
-    def source(self, attempt: Attempt) -> Source:
+    def source(self, attempt: Attempt) -> Submission:
         files = {name or attempt.file_name: data for name, data in self.files(attempt).items()}
-        return Source(Path(attempt.file_name), files)
+        return Submission(Path(attempt.file_name), files)
 
     def sightings(self) -> dict[str, Sighting]:
         """By path, including those that have gone."""

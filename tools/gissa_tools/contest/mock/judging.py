@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from gissa.problem import Task
-from gissa.render.progress import progress_line
+from gissa.problem import Problem
+from gissa.render.progress import show_progress
 from gissa.result import Mark
 from gissa_tools.contest.entries import LeftOut
 from gissa_tools.contest.ledger import Games
@@ -19,13 +19,13 @@ from gissa_tools.contest.mock.attempts import Status, choose, tally
 from gissa_tools.contest.mock.history import Attempt, History
 from gissa_tools.contest.mock.rules import Rules
 from gissa_tools.contest.mock.standings import Record, Standings, check_scale, placings_of, standings_on
-from gissa_tools.contest.problems import Problem
+from gissa_tools.contest.problems import ConfiguredProblem
 
 
 class _Examiner:
     """A task on one seed, and the marks that it has given."""
 
-    def __init__(self, task: Task[Any], marker: Marker, history: History) -> None:
+    def __init__(self, task: Problem[Any], marker: Marker, history: History) -> None:
         self.task, self._marker, self._history = task, marker, history
 
     @cached_property
@@ -43,7 +43,7 @@ class _Examiner:
             return None
         mark = marks.final if final else marks.public
         if mark.board not in ("", self.task.board):  # such as a practice set
-            theirs, ours = (self.task.describe(board)[0] for board in (mark.board, self.task.board))
+            theirs, ours = (self.task.describe_board(board)[0] for board in (mark.board, self.task.board))
             return refusal(self.task, f"It answers “{theirs}”, but the problem is “{ours}”.")
         return replace(mark, sha256=attempt.sha256)
 
@@ -52,7 +52,12 @@ class Jury:
     """Leaving its `with` block ends every program that still runs."""
 
     def __init__(
-        self, rules: Rules, problems: Mapping[str, Problem], history: History, marker: Marker, final: bool
+        self,
+        rules: Rules,
+        problems: Mapping[str, ConfiguredProblem],
+        history: History,
+        marker: Marker,
+        final: bool,
     ) -> None:
         self._rules, self._problems, self._history = rules, problems, history
         self._marker, self._final = marker, final
@@ -83,7 +88,7 @@ class Jury:
         return _Examiner(task, self._marker, self._history)
 
     @property
-    def tasks(self) -> dict[str, Task[Any]]:
+    def tasks(self) -> dict[str, Problem[Any]]:
         return {key: examiner.task for key, examiner in self._public.items()}
 
     def check(self) -> None:
@@ -126,6 +131,6 @@ class Jury:
         self._pending.sort(key=lambda each: (each[0].seen, each[0].problem))
         if not (jobs := [examiner.job(attempt) for attempt, examiner in self._pending]):
             return False
-        with progress_line("Judging", unit="attempts") as progress:
+        with show_progress("Judging", unit="attempts") as progress:
             self._marker.work(jobs, lambda done: progress(done, len(jobs)), seconds)
         return True

@@ -12,12 +12,12 @@ from msgspec import Meta, Struct
 from gissa.catalogue import bundled_problems, kind_of
 from gissa.config import bad_key, convert, read_yaml
 from gissa.errors import UserError
-from gissa.files import spelled
+from gissa.files import display_name
 from gissa.options import DEFAULTS, GRADING, RUNNING, Options, flag
 from gissa.outputs import protect
 from gissa.predictions.points import MostPoints
 from gissa_tools.contest.entries import lies_in
-from gissa_tools.contest.problems import Problem
+from gissa_tools.contest.problems import ConfiguredProblem
 
 RULES_FILE = "contest.yaml"
 _MOST_PROBLEMS = 50
@@ -47,7 +47,7 @@ class _File(Struct, forbid_unknown_fields=True):
 
 class ContestProblem(NamedTuple):
     name: str
-    problem: Problem
+    problem: ConfiguredProblem
     most_points: float | None  # in place of the task's own maximum
 
 
@@ -130,7 +130,7 @@ def _problem(name: str, written: str | dict[str, Any] | None, file: Path) -> Con
     options = _options(given, file, within)
     if unheeded := [option for option in options.chosen() if option not in kind_of(folder).OPTIONS]:
         raise bad_key(file, within, f"{flag(unheeded[0]).removeprefix('--')} does not apply to this problem")
-    return ContestProblem(name, Problem(folder, options), most)
+    return ContestProblem(name, ConfiguredProblem(folder, options), most)
 
 
 def parse_rules(written: Written, folder: Path) -> Rules:
@@ -144,7 +144,7 @@ def parse_rules(written: Written, folder: Path) -> Rules:
     if len(problems) < len(named):
         raise bad_key(file, "problems", "two have the same name, but for letter case")
     return Rules(
-        read.name or spelled(folder.resolve().name),
+        read.name or display_name(folder.resolve().name),
         problems,
         _deadline(read.deadline, file) if read.deadline else None,
         read.attempts,

@@ -18,15 +18,17 @@ from gissa_tools.contest.mock.rules import RULES_FILE, Rules, Written, parse_rul
 from gissa_tools.contest.mock.rulings import rule
 from gissa_tools.contest.mock.scoreboard import ATTEMPTS, ClassPage, Scoreboard
 from gissa_tools.contest.mock.standings import Standings
-from gissa_tools.contest.problems import Problem, require_seeded, share
-from gissa_tools.contest.request import RunRequest
-from gissa_tools.contest.results import GRADEBOOK, PAGE, Results
+from gissa_tools.contest.problems import ConfiguredProblem, require_seeded, share
+from gissa_tools.contest.request import LeaderboardRequest
+from gissa_tools.contest.results import GRADEBOOK, PAGE, ResultsFolder
 
 WATCHING = "watching"
 _REFRESH_SECONDS = 10
 
 
-def _rules_and_problems(written: Written, request: RunRequest) -> tuple[Rules, dict[str, Problem]]:
+def _rules_and_problems(
+    written: Written, request: LeaderboardRequest
+) -> tuple[Rules, dict[str, ConfiguredProblem]]:
     rules, options = parse_rules(written, request.folder), request.options
     problems = [listed.problem for listed in rules.problems.values()]
     if options.problem:
@@ -41,7 +43,7 @@ def _rules_and_problems(written: Written, request: RunRequest) -> tuple[Rules, d
 
 
 @contextmanager
-def open_history(request: RunRequest) -> Iterator[History]:
+def open_history(request: LeaderboardRequest) -> Iterator[History]:
     if lies_in(request.output, folder := request.folder):
         raise UserError(
             f"{request.output} is within the class's reach, and would hold the seeds and everyone's attempts;"
@@ -57,11 +59,11 @@ def open_history(request: RunRequest) -> Iterator[History]:
 
 
 class Contest:
-    def __init__(self, request: RunRequest, history: History) -> None:
+    def __init__(self, request: LeaderboardRequest, history: History) -> None:
         self.request, self.history = request, history
         self.written = rules_in_force(request.folder, history, request.accept_rules)
         self._marker = Marker(history, request.jobs, request.final)
-        self._results = Results(request.output, history, request.options.force, request.publish)
+        self._results = ResultsFolder(request.output, history, request.options.force, request.publish)
         if request.new_seed:
             self.secret_seed(new=True)
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from gissa.result import Mark, Result
-from gissa.views import Text, View, counted
+from gissa.result import Mark, Report
+from gissa.views import Text, View, pluralise
 from gissa_tools.contest.board_views import left_out_section
 from gissa_tools.contest.gradebook import Cell, as_spreadsheet
 from gissa_tools.contest.marking import JUDGE_ERROR
@@ -22,7 +22,7 @@ def _mark_fields(mark: Mark | None) -> dict[str, Any]:
     return {key: getattr(mark, key, None) for key in _MARK_KEYS}
 
 
-class ClassPage(Result):
+class ClassPage(Report):
     verdict = "AC"
 
     def __init__(self, standings: Standings) -> None:
@@ -34,11 +34,11 @@ class ClassPage(Result):
             yield from views.problem_sections(problem)
         yield from left_out_section(self._standings.left_out)
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         return {}  # only the coach gets JSON
 
 
-class Scoreboard(Result):
+class Scoreboard(Report):
     """For the coach. It too holds no private score before the final."""
 
     def __init__(self, standings: Standings, judged: int) -> None:
@@ -51,7 +51,7 @@ class Scoreboard(Result):
         yield from left_out_section(self._standings.left_out)
         counts = Counter(each.status for record in self._standings.records for each in record.tallied)
         kinds = "".join(f", {counts[status]:,} {status}" for status in Status if counts[status])
-        yield Text(f"{counted(counts.total(), 'attempt')} kept{kinds}; {self._judged:,} judged now.")
+        yield Text(f"{pluralise(counts.total(), 'attempt')} kept{kinds}; {self._judged:,} judged now.")
 
     def _attempts(self) -> Iterator[dict[str, Any]]:
         """With their public marks."""
@@ -74,7 +74,7 @@ class Scoreboard(Result):
             problems[problem.name] = chosen | _mark_fields(record.mark) | figures
         return {"scores": scores, "problems": problems}
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         standings = self._standings
         return {
             "name": self.title,

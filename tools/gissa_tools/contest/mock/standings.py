@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gissa.errors import UserError
 from gissa.predictions.points import FULL_POINTS
-from gissa.problem import Task
+from gissa.problem import Problem
 from gissa.result import Mark
 from gissa_tools.contest.boards import Board, board_of, ranks, rounded
 from gissa_tools.contest.entries import LeftOut
@@ -72,15 +72,15 @@ def _share(standing: float, best: float) -> float:
     return abs(best / standing)
 
 
-def check_scale(listed: ContestProblem, task: Task[Any]) -> None:
-    if listed.most_points and task.least_score is not None and not task.max_score:
+def check_scale(listed: ContestProblem, task: Problem[Any]) -> None:
+    if listed.most_points and task.min_score is not None and not task.max_score:
         raise UserError(f"{listed.name} has no highest score, so `max` cannot scale it; leave that out.")
 
 
-def standings_on(listed: ContestProblem, task: Task[Any], records: dict[str, Record]) -> ProblemStandings:
+def standings_on(listed: ContestProblem, task: Problem[Any], records: dict[str, Record]) -> ProblemStandings:
     marks = {student: record.mark for student, record in records.items() if record.mark}
     standings = {student: mark.standing for student, mark in marks.items() if mark.standing is not None}
-    relative = task.least_score is None or any(marks[student].score is None for student in standings)
+    relative = task.min_score is None or any(marks[student].score is None for student in standings)
     most: float | None
     if relative:
         most, best = listed.most_points or FULL_POINTS, max(standings.values(), default=0)

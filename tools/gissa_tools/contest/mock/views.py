@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from gissa.predictions.points import figure
-from gissa.views import Badge, Meter, Section, Table, Text, View, counted, points
+from gissa.views import Badge, Meter, Section, Table, Text, View, format_points, pluralise
 from gissa_tools.contest.board_views import board_section, digits_for, list_section, verdict_badge, why
 from gissa_tools.contest.mock.attempts import Status, Tallied
 from gissa_tools.contest.mock.standings import ProblemStandings, Standings
@@ -39,7 +39,7 @@ def _rules_in_words(standings: Standings) -> str:
     else:
         words = [f"Each student's {chosen} counts. These scores are public ones; the final may differ."]
     if rules.attempts:
-        words.append(f"Each student has {counted(rules.attempts, 'attempt')} a problem.")
+        words.append(f"Each student has {pluralise(rules.attempts, 'attempt')} a problem.")
     if rules.deadline:
         words.append(f"Deadline: {rules.deadline:%Y-%m-%d %H:%M %Z}.")
     for problem in standings.problems:
@@ -58,7 +58,7 @@ def totals(standings: Standings) -> Section:
     def cells(student: str) -> Iterator[str]:
         for problem in problems:
             record = problem.records.get(student)
-            yield points(problem.points.get(student, 0) if record and record.mark else None)
+            yield format_points(problem.points.get(student, 0) if record and record.mark else None)
 
     rows = [
         [rank, name, Meter(f"{total:,.{digits}f}", total, most), *cells(name)]
@@ -77,7 +77,11 @@ def _latest_row(student: str, latest: Tallied) -> list[object]:
     if not mark:
         status = Status.WAITING if status == Status.REPEATED else status
         return [student, "-", Badge("skipped", status.value, _MEANINGS[status]), seen, ""]
-    value = points(mark.score) if mark.score is not None or not mark.standing else figure(abs(mark.standing))
+    value = (
+        format_points(mark.score)
+        if mark.score is not None or not mark.standing
+        else figure(abs(mark.standing))
+    )
     return [student, value, verdict_badge(mark), seen, mark.reason]
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from gissa.errors import JudgeError, UserError, describe
-from gissa.problem import Task
+from gissa.problem import Problem
 from gissa.render.terminal import printable
-from gissa.result import Result
+from gissa.result import Report
 from gissa_tools.contest.entries import LeftOut
 from gissa_tools.contest.mock.collecting import collect
 from gissa_tools.contest.mock.history import History
@@ -38,7 +38,7 @@ class _Complaints:
 
 
 class _Collector(threading.Thread):
-    def __init__(self, contest: Contest, tasks: Mapping[str, Task[Any]], left_out: list[LeftOut]) -> None:
+    def __init__(self, contest: Contest, tasks: Mapping[str, Problem[Any]], left_out: list[LeftOut]) -> None:
         super().__init__(daemon=True)
         self._contest, self.tasks, self.left_out = contest, tasks, left_out
 
@@ -63,7 +63,7 @@ class _Collector(threading.Thread):
 
 
 class _Watch:
-    def __init__(self, contest: Contest, collector: _Collector, show: Callable[[Result], object]) -> None:
+    def __init__(self, contest: Contest, collector: _Collector, show: Callable[[Report], object]) -> None:
         self._contest, self._collector, self._show = contest, collector, show
         self._shown: Standings | None = None
         self._unwritten = _Complaints()
@@ -109,7 +109,7 @@ class _Watch:
         raise JudgeError("files are no longer being collected.")
 
 
-def watch(contest: Contest, show: Callable[[Result], object]) -> NoReturn:
+def watch(contest: Contest, show: Callable[[Report], object]) -> NoReturn:
     history, folder = contest.history, contest.request.folder
     with history.turn(WATCHING):
         with contest.jury() as jury:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from gissa.result import Result
+from gissa.result import Report
 from gissa.views import Text, View
 from gissa_tools.contest.board_views import board_section, left_out_section
 from gissa_tools.contest.boards import Board
@@ -16,7 +16,7 @@ _COUNTS = ("judged", "unchanged", "refused")
 _MARK_KEYS = ("verdict", "partly", "score", "figures", "reason", "detail", "sha256")
 
 
-class Leaderboard(Result):
+class Leaderboard(Report):
     """As the class sees it."""
 
     FOR_COACH = False
@@ -32,7 +32,7 @@ class Leaderboard(Result):
         if self.FOR_COACH:
             yield Text(", ".join(f"{self._counts[how]} {how}" for how in _COUNTS) + ".")
 
-    def fields(self) -> dict[str, Any]:
+    def json_fields(self) -> dict[str, Any]:
         boards = [
             {
                 "title": board.title,

@@ -9,31 +9,35 @@ from typing import Any
 from msgspec.structs import replace
 
 from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, locate
-from gissa.files import spelled
-from gissa.problem import Task
-from gissa.render.progress import progress_line
+from gissa.files import display_name
+from gissa.problem import Problem
+from gissa.render.progress import show_progress
 from gissa.result import Mark
-from gissa.submission import Source
+from gissa.submission import Submission
 from gissa_tools.contest.boards import Board, boards_of
 from gissa_tools.contest.entries import Entry, Refusal, digests
 from gissa_tools.contest.marking import Job, Marker, recipe_of, refusal
 from gissa_tools.contest.plain.leaderboard import CoachsLeaderboard, Leaderboard
 from gissa_tools.contest.plain.memory import ledger_folder, open_ledger
 from gissa_tools.contest.plain.sorting import sort_entries
-from gissa_tools.contest.problems import Problem, require_seeded, share
-from gissa_tools.contest.request import RunRequest
-from gissa_tools.contest.results import GRADEBOOK, PAGE, Results
+from gissa_tools.contest.problems import ConfiguredProblem, require_seeded, share
+from gissa_tools.contest.request import LeaderboardRequest
+from gissa_tools.contest.results import GRADEBOOK, PAGE, ResultsFolder
 
 
-def _problems(request: RunRequest) -> list[Problem]:
+def _problems(request: LeaderboardRequest) -> list[ConfiguredProblem]:
     options = request.options
     folders = locate(None, PROGRAM_DEFAULT), None if options.labels else locate(None, TABLE_DEFAULT)
-    problems = [Problem(locate(options.problem))] if options.problem else list(map(Problem, folders))
+    problems = (
+        [ConfiguredProblem(locate(options.problem))]
+        if options.problem
+        else list(map(ConfiguredProblem, folders))
+    )
     return share(options, problems, hidden=[request.folder, request.output])
 
 
 def _mark_all(
-    task: Task[Any], entries: Sequence[Entry], marker: Marker, counts: Counter[str]
+    task: Problem[Any], entries: Sequence[Entry], marker: Marker, counts: Counter[str]
 ) -> list[tuple[str, Mark]]:
     fingerprint = task.fingerprint()
     marked: list[tuple[str, Mark]] = []
@@ -42,7 +46,7 @@ def _mark_all(
     def jobs() -> Iterator[Job]:
         for entry in entries:
             try:
-                source = entry.read(task.most_bytes)
+                source = entry.read(task.max_submission_bytes)
             except Refusal as error:
                 marked.append((entry.name, refusal(task, str(error))))
                 counts["refused"] += 1
@@ -50,9 +54,9 @@ def _mark_all(
             sha256 = digests(source)
             recipe = recipe_of(fingerprint, entry.name, (list(source.files), sha256))
             read.append((entry.name, recipe, sha256))
-            yield Job(recipe, task, partial(Source, source.path, source.files))
+            yield Job(recipe, task, partial(Submission, source.path, source.files))
 
-    with marker, progress_line(f"Judging {task.name}", unit="entries") as progress:
+    with marker, show_progress(f"Judging {task.name}", unit="entries") as progress:
         marker.work(jobs(), lambda done: progress(done + len(marked), len(entries)))
     for name, recipe, sha256 in read:
         marks = marker.marks(recipe)
@@ -62,13 +66,13 @@ def _mark_all(
     return marked
 
 
-def _entered(request: RunRequest, problems: Sequence[Problem]) -> list[Problem]:
+def _entered(request: LeaderboardRequest, problems: Sequence[ConfiguredProblem]) -> list[ConfiguredProblem]:
     with ExitStack() as opened:
         shares, _ = sort_entries(request, [opened.enter_context(problem.open()) for problem in problems])
     return [problem for problem, entries in zip(problems, shares, strict=True) if entries]
 
 
-def secret_seed(request: RunRequest) -> int:
+def secret_seed(request: LeaderboardRequest) -> int:
     """None is drawn for a folder that has no use for one."""
     problems, folder = _problems(request), ledger_folder(request.folder)
     require_seeded(problems)
@@ -81,7 +85,7 @@ def secret_seed(request: RunRequest) -> int:
         return ledger.secret_seed("public", request.new_seed)
 
 
-def run(request: RunRequest) -> CoachsLeaderboard:
+def run(request: LeaderboardRequest) -> CoachsLeaderboard:
     problems = _problems(request)
     if request.new_seed:
         require_seeded(problems)
@@ -92,7 +96,7 @@ def run(request: RunRequest) -> CoachsLeaderboard:
         shares, left_out = sort_entries(request, tasks)
         ledger = opened.enter_context(open_ledger(ledger_folder(request.folder)))
         opened.enter_context(ledger.turn("judging"))
-        results = Results(request.output, ledger, request.options.force, request.publish)
+        results = ResultsFolder(request.output, ledger, request.options.force, request.publish)
         results.check([PAGE, GRADEBOOK])
         request.output.mkdir(parents=True, exist_ok=True)  # now, so that a bad place fails early
         marker = Marker(ledger, request.jobs, final=True)
@@ -103,7 +107,7 @@ def run(request: RunRequest) -> CoachsLeaderboard:
                 task = problem.open(ledger.secret_seed("public", request.new_seed))
             with task:
                 boards += boards_of(task, _mark_all(task, entries, marker, counts))
-        shown = spelled(request.folder.resolve().name), boards, left_out, counts
+        shown = display_name(request.folder.resolve().name), boards, left_out, counts
         report = CoachsLeaderboard(*shown)
         results.write({PAGE: Leaderboard(*shown).to_html().encode(), GRADEBOOK: report.gradebook()})
     return report

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gissa.errors import UserError
-from gissa.problem import Task
+from gissa.problem import Problem
 from gissa_tools.contest.entries import Entry, LeftOut, as_program, find_entries
-from gissa_tools.contest.request import RunRequest
+from gissa_tools.contest.request import LeaderboardRequest
 from gissa_tools.contest.results import GRADEBOOK, PAGE
 
 
@@ -20,7 +20,9 @@ def _entries(folder: Path, whole_folders: bool) -> Iterator[Entry]:
             yield from (Entry(entry.root, path) for path in entry.files.values())
 
 
-def sort_entries(request: RunRequest, tasks: Sequence[Task[Any]]) -> tuple[list[list[Entry]], list[LeftOut]]:
+def sort_entries(
+    request: LeaderboardRequest, tasks: Sequence[Problem[Any]]
+) -> tuple[list[list[Entry]], list[LeftOut]]:
     """For each task, the entries that no earlier one takes; and those that none takes."""
     folder, output, options = request.folder.resolve(), request.output, request.options
     own = [output, output / PAGE, output / GRADEBOOK, options.labels, options.train, options.vocabulary]
@@ -35,7 +37,7 @@ def sort_entries(request: RunRequest, tasks: Sequence[Task[Any]]) -> tuple[list[
     for entry in _entries(request.folder, whole_folders=all(task.takes_folders for task in tasks)):
         if entry.path in ignored:
             continue
-        takers = (n for n, task in enumerate(tasks) if any(map(task.accepts, entry.files)))
+        takers = (n for n, task in enumerate(tasks) if any(map(task.accepts_file, entry.files)))
         if f"{entry.path}/".startswith(aside):
             left_out.append(LeftOut(entry.name, "It lies among the coach's files."))
         elif entry.fault:

@@ -17,13 +17,13 @@ from gissa.options import GAMES, Options
 from gissa.outputs import check_writable, write_output
 from gissa.render.terminal import table
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.commands.options import task_options
+from gissa_tools.commands.options import problem_options
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.bench import methods
 from gissa_tools.hotorcold.build import build
 from gissa_tools.hotorcold.friend import prepare
 from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
-from gissa_tools.hotorcold.problem import HotOrCold
+from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.simulator import Outcome, Player, Simulator
 from gissa_tools.vectors.table import Table
 
@@ -75,8 +75,8 @@ def _judged_rows(knowledge: Table, options: Options) -> dict[str, Row]:
         for player in "writeup", "default":
             path = Path(folder, f"{player}.py")
             path.write_bytes(build(player, knowledge.words, lambda: knowledge))
-            with HotOrCold(PACKAGE, replace(options, explain=False, keep=False)) as task:
-                judged = task.assess_aloud(task.read(path))
+            with HotOrColdProblem(PACKAGE, replace(options, explain=False, keep=False)) as task:
+                judged = task.judge_with_progress(task.read(path))
             rows[player] = {
                 "groups": [100 * (group.score or 0) / (group.max_score or 1) for group in judged.groups],
                 "verdicts": [group.verdict for group in judged.groups],
@@ -104,7 +104,7 @@ def _as_text(results: dict[str, dict[str, Row]]) -> str:
 
 
 @click.command("hotorcold")
-@task_options(*GAMES, "jobs")
+@problem_options(*GAMES, "jobs")
 @click.option(
     "--knowledge", default=INDEPENDENT, metavar="independent|all|VECTORS", help="As for gissa build."
 )

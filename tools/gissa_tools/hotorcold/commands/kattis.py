@@ -14,14 +14,14 @@ from gissa.programs.packing.breakdown import breakdown, size_table
 from gissa.render.terminal import printable
 from gissa.render.text import as_lines
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.commands.options import show, task_options
+from gissa_tools.commands.options import problem_options, show
 from gissa_tools.fetching.local import sources_folder
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import SIZE_LIMIT, build
 from gissa_tools.hotorcold.knowledge import ALL, gather
 from gissa_tools.hotorcold.matrix import judge_matrix
 from gissa_tools.hotorcold.panel import PANEL
-from gissa_tools.hotorcold.problem import HotOrCold
+from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.upload import advice, as_on_kattis, vocabulary_doubts
 
 
@@ -33,7 +33,7 @@ from gissa_tools.hotorcold.upload import advice, as_on_kattis, vocabulary_doubts
 @click.option(
     "--knowledge", multiple=True, metavar="NAME|VECTORS", help="Blend in more, such as cc.sv.300. Repeatable."
 )
-@task_options("sources", "friend", "seed", "groups", "jobs", "sandbox", "force")
+@problem_options("sources", "friend", "seed", "groups", "jobs", "sandbox", "force")
 def command(word_list: Path, output: Path, knowledge: tuple[str, ...], options: Options) -> int:
     """Build the strongest player for the contest's VOCABULARY, estimate its score, and say what to upload.
 
@@ -47,7 +47,7 @@ def command(word_list: Path, output: Path, knowledge: tuple[str, ...], options: 
     if output.suffix != ".py":
         raise UserError(f"{output} must end in .py, as Kattis and the judge expect.")
     check_writable(output, options.force)
-    HotOrCold(PACKAGE, options)  # a mistake should not wait for the build
+    HotOrColdProblem(PACKAGE, options)  # a mistake should not wait for the build
     if folder := sources_folder(options.sources):
         os.environ["GISSA_SOURCES"] = str(folder)  # the judge's friends look there too
     if not set(words) <= set(vocabulary.read(None)):

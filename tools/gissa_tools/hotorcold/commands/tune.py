@@ -2,7 +2,7 @@
 
 import click
 
-from gissa.render.progress import progress_line
+from gissa.render.progress import show_progress
 from gissa_tools.hotorcold import named, tuning, vocabulary
 from gissa_tools.hotorcold.build import stored_vectors
 from gissa_tools.hotorcold.knowledge import ALL, INDEPENDENT, gather
@@ -31,7 +31,7 @@ def command(friends: tuple[str, ...], steps: int, seed: int) -> None:
     independent = stored_vectors(gather([INDEPENDENT], words))
     pairings.append(tuning.Pairing(independent, named.resolve(DEFAULT_FRIEND, words)))
     before = after = tuning.constants()
-    with progress_line("Tuning", unit="steps") as progress:
+    with show_progress("Tuning", unit="steps") as progress:
         for done, found in enumerate(tuning.tune(pairings, steps, seed), 1):
             after = found
             progress(done, steps)

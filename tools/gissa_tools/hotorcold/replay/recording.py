@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from gissa.errors import UserError
-from gissa.files import spelled
-from gissa.kattis.judgement import Report
+from gissa.files import display_name
+from gissa.kattis.judgement import Judgement
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_tools.hotorcold.friend import Setup, prepare
 from gissa_tools.hotorcold.rounds import GUESSES_FILE, ROUNDS_FILE
@@ -54,7 +54,7 @@ class Recording(Struct, frozen=True, kw_only=True):
         return setup
 
 
-def record(report: Report, feedback: Path, friend: Setup) -> Recording:
+def record(report: Judgement, feedback: Path, friend: Setup) -> Recording:
     """`feedback` holds a copy of each case's feedback folder."""
     cases = []
     for case in report.root.all_cases():
@@ -64,12 +64,12 @@ def record(report: Report, feedback: Path, friend: Setup) -> Recording:
         rounds = case.feedback.get(ROUNDS_FILE, "")
         cases.append(RecordedCase(case.name, case.verdict, case.message, planned, number, rounds, guesses))
     return Recording(
-        submission=spelled(report.submission),
+        submission=display_name(report.submission),
         path=bytes(Path(report.submission).resolve()),
         time=time.time(),
         verdict=report.verdict,
         score=report.score or 0,
-        friend=spelled(friend.friend_name),
+        friend=display_name(friend.friend_name),
         table=None if friend.table_path == FRIEND_TABLE else bytes(friend.table_path.absolute()),
         seed=None if friend.seed is None else str(friend.seed),
         fingerprint=friend.fingerprint,

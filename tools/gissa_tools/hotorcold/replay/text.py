@@ -7,7 +7,7 @@ from math import log
 import click
 
 from gissa.render.terminal import coloured, printable, table
-from gissa.views import Badge, counted
+from gissa.views import Badge, pluralise
 from gissa_tools.hotorcold.replay.recording import Recording
 from gissa_tools.hotorcold.replay.review import Played, Review, Step, milestones
 
@@ -64,7 +64,7 @@ def _steps(review: Review, whole: bool) -> list[str]:
 
 
 def round_as_text(recording: Recording, played: Played, review: Review, whole: bool) -> str:
-    count = counted(len(review.guesses), "guess", "guesses")
+    count = pluralise(len(review.guesses), "guess", "guesses")
     outcome = f"Unfinished after {count}." if review.score is None else f"{count}, {review.score:.2f} points."
     seed = f", seed {recording.seed}" if recording.seed else ""
     heading = [

@@ -10,7 +10,7 @@ from gissa.kattis.format.folders import program_of, programs_in
 from gissa.kattis.format.legacy.data import Inherited, read_data
 from gissa.kattis.format.metadata import Descriptive, Metadata, PackageLimits
 from gissa.kattis.format.reading import Reading
-from gissa.submission import entries
+from gissa.submission import visible_entries
 
 VERSIONS = ("legacy", "legacy-icpc")
 _MODES = ("score", "interactive", "multi-pass")
@@ -75,7 +75,7 @@ def read(content: dict[str, Any], file: Path) -> Reading:
     if kind == "custom" and not validators:
         raise bad_key(file, "validation", "needs a program in output_validators/")
     for unused in ("output_validator", "static_validator", *(() if validators else ["output_validators"])):
-        if entries(root / unused):
+        if visible_entries(root / unused):
             notes.append(f"{unused}/ is not used, by `validation` and the format version in problem.yaml.")
     flags = tuple(problem.validator_flags.split())
     inherited = Inherited(validators, "score" in modes, flags, _overrides(problem.grading))

@@ -15,7 +15,7 @@ from gissa.kattis.format.reading import Reading
 from gissa.kattis.format.testdata import KnownOutput
 from gissa.kattis.format.v2025.data import DataReader
 from gissa.kattis.format.v2025.settings import as_list
-from gissa.submission import entries
+from gissa.submission import visible_entries
 
 FINAL = "2025-09"
 VERSIONS = (FINAL, "2025-09-draft", "2023-07-draft", "2023-07")
@@ -140,7 +140,7 @@ def read(content: dict[str, Any], file: Path) -> Reading:
         reader = DataReader(root / "data", metadata.scoring, validator, static_validator, constants, notes)
         (data, known_outputs), grader = reader.read(), None
         by_case = version == FINAL or metadata.scoring or (root / "submissions/submissions.yaml").exists()
-    if not grader and entries(root / "graders"):
+    if not grader and visible_entries(root / "graders"):
         notes.append("graders/ is not used: this format scores a group by its `score_aggregation`.")
     if static_validator and not any(case.static for case in data.cases()):
         notes.append("static_validator/ is not used, since no group has a `static_validation_score`.")
