@@ -1,4 +1,4 @@
-"""What every kind of task must do. A new kind adds one entry to KINDS."""
+"""What every kind of problem must do. A new kind adds one entry to KINDS."""
 
 import json
 from pathlib import Path
@@ -6,9 +6,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from gissa.catalogue import open_problem
+from gissa.catalogue import choose_problem
 from gissa.errors import UserError
-from gissa.options import Options
 from gissa.submission import Submission
 from gissa_problems.buzz import PRACTICE
 from gissa_tools.hotorcold import standins, vocabulary
@@ -85,7 +84,7 @@ KINDS = {
 
 @pytest.fixture(scope="module", params=KINDS)
 def kind(request, tmp_path_factory):
-    """The task, its options, and the paths and the results of the three submissions."""
+    """The problem, a function that opens it again, and the paths and the results of the three submissions."""
     keywords, files, ending, submissions = KINDS[request.param]
     folder = tmp_path_factory.mktemp("task")
     paths = [Path(name + ending) for name in ("good", "worse", "broken")]
@@ -94,9 +93,15 @@ def kind(request, tmp_path_factory):
         for name, text in (files | dict(zip(paths, submissions, strict=True))).items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text, encoding="utf-8")
-        options = Options.parse(keywords | {"explain": False})
-        with open_problem(options) as task:
-            yield task, options, paths, [task.judge(task.read(path)) for path in paths]
+        choices = {**keywords, "explain_failures": False}
+        definition = choose_problem(choices.pop("problem", None), choices, "hotorcold")
+        with definition.open(choices) as task:
+            yield (
+                task,
+                lambda **more: definition.open(choices | more),
+                paths,
+                [task.judge(task.read(path)) for path in paths],
+            )
 
 
 def test_a_better_submission_ranks_higher_and_a_broken_one_fails(kind):
@@ -141,8 +146,8 @@ def test_content_alone_decides_the_result(kind):
 
 
 def test_the_fingerprint_outlasts_the_task(kind):
-    task, options, *_ = kind
-    with open_problem(options) as again:
+    task, reopen, *_ = kind
+    with reopen() as again:
         assert again.fingerprint() == task.fingerprint()
 
 
@@ -164,7 +169,7 @@ def test_a_check_tells_the_good_from_the_broken(kind):
 
 
 def test_an_option_that_it_would_not_heed_is_refused(kind):
-    task, options, *_ = kind
-    foreign = {"metric": "mae"} if "groups" in task.OPTIONS else {"groups": ("1",)}
+    task, reopen, *_ = kind
+    foreign = {"metric": "mae"} if task.options.accepts_option("groups") else {"groups": ("1",)}
     with pytest.raises(UserError, match="does not apply"):
-        open_problem(msgspec.structs.replace(options, **foreign))
+        reopen(**foreign)

@@ -4,7 +4,9 @@ from gissa.errors import JudgeError, UserError
 
 __all__ = ["JudgeError", "UserError", "grade", "judge"]
 
-TYPE_CHECKING = False  # the launcher starts through this file, and has no time to import typing
+# The sandbox's launcher process imports this file too, and it must start quickly. So the API is imported
+# only when it is first used, and we do not import `typing` just for this constant.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gissa.api import grade, judge
 else:

@@ -1,164 +1,175 @@
-"""Judging, grading, checking and comparing, each written once for every task."""
+"""Judging, grading and comparing. The command line and the Python API both come through here."""
 
+import inspect
 import io
-from collections.abc import Sequence
-from os import PathLike
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from msgspec.structs import replace
-
-from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, default_for, open_problem
+from gissa.catalogue import DEFAULT_FOR_PREDICTIONS, DEFAULT_FOR_PROGRAMS, choose_problem
 from gissa.comparison import Comparison
-from gissa.errors import UserError, describe, raising_machine_faults
-from gissa.extras import explaining_extras
-from gissa.files import inputs, tracking_inputs
-from gissa.options import Options, SandboxMode
-from gissa.outputs import check_writable, protect
-from gissa.result import Report, Result
+from gissa.errors import UserError, explaining_errors
+from gissa.files import OutputWriter
+from gissa.options import Choices, Options, PackageOptions, TaskOptions
+from gissa.problem import Problem, ProblemDefinition
+from gissa.result import Result
 from gissa.submission import Submission
 
-File = str | PathLike[str]
+File = str | os.PathLike[str]
+_FRAME_FILE_NAME = "frame.csv"
 
 
 class DataFrame(Protocol):
-    """One of pandas or of polars."""
+    """A data frame of pandas or of polars."""
 
     @property
     def columns(self) -> Any: ...
 
 
-def _as_csv(frame: Any) -> Submission:
-    if hasattr(frame, "write_csv"):  # polars
-        return Submission(Path("frame.csv"), {"frame.csv": frame.write_csv().encode()})
-    if not hasattr(frame, "to_csv"):
+def _frame_as_submission(frame: Any) -> Submission:
+    csv = io.BytesIO()
+    if hasattr(frame, "write_csv"):  # It is from polars.
+        frame.write_csv(csv)
+    elif hasattr(frame, "to_csv"):
+        import pandas
+
+        # Any index but the default one may hold the ids.
+        frame.to_csv(csv, index=any(frame.index.names) or not isinstance(frame.index, pandas.RangeIndex))
+    else:
         raise UserError(f"a submission is a file's path or a data frame, not {type(frame).__name__}.")
-    text = io.BytesIO()
-    import pandas
-
-    # Any index but the default one may hold the ids.
-    frame.to_csv(text, index=any(frame.index.names) or not isinstance(frame.index, pandas.RangeIndex))
-    return Submission(Path("frame.csv"), {"frame.csv": text.getvalue()})
+    return Submission(Path(_FRAME_FILE_NAME), {_FRAME_FILE_NAME: csv.getvalue()})
 
 
-def judge_submission(submission: File | DataFrame, options: Options, default: str) -> Result:
-    with open_problem(options, default) as task:
-        is_file = isinstance(submission, str | PathLike)
-        source = task.read(Path(submission)) if is_file else _as_csv(submission)  # type: ignore[arg-type]
-        result: Result = task.judge_with_progress(source)
-        return result
+def _check_page(page: Path | None, problem: Problem[Any], submissions: Sequence[Submission]) -> list[Path]:
+    """Refuse a page that could not be saved, before the slow work. Return the inputs that it must spare."""
+    inputs = problem.input_paths() + [path for each in submissions for path in each.input_paths]
+    if page:
+        OutputWriter(problem.options.force, inputs).check(page)
+    return [path.expanduser().absolute() for path in inputs]
 
 
-def check(submission: Path, options: Options, run: bool = True) -> Report:
-    with open_problem(options, default_for(submission)) as task:
-        return task.check(submission, run)
+def judge_submission(
+    file_or_frame: File | DataFrame, definition: ProblemDefinition, choices: Choices, page: Path | None = None
+) -> Result:
+    """Open a problem and judge one submission. `page` is where the caller means to save the result."""
+    with definition.open(choices) as problem:
+        if isinstance(file_or_frame, str | os.PathLike):
+            submission = problem.read(Path(file_or_frame))
+        else:
+            submission = _frame_as_submission(file_or_frame)
+        input_paths = _check_page(page, problem, [submission])
+        result: Result = problem.judge_with_progress(submission)
+    result.input_paths = input_paths
+    return result
 
 
 def _are_identical(a: Submission, b: Submission) -> bool:
-    """A single file may have any name, but its ending chooses the language."""
+    """Single files may have different names, but not different endings, which choose the language."""
     if len(a.files) == len(b.files) == 1:
         return a.path.suffix == b.path.suffix and list(a.files.values()) == list(b.files.values())
     return a.files == b.files
 
 
-def compare(a: Path, b: Path, options: Options, seeds: int = 1) -> Comparison:
-    """The first games are those of `judge` with these options; the rest use the seeds that follow."""
-    if not options.problem and default_for(a) != default_for(b):
-        raise UserError("name two programs or two CSVs, not one of each.")
-    options, first = replace(options, explain=False), options.seed or 0
-    results: tuple[list[Result], list[Result]] = [], []
-    remaining_seeds = [options.seed, *range(first + 1, first + seeds)]
+def compare_submissions(
+    path_a: Path,
+    path_b: Path,
+    definition: ProblemDefinition,
+    choices: Choices,
+    seed_count: int = 1,
+    page: Path | None = None,
+) -> Comparison:
+    """Judge two submissions on the same games, cases or rows.
+
+    The first games are those that `judge` would play with these choices. Further ones use the next seeds.
+    """
+    choices = {**choices, "explain_failures": False}
+    first_seed = choices.get("seed", 0)
+    later_seeds = list(range(first_seed + 1, first_seed + seed_count))
+    results_a: list[Result] = []
+    results_b: list[Result] = []
     while True:
-        with open_problem(replace(options, seed=remaining_seeds.pop(0)), default_for(a)) as task:
-            if seeds > 1 and "seed" not in task.OPTIONS:
-                raise UserError(f"--seeds does not apply to {task.name}, whose data is fixed.")
-            sources = task.read(a), task.read(b)
-            for runs, source in zip(results, sources, strict=True):
-                runs.append(task.judge_with_progress(source))
-            if not remaining_seeds or any(runs[-1].verdict == "CE" for runs in results):
-                comparison = task.compare(*results)  # The task is still open, since this may call its scorer.
-                if _are_identical(*sources):
-                    comparison.mark_identical()
-                return comparison
+        with definition.open(choices) as problem:
+            if later_seeds and not definition.accepts_option("seed"):
+                raise UserError(f"--seeds does not apply to {problem.name}, whose data is fixed.")
+            a, b = problem.read(path_a), problem.read(path_b)
+            input_paths = _check_page(page, problem, [a, b])
+            results_a.append(problem.judge_with_progress(a))
+            results_b.append(problem.judge_with_progress(b))
+            did_not_compile = "CE" in (results_a[-1].verdict, results_b[-1].verdict)
+            if did_not_compile or not later_seeds:
+                # The problem must still be open, since comparing may call its scorer.
+                comparison = problem.compare(results_a, results_b)
+                break
+        choices = {**choices, "seed": later_seeds.pop(0)}
+    if _are_identical(a, b):
+        comparison.mark_identical()
+    comparison.input_paths = input_paths
+    return comparison
 
 
-def _call(submission: File | DataFrame, html: File | None, default: str, /, **keywords: Any) -> Result:
-    try:
-        options = Options.parse(keywords)
-        with explaining_extras(), raising_machine_faults(), tracking_inputs():
-            path = Path(submission) if isinstance(submission, str | PathLike) else None
-            protect(path, options.labels, options.train, options.test, options.vocabulary)
-            if html:
-                check_writable(Path(html), options.force)
-            result = judge_submission(submission, options, default)
-            result.inputs = inputs()
-        if html:
-            result.save(Path(html), options.force)
-    except OSError as error:
-        raise UserError(describe(error)) from None
+def _is_given(value: object) -> bool:
+    return value is not None and not (isinstance(value, tuple | list) and not value)
+
+
+def _judge_and_save(
+    submission: File | DataFrame, problem: File | None, default: str, html: File | None, options: Choices
+) -> Result:
+    choices = {name: value for name, value in options.items() if _is_given(value)}
+    page = Path(html) if html else None
+    with explaining_errors():
+        definition = choose_problem(os.fspath(problem) if problem else None, choices, default)
+        result = judge_submission(submission, definition, choices, page)
+        if page:
+            result.save(page, force=choices.get("force", False))
     return result
 
 
 def judge(
-    submission: File,
-    *,
-    problem: File | None = None,
-    groups: Sequence[int | str] = (),
-    seed: int | None = None,
-    friend: File | None = None,
-    vocabulary: File | None = None,
-    runtime: File = "python",
-    slowdown: float = 1,
-    libraries: Sequence[str] = (),
-    time_limit: float | None = None,
-    jobs: int | None = None,
-    sandbox: SandboxMode = "auto",
-    transcripts: File | None = None,
-    html: File | None = None,
-    force: bool = False,
+    submission: File, *, problem: File | None = None, html: File | None = None, **options: Any
 ) -> Result:
     """Run a program or a notebook on a problem, which is Hotter or Colder unless `problem` names another.
 
-    The keywords are the options of `gissa judge`. The result has a `verdict` and a `score`. A program that
-    fails gets a verdict such as TLE; a mistake in the call raises `gissa.UserError`.
+    The keywords are the options of `gissa judge`. A problem may take more: Hotter or Colder takes `seed`,
+    `friend` and `vocabulary`. The result has a `verdict` and a `score`. A program that fails gets a verdict
+    such as TLE, and a mistake in the call raises `gissa.UserError`.
 
         gissa.judge("submission.py", groups=[1], seed=7).score
     """
-    keywords = locals().copy()
-    return _call(keywords.pop("submission"), keywords.pop("html"), PROGRAM_DEFAULT, **keywords)
+    return _judge_and_save(submission, problem, DEFAULT_FOR_PROGRAMS, html, options)
 
 
 def grade(
-    submission: File | DataFrame,
-    *,
-    problem: File | None = None,
-    labels: File | None = None,
-    metric: str | None = None,
-    id: str | Sequence[str] = (),
-    answer: str | Sequence[str] = (),
-    positive: str | int | None = None,
-    train: File | None = None,
-    test: File | None = None,
-    baseline: float | None = None,
-    committee: float | None = None,
-    best: float | None = None,
-    runtime: File = "python",
-    slowdown: float = 1,
-    libraries: Sequence[str] = (),
-    time_limit: float | None = None,
-    sandbox: SandboxMode = "auto",
-    html: File | None = None,
-    force: bool = False,
+    submission: File | DataFrame, *, problem: File | None = None, html: File | None = None, **options: Any
 ) -> Result:
-    """Score predictions, in a file or a frame, against `labels`, on `problem`, or on the bundled one.
+    """Score predictions, in a file or a data frame, against `labels`, on `problem`, or on What's the Buzz.
 
     The keywords are the options of `gissa grade`. The result has the metric's `value`, and `points` if the
-    task has a scale. Both are None if its `verdict` is "invalid"; printing it says why. A mistake in the
-    call raises `gissa.UserError`.
+    task has a scale. Both are None if the `verdict` is "invalid", and printing the result says why. A mistake
+    in the call raises `gissa.UserError`.
 
         gissa.grade(frame, labels="key.csv", metric="rmse").value
     """
-    id, answer = ([names] if isinstance(names, str) else names for names in (id, answer))
-    positive = None if positive is None else str(positive)
-    keywords = locals().copy()
-    return _call(keywords.pop("submission"), keywords.pop("html"), TABLE_DEFAULT, **keywords)
+    # For convenience, one column needs no list around it, and a class may be given as a number.
+    for name in ("id", "answer"):
+        if isinstance(options.get(name), str):
+            options[name] = [options[name]]
+    if options.get("positive") is not None:
+        options["positive"] = str(options["positive"])
+    return _judge_and_save(submission, problem, DEFAULT_FOR_PREDICTIONS, html, options)
+
+
+def _show_options_in_signature(function: Callable[..., Result], options_type: type[Options]) -> None:
+    """List each option as a keyword of the function, so that `help` shows it and notebooks complete it."""
+    *named, other_options = inspect.signature(function).parameters.values()
+    defaults = options_type()
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(defaults, name))
+        for name in options_type.flags()
+    ]
+    signature = inspect.signature(function).replace(parameters=[*named, *keywords, other_options])
+    function.__signature__ = signature  # type: ignore[attr-defined]
+
+
+_show_options_in_signature(judge, PackageOptions)
+_show_options_in_signature(grade, TaskOptions)

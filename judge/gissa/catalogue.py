@@ -1,77 +1,108 @@
-"""Finding the task that `--problem` names. Each kind is imported only when it is needed."""
+"""Finding the problem that `--problem` names: a registered problem by its name, or any other by its path."""
 
-from importlib.util import find_spec
+from functools import cache
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gissa.errors import UserError
-from gissa.options import Options
-from gissa.outputs import protect
-from gissa.problem import Problem
+from gissa.options import Choices, PackageOptions, TaskOptions
+from gissa.problem import Problem, ProblemDefinition
+from gissa.submission import OTHER_DATA_ENDINGS, TABLE_ENDINGS
 
-PROGRAM_DEFAULT, TABLE_DEFAULT = "hotorcold", "buzz"
-_PACKAGE = "gissa.kattis.problem:PackageTask"
-_PREDICTION = "gissa.predictions.task:PredictionTask"
-# By the file that marks a folder as one.
-_KINDS = {"problem.yaml": _PACKAGE, "task.yaml": _PREDICTION}
-# The bundled problems that add to their kind.
-EXTENDED = {
-    PROGRAM_DEFAULT: "gissa_tools.hotorcold.problem:HotOrCold",
-    TABLE_DEFAULT: "gissa_tools.buzz.problem:Buzz",
-}
-_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".zip")
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
 
+ENTRY_POINT_GROUP = "gissa.problems"
+DEFAULT_FOR_PROGRAMS = "hotorcold"
+DEFAULT_FOR_PREDICTIONS = "buzz"
 
-def _is_problem(folder: Path) -> bool:
-    return any((folder / marker).is_file() for marker in _KINDS)
+# The file that makes a folder a problem of each kind.
+_PACKAGE_FILE = "problem.yaml"
+_TASK_FILE = "task.yaml"
 
 
-def bundled_problems() -> dict[str, Path]:
-    spec = find_spec("gissa_problems")
-    assert spec and spec.origin
-    folders = sorted(Path(spec.origin).resolve().parent.iterdir())
-    return {folder.name: folder for folder in folders if _is_problem(folder)}
+# Each kind of problem is imported only when it is opened, so that grading a file starts quickly.
+def _open_package(folder: Path, options: PackageOptions) -> Problem[Any]:
+    from gissa.kattis.problem import PackageProblem
+
+    return PackageProblem(folder, options)
 
 
-def locate(problem: str | None, default: str = PROGRAM_DEFAULT) -> Path:
-    """Find a bundled problem by its name, or the user's own by the path of its folder or its settings."""
-    bundled = bundled_problems()
-    if not problem:
-        return bundled[default]
-    path = Path(problem)
-    if problem in bundled:
-        if _is_problem(path) and not path.samefile(bundled[problem]):
+def _open_task(folder: Path | None, options: TaskOptions) -> Problem[Any]:
+    from gissa.predictions.task import PredictionTask
+
+    return PredictionTask(folder, options)
+
+
+TASK_FROM_LABELS = ProblemDefinition(None, TaskOptions, _open_task)
+
+
+@cache
+def _entry_points() -> "EntryPoints":
+    from importlib.metadata import entry_points
+
+    return entry_points(group=ENTRY_POINT_GROUP)
+
+
+def registered_problem(name: str) -> ProblemDefinition | None:
+    """Return the problem that is registered under this name, if there is one and its code is installed."""
+    if name not in _entry_points().names:
+        return None
+    try:
+        definition: ProblemDefinition = _entry_points()[name].load()
+    except ModuleNotFoundError:
+        return None
+    return definition
+
+
+def registered_problems() -> dict[str, ProblemDefinition]:
+    definitions = {name: registered_problem(name) for name in sorted(_entry_points().names)}
+    return {name: definition for name, definition in definitions.items() if definition}
+
+
+def problem_at(path: Path) -> ProblemDefinition:
+    """Define the problem in a folder, or in the zip file of a package."""
+    if path.is_file():
+        return ProblemDefinition(path, PackageOptions, _open_package)
+    registered = registered_problem(path.resolve().name)
+    if registered and registered.folder and path.samefile(registered.folder):
+        return registered
+    if (path / _PACKAGE_FILE).is_file():
+        return ProblemDefinition(path, PackageOptions, _open_package)
+    if (path / _TASK_FILE).is_file():
+        return ProblemDefinition(path, TaskOptions, _open_task)
+    raise UserError(f"{path} is not a problem: name the folder that holds {_PACKAGE_FILE} or {_TASK_FILE}.")
+
+
+def find_problem(name_or_path: str) -> ProblemDefinition:
+    """Find the problem that a user has named."""
+    path = Path(name_or_path)
+    if registered := registered_problem(name_or_path):
+        is_also_a_folder = (path / _PACKAGE_FILE).is_file() or (path / _TASK_FILE).is_file()
+        if is_also_a_folder and problem_at(path) != registered:
             raise UserError(
-                f"{problem} names both a bundled problem and your own folder;"
-                f" write ./{problem} for yours, or {bundled[problem]} for the bundled one."
+                f"{path} names both a bundled problem and your own folder;"
+                f" write ./{path} for yours, or {registered.folder} for the bundled one."
             )
-        return bundled[problem]
+        return registered
     if not path.exists():
-        raise UserError(f"there is no problem {problem}; name {', '.join(bundled)} or a problem's folder.")
-    return path.parent if path.name in _KINDS else path
+        names = ", ".join(registered_problems())
+        advice = f"name {names} or a problem's folder" if names else "name a problem's folder"
+        raise UserError(f"there is no problem {name_or_path}; {advice}.")
+    return problem_at(path.parent if path.name in (_PACKAGE_FILE, _TASK_FILE) else path)
 
 
-def kind_of(folder: Path | None) -> type[Problem[Any]]:
-    """With no folder, a task is made from `--labels`."""
-    if folder is None:
-        name = _PREDICTION
-    elif folder.is_file():  # a zipped package
-        name = _PACKAGE
-    elif folder.resolve() in bundled_problems().values() and folder.resolve().name in EXTENDED:
-        name = EXTENDED[folder.resolve().name]
-    elif not (name := next((kind for marker, kind in _KINDS.items() if (folder / marker).is_file()), "")):
-        raise UserError(f"{folder} is not a problem: name the folder that holds {' or '.join(_KINDS)}.")
-    kind: type[Problem[Any]] = resolve_name(name)
-    return kind
+def choose_problem(name_or_path: str | None, choices: Choices, default: str) -> ProblemDefinition:
+    """Choose the problem that `--problem` names, or else the task of `--labels`, or else the default."""
+    if name_or_path:
+        return find_problem(name_or_path)
+    if "labels" in choices:
+        return TASK_FROM_LABELS
+    if definition := registered_problem(default):
+        return definition
+    raise UserError(f"the default problem, {default}, is not installed; name a problem's folder.")
 
 
-def default_for(submission: Path) -> str:
-    return TABLE_DEFAULT if submission.suffix.lower() in _TABLE_ENDINGS else PROGRAM_DEFAULT
-
-
-def open_problem(options: Options, default: str = PROGRAM_DEFAULT) -> Problem[Any]:
-    """The task of `--problem`, else that of `--labels`, else the default."""
-    folder = locate(options.problem, default) if options.problem or not options.labels else None
-    protect(folder)
-    return kind_of(folder)(folder, options)
+def default_problem_for(submission: Path) -> str:
+    holds_data = submission.name.lower().endswith((*TABLE_ENDINGS, *OTHER_DATA_ENDINGS))
+    return DEFAULT_FOR_PREDICTIONS if holds_data else DEFAULT_FOR_PROGRAMS

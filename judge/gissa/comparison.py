@@ -9,8 +9,6 @@ from gissa.intervals import Estimate
 from gissa.result import PARTLY, Report
 from gissa.views import Badge, Figure, Meter, Summary, Text, View
 
-MOST_SEEDS = 100
-
 
 def gap_fields(gap: Estimate | None) -> dict[str, Any] | None:
     return {"difference": gap.value, "interval": gap.interval} if gap else None

@@ -1,57 +1,63 @@
-"""Reading users' text and writing results: every command does both through here."""
+"""Reading the user's files, and writing files so that nothing is lost. Every command does both here."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 
 from gissa.errors import UserError
 
-KIB, MIB = 1 << 10, 1 << 20
-_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
-_inputs: ContextVar[set[Path]] = ContextVar("inputs")
+KIB = 1 << 10
+MIB = 1 << 20
+_SUPPORTED_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
+_PRIVATE_MODE = 0o600
+_DEFAULT_MODE = 0o666  # The user's umask narrows this.
+# Python holds each byte of a file name that is not valid UTF-8 as one of these surrogates.
+_UNDECODED_BYTE = "[\udc80-\udcff]"
 
 
-@contextmanager
-def tracking_inputs(known: Iterable[Path] = ()) -> Iterator[None]:
-    """Collect the paths that one command or one call of the API reads, so that it replaces none of them."""
-    token = _inputs.set(set(known))
-    try:
-        yield
-    finally:
-        _inputs.reset(token)
+def cache_dir() -> Path:
+    """The folder for downloads, compiled programs and recorded runs. `GISSA_CACHE` moves it."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("GISSA_CACHE") or user_cache_path("gissa"))
 
 
-def inputs() -> set[Path]:
-    """The paths that have been read within `tracking_inputs`."""
-    return _inputs.get(set())
+def data_dir() -> Path:
+    """The folder for what cannot be made again. If `GISSA_CACHE` is set, that folder serves for both."""
+    from platformdirs import user_data_path
+
+    return Path(os.environ.get("GISSA_CACHE") or user_data_path("gissa"))
+
+
+def display_name(path: str | Path) -> str:
+    """Return a path as printable text. Older Windows and zip tools write names in Latin-1, not in UTF-8."""
+    return re.sub(_UNDECODED_BYTE, lambda match: os.fsencode(match[0]).decode("latin-1"), str(path))
 
 
 def open_input(path: Path) -> BufferedReader:
-    """A user's file, which must exist."""
+    """Open a file that the user named, with a clear error if it is missing or is a folder."""
     if path.is_dir():
         raise UserError(f"{path} is a folder; name a file.")
     if not path.exists():
         raise UserError(f"{path} does not exist; check the name and the folder.")
-    inputs().add(path.resolve())
     return path.open("rb")
 
 
-def check_size(name: str | Path, content: bytes, limit: int) -> None:
-    """It must hold something, and be at most `limit` bytes."""
+def check_size(name: str | Path, content: bytes, max_bytes: int) -> None:
+    """Refuse a file that is empty or too large."""
     if not content:
         raise UserError(f"{name} is empty; was it saved?")
-    if len(content) > limit:
-        raise UserError(f"{name} is over the limit of {limit:,} bytes for this kind of file.")
+    if len(content) > max_bytes:
+        raise UserError(f"{name} is over the limit of {max_bytes:,} bytes for this kind of file.")
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     with open_input(path) as file:
-        content = file.read(limit + 1)
-    check_size(path, content, limit)
+        content = file.read(max_bytes + 1)
+    check_size(path, content, max_bytes)
     return content
 
 
@@ -64,25 +70,49 @@ def decode(content: bytes, name: str | Path) -> tuple[str, str]:
     # This follows a byte order mark, or else takes the first encoding in which the whole file is valid.
     # Statistical detectors misread short files, and a misread class is a wrong score.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    if decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters:
+    if decoded.original_encoding not in _SUPPORTED_ENCODINGS or decoded.contains_replacement_characters:
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
     return decoded.unicode_markup or "", decoded.original_encoding
 
 
-def read_text(path: Path, limit: int) -> str:
-    return decode(read_bytes(path, limit), path)[0]
-
-
-def display_name(path: str | Path) -> str:
-    """A file's name as text. Bytes that are not UTF-8 are those of an older Windows or zip tool."""
-    return re.sub("[\udc80-\udcff]", lambda byte: os.fsencode(byte[0]).decode("latin-1"), str(path))
+def read_text(path: Path, max_bytes: int) -> str:
+    text, _encoding = decode(read_bytes(path, max_bytes), path)
+    return text
 
 
 def file_digest(path: Path) -> bytes:
+    """The SHA-256 digest of a file's content."""
     import hashlib
 
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
+
+
+def walk_files(path: Path) -> list[Path]:
+    """Every file under a folder, in order and following links. A file stands for itself."""
+    if not path.is_dir():
+        return [path]
+    found = (Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
+    return sorted(file for file in found if file.is_file())
+
+
+def file_stamp(path: Path) -> tuple[int, int, int]:
+    """A value that changes whenever a file is changed, and that is far cheaper to get than its digest.
+
+    The time of the last status change is included because a copying tool can set the modification time back.
+    """
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def tree_stamp(path: Path) -> list[tuple[str, tuple[int, int, int]]]:
+    """A value that changes whenever a file under `path` is changed, added or removed."""
+    return [(str(file), file_stamp(file)) for file in walk_files(path.resolve())]
+
+
+def tree_digest(path: Path) -> list[tuple[str, bytes]]:
+    """Like `tree_stamp`, but from names and content alone, so that a copy elsewhere has the same value."""
+    return [(str(file.relative_to(path)), file_digest(file)) for file in walk_files(path)]
 
 
 @contextmanager
@@ -90,7 +120,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` if the block succeeds, so `path` is never half written."""
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}; name a file.")
-    path = path.resolve()  # write through a symlink, not over it
+    path = path.resolve()  # If the path is a link, we replace the file that it leads to and keep the link.
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.urandom(4).hex()}.{path.name}")
     try:
@@ -100,22 +130,78 @@ def atomic_path(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_bytes(path: Path, data: bytes, private: bool = False) -> None:
-    """Write a file atomically. Only its owner can read a `private` one."""
+def write_bytes(path: Path, content: bytes, private: bool = False) -> None:
+    """Write a file atomically. A `private` file can be read only by its owner."""
     with atomic_path(path) as temporary:
-        temporary.touch(0o600 if private else 0o666)
-        temporary.write_bytes(data)
+        temporary.touch(_PRIVATE_MODE if private else _DEFAULT_MODE)
+        temporary.write_bytes(content)
 
 
-def cache_dir() -> Path:
-    """Where downloads, compiled programs and recorded runs are kept. `GISSA_CACHE` moves it."""
-    from platformdirs import user_cache_path
+class OutputWriter:
+    """Writes the files that a user asks for, under two rules.
 
-    return Path(os.environ.get("GISSA_CACHE") or user_cache_path("gissa"))
+    1. An input of the command is never replaced, not even with `force`.
+    2. The user's own work is replaced only with `force`.
+
+    To tell our files from the user's, we keep a receipt in the cache for each file that we write, with the
+    digest of its content. A file that the user has edited since then counts as theirs.
+    """
+
+    def __init__(self, force: bool, inputs: Iterable[Path | None] = ()) -> None:
+        """`inputs` are the files and folders that the command reads. None stands for one not given."""
+        self._force = force
+        self._inputs: list[Path] = []
+        self.protect(inputs)
+
+    def protect(self, inputs: Iterable[Path | None]) -> None:
+        """Add to the inputs."""
+        self._inputs += [path.expanduser() for path in inputs if path]
+
+    def check(self, path: Path) -> None:
+        """Refuse a path that may not be written. A command calls this before slow work, to fail early."""
+        if path.is_dir():
+            raise UserError(f"{path} is a folder; name a file.")
+        if not path.exists():
+            return
+        if _is_among(path, self._inputs):
+            raise UserError(
+                f"{path} is an input of this command, so it is never replaced; name another file."
+            )
+        if not self._force and not _is_as_we_wrote_it(path):
+            raise UserError(
+                f"{path} exists and is not as gissa wrote it; choose another name, or pass --force."
+            )
+
+    def write(self, path: Path, content: bytes) -> None:
+        self.check(path)
+        write_with_receipt(path, content)
 
 
-def data_dir() -> Path:
-    """Where gissa keeps what cannot be made again. Whoever sets `GISSA_CACHE` has it all in that folder."""
-    from platformdirs import user_data_path
+def write_with_receipt(path: Path, content: bytes, private: bool = False) -> None:
+    """Write a file, and remember that we wrote it. The caller has checked that it may be replaced."""
+    write_bytes(path, content, private)
+    with suppress(OSError):  # Without a receipt, the worst that happens is that the user must pass --force.
+        write_bytes(_receipt_of(path), file_digest(path))
 
-    return Path(os.environ.get("GISSA_CACHE") or user_data_path("gissa"))
+
+def _receipt_of(path: Path) -> Path:
+    import hashlib
+
+    return cache_dir() / "written" / hashlib.sha256(bytes(path.resolve())).hexdigest()
+
+
+def _is_as_we_wrote_it(path: Path) -> bool:
+    receipt = _receipt_of(path)
+    return path.is_file() and receipt.exists() and receipt.read_bytes() == file_digest(path)
+
+
+def _is_among(path: Path, inputs: Sequence[Path]) -> bool:
+    """True if the file is one of the inputs under any name, such as a link or another letter case.
+
+    If an input is a folder, every file in it counts, except the files that gissa wrote there.
+    """
+    places = [path]
+    if not _receipt_of(path).exists():
+        places += [*path.resolve().parents, *path.absolute().parents]
+    existing = [given for given in inputs if os.path.exists(given)]
+    return any(place.samefile(given) for place in places for given in existing)

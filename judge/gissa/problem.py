@@ -1,47 +1,43 @@
-"""The one idea that every command is written on: a task takes a submission and gives a result."""
+"""The idea that every command is built on: a problem takes a submission and gives a result.
+
+There are two kinds of problem: a Kattis package (`gissa.kattis`) and a prediction task (`gissa.predictions`).
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.options import COMMON, Options, flag
+from gissa.options import BaseOptions, Choices, Options, flag_spelling
 from gissa.render.progress import Progress, ignore_progress, show_progress
 from gissa.result import Report, Result
 from gissa.submission import Submission, read_submission
 
-A = TypeVar("A", bound=Result)
+ResultType = TypeVar("ResultType", bound=Result)
 
 
-class Starter(NamedTuple):
-    """A short solution and its data, for a student to edit."""
+class Problem(ABC, Generic[ResultType]):
+    """A problem that is open and ready to judge submissions.
 
-    names: tuple[str, ...]
-    files: Callable[[], dict[str, bytes]]  # by those names; making them may take minutes
-    command: str  # that tries it, in its folder
+    Threads may share it. Leaving its `with` block ends every process that it started.
+    """
 
-
-class Problem(ABC, Generic[A]):
-    """Threads may share a task. Leaving its `with` block ends every process that it started."""
-
-    OPTIONS: ClassVar[Sequence[str]] = COMMON  # the fields of Options that it heeds; others are refused
-
-    name: str  # as --problem names it
-    title: str  # as people do
+    name: str  # The name that --problem takes.
+    title: str  # The name that people use.
     max_score: float | None = None
-    min_score: float | None = None  # that of a submission which cannot be scored
-    max_submission_bytes: int  # a larger submission is not worth reading
-    board = ""  # as in Mark: that of its main key, where it has several
-    takes_folders = False  # whether a folder can be one submission
+    min_score: float | None = None  # What a submission gets if it cannot be scored.
+    max_submission_bytes: int  # A contest does not even read a larger submission.
+    takes_folders = False  # True if a whole folder can be one submission.
+    board = ""  # If the problem has several keys, the `Mark.board` of the main one.
 
     def __init__(self, folder: Path | None, options: Options) -> None:
-        """`folder` holds the task, unless the options alone describe it."""
-        self.options, self._resources = options, ExitStack()
-        if unheeded := [name for name in options.chosen() if name not in self.OPTIONS]:
-            raise UserError(f"{flag(unheeded[0])} does not apply to {folder.name if folder else '--labels'}.")
+        """`folder` is None if the options alone describe the problem, as `--labels` does."""
+        self.options = options
+        self._folder = folder
+        self._resources = ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -49,48 +45,94 @@ class Problem(ABC, Generic[A]):
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
+    def input_paths(self) -> list[Path]:
+        """The files and folders that the problem reads, and that no output may replace."""
+        paths = self.options.input_paths()
+        return [self._folder, *paths] if self._folder else paths
+
     @abstractmethod
     def accepts_file(self, file_name: str) -> bool:
-        """Whether a file of this name is meant for it."""
+        """True if a file with this name can be a submission to this problem."""
 
     def read(self, path: Path) -> Submission:
-        """The user's own submission, vetted."""
+        """Read the user's own submission from disk, and refuse it if it does not suit this problem."""
         if path.is_dir() and not self.takes_folders:
             raise UserError(f"{path} is a folder; name a file.")
-        submission = self._read(path)
+        submission = self._read_files(path)
         self.require_suitable(submission)
         return submission
 
-    def _read(self, path: Path) -> Submission:
+    def _read_files(self, path: Path) -> Submission:
         return read_submission(path)
 
+    @abstractmethod
     def require_suitable(self, submission: Submission) -> None:
-        """Raise a UserError if it is not one for this task, before any slow work."""
+        """Raise a UserError, before any slow work, if the submission is not meant for this problem."""
 
     @abstractmethod
-    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> A:
-        """Any fault of a vetted submission is a verdict."""
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> ResultType:
+        """Run or grade a suitable submission. If it fails, that is the result's verdict, not an exception."""
 
-    def judge_with_progress(self, submission: Submission, remark: str = "") -> A:
-        """With its progress on stderr."""
+    def judge_with_progress(self, submission: Submission, remark: str = "") -> ResultType:
+        """Judge a submission, and show the progress on stderr."""
         with show_progress(f"Judging {submission.path} {remark}".strip()) as progress:
             return self.judge(submission, progress)
 
     @abstractmethod
     def check(self, path: Path, run: bool = True) -> Report:
-        """Whether the real contest would take this file."""
+        """Say whether the real contest would take this file."""
 
     @abstractmethod
-    def compare(self, a: Sequence[A], b: Sequence[A]) -> Comparison:
-        """Two submissions' results, seed by seed, set side by side."""
+    def compare(self, a: Sequence[ResultType], b: Sequence[ResultType]) -> Comparison:
+        """Compare two submissions. Each has one result for each seed that was played."""
 
     @abstractmethod
     def fingerprint(self) -> str:
-        """Changes with all but the submission that can change a result. A broken task fails here."""
+        """Return a digest of everything that can change a result, apart from the submission itself.
+
+        A stored mark is valid while the fingerprint stays the same. This raises if the problem is broken.
+        """
 
     @abstractmethod
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
-        """The title of a leaderboard and the notes under it, fit for a class to see."""
+        """Return the title of a leaderboard and the notes under it. A whole class may see both."""
 
-    def starter(self) -> Starter | None:
-        return None
+
+class StarterFiles(NamedTuple):
+    """A short solution and its data, for a student to edit."""
+
+    names: tuple[str, ...]
+    make: Callable[[], dict[str, bytes]]  # Returns the content for each name. This may take minutes.
+    command: str  # The command that tries the solution, from inside its folder.
+    input_paths: Sequence[Path] = ()
+
+
+class Starter(NamedTuple):
+    """What `gissa starter` needs to know in order to write a problem's short solution."""
+
+    options_type: type[BaseOptions]
+    prepare: Callable[[Any], StarterFiles]  # Takes an instance of `options_type`.
+
+
+class ProblemDefinition(NamedTuple):
+    """A problem that has been found but not opened: where it lies, and which options it takes.
+
+    A distribution offers a problem by name through an entry point in the group `gissa.problems`, whose
+    value is a ProblemDefinition. Every command may load it, so keep slow imports inside `create`.
+    """
+
+    folder: Path | None
+    options_type: type[Options]
+    create: Callable[[Any, Any], Problem[Any]]  # Takes the folder, and an instance of `options_type`.
+    starter: Starter | None = None
+
+    def accepts_option(self, name: str) -> bool:
+        return self.options_type.accepts_option(name)
+
+    def open(self, choices: Choices) -> Problem[Any]:
+        """Open the problem. An option that it does not take is refused, and never silently ignored."""
+        for name in choices:
+            if not self.accepts_option(name):
+                problem = self.folder.name if self.folder else "--labels"
+                raise UserError(f"{flag_spelling(name)} does not apply to {problem}.")
+        return self.create(self.folder, self.options_type.from_choices(choices))

@@ -1,77 +1,82 @@
-"""What a task gives for a submission. Text, JSON and pages are all made from it."""
+"""Reports, and the result of judging one submission. Text, JSON and pages are all made from a report."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
-from gissa.files import inputs, tracking_inputs
-from gissa.outputs import write_output
+from gissa.files import OutputWriter
 from gissa.render.text import as_text
 from gissa.views import Badge, View
 
 JSON_FORMAT = 1
-PARTLY = "partly"  # the colour of a badge that is neither a pass nor a failure
-INVALID = "invalid"  # the verdict of what cannot be scored at all
+
+# The verdicts of a program. `gissa.views.VERDICT_NAMES` spells them out.
+Verdict = Literal["AC", "WA", "TLE", "MLE", "OLE", "RTE", "CE", "JE"]
+INVALID = "invalid"  # The verdict of a submission that cannot be scored at all, such as a malformed table.
+PARTLY = "partly"  # Not a verdict, but the colour of a badge that is neither a pass nor a failure.
+
+EXIT_ACCEPTED = 0
+EXIT_FAILED = 1
+EXIT_JUDGE_ERROR = 3
 
 
 def first_failure(verdicts: Iterable[str], otherwise: str = "AC") -> str:
-    """A judge error outranks the others, since it is no fault of the submission's."""
+    """Return the first verdict that is not AC. JE comes first, since the submission is not to blame."""
     failures = [verdict for verdict in verdicts if verdict != "AC"]
-    return "JE" if "JE" in failures else next(iter(failures), otherwise)
+    if "JE" in failures:
+        return "JE"
+    return failures[0] if failures else otherwise
 
 
 class Report(ABC):
-    """Prints as the terminal's report, shows as a page in a notebook, and gives its JSON by `to_dict`."""
+    """What a command shows. It prints as text, shows as a page in a notebook, and gives JSON by `to_dict`."""
 
-    verdict: str  # AC, WA, TLE and so on, or `invalid`
-    score: float | None = None  # the points, if the task gives any
-    value: float | None = None  # what they are worked out from: a metric's value, or else the score
-    title: str  # such as the submission's name
-    subtitle: str = ""  # such as the task's
+    verdict: str
+    title: str  # Usually the submission's name.
+    subtitle: str = ""  # Usually the problem's name.
     notes: Sequence[str] = ()
-    inputs: Iterable[Path] = ()  # the files that it was made from, which `save` never replaces
-    refresh_seconds: int = 0  # how often its page loads itself again; 0 is never
-    mask: Callable[[str], str] | None = None  # rewrites its page, to hide words that a class should not see
-
-    @property
-    def points(self) -> float | None:
-        """The score, by the name that prediction tasks give it."""
-        return self.score
+    input_paths: Sequence[Path] = ()  # The files that the report was made from, which `save` never replaces.
+    refresh_seconds: int = 0  # How often the page reloads itself; 0 means never.
+    mask: Callable[[str], str] | None = None  # Rewrites the page, to hide words that a class should not see.
 
     @property
     def badge(self) -> Badge | None:
-        """The outcome in a word or two, for the top of a page."""
+        """The conclusion in a word or two, for the top of the page."""
         return None
 
     @property
     def exit_status(self) -> int:
-        return {"AC": 0, "JE": 3}.get(self.verdict, 1)
+        if self.verdict == "AC":
+            return EXIT_ACCEPTED
+        return EXIT_JUDGE_ERROR if self.verdict == "JE" else EXIT_FAILED
 
     @abstractmethod
     def views(self) -> Iterable[View]:
-        """What both a terminal and a page show."""
+        """The views that both the terminal and the page show."""
 
     def details(self) -> Iterable[View]:
-        """What only a page shows, after the views."""
+        """Further views that only the page shows."""
         return ()
 
     @abstractmethod
     def json_fields(self) -> dict[str, Any]:
-        """The keys of its JSON that are not common to all results."""
+        """The keys of the JSON, except `format` and `notes`, which every report has."""
 
     def to_json(self) -> bytes:
-        fields = {"format": JSON_FORMAT, **self.json_fields(), "notes": self.notes}
-        return msgspec.json.encode(fields)
+        return msgspec.json.encode({"format": JSON_FORMAT, **self.json_fields(), "notes": self.notes})
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         return msgspec.json.decode(self.to_json(), type=dict[str, Any])
 
+    def to_text(self, colour: bool = False) -> str:
+        return as_text(self.title, self.subtitle, self.views(), self.notes, colour)
+
     def to_html(self) -> str:
-        """A whole page, which holds no script and fetches nothing."""
+        """Return a whole page, which holds no script and fetches nothing."""
         from gissa.render.page import as_page
 
         views = [*self.views(), *self.details()]
@@ -79,39 +84,44 @@ class Report(ABC):
         return self.mask(page) if self.mask else page
 
     def save(self, page: str | Path, force: bool = False) -> None:
-        """Write the page, as `--html` does."""
-        with tracking_inputs([*inputs(), *self.inputs]):
-            write_output(Path(page), self.to_html().encode(), force)
-
-    def to_text(self, colour: bool = False) -> str:
-        return as_text(self.title, self.subtitle, self.views(), self.notes, colour)
+        """Write the page to a file, as `--html` does."""
+        OutputWriter(force, self.input_paths).write(Path(page), self.to_html().encode())
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
+        """Jupyter calls this to show the report as the value of a cell."""
         from gissa.render.page import framed
 
         return framed(self.to_html())
 
 
 class Mark(msgspec.Struct, frozen=True, kw_only=True):
-    """A result as a row of a leaderboard. It is stored as it is, so its fields are a format."""
+    """A result reduced to one row of a leaderboard. Marks are stored, so these fields are a file format."""
 
     verdict: str
-    partly: bool = False  # whether it was accepted although a part of it failed
+    partly: bool = False  # True if the submission was accepted although a part of it failed.
     score: float | None = None
-    standing: float | None = None  # what it is ranked by, highest first; None leaves it unranked
-    figures: dict[str, int | float] = {}  # by column
-    reason: str = ""  # fit for the whole class to see
-    detail: str = ""  # for the coach alone: it may hold answers, or whatever the program chose to write
-    board: str = ""  # its key, where a task has several
-    sha256: str = ""
+    standing: float | None = None  # The number that ranks the row, highest first. None leaves it unranked.
+    figures: dict[str, int | float] = {}  # Further numbers to show, by the heading of their column.
+    reason: str = ""  # Why the submission failed, in words that the whole class may see.
+    detail: str = ""  # For the coach alone, since it may hold answers, or anything that the program wrote.
+    board: str = ""  # Which leaderboard the row belongs on, if the problem has several keys.
+    sha256: str = ""  # The digest of the submission, which shows copies.
 
 
 class Result(Report):
-    """The result of one submission."""
+    """The report on one submission to one problem."""
+
+    score: float | None = None  # The points, if the problem gives any.
+    value: float | None = None  # The metric's value that the points come from. For a program, its score.
+
+    @property
+    def points(self) -> float | None:
+        """The score, under the name that prediction tasks use for it."""
+        return self.score
 
     @abstractmethod
     def to_mark(self, final: bool = True) -> Mark:
-        """Unless it is `final`, only what the task's public part shows."""
+        """Unless the mark is `final`, it shows only what the public part of the problem gives."""

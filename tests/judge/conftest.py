@@ -4,7 +4,7 @@ import pytest
 
 from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.submission import read_submission
 
 # Sends the numbers 1 to 3 and wants each doubled, then nothing more.
@@ -74,7 +74,7 @@ def run(write):
 
     def judge_text(package, code, name="program.py", validator_flags=(), feedback=None, **options):
         source = read_submission(write("programs", {name: code}) / name)
-        with Judge(load_package(package), Options(**options), validator_flags, feedback) as judge:
+        with Judge(load_package(package), PackageOptions(**options), validator_flags, feedback) as judge:
             return judge.judge(source)
 
     return judge_text

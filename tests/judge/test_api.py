@@ -52,7 +52,8 @@ def test_a_mistake_is_a_user_error(submission, keywords, part):
 @pytest.mark.parametrize("name", ["judge", "grade"])
 def test_the_keywords_are_the_commands_options(name):
     options = {parameter.name for parameter in cli.get_command(None, name).params} - {"file", "as_json"}
-    assert options == inspect.signature(getattr(api, name)).parameters.keys() - {"submission"}
+    keywords = inspect.signature(getattr(api, name)).parameters.keys() - {"submission", "options"}
+    assert options | {"jobs"} == keywords
 
 
 def test_importing_it_imports_nothing_else():

@@ -10,7 +10,7 @@ import pytest
 from gissa.errors import UserError
 from gissa.files import cache_dir, data_dir
 from gissa.sandbox.policy import Permissions, Sandbox
-from gissa.userdata import user_folder
+from gissa.storage import data_subfolder
 
 FILES = {"a.json": "first", "class/seed.json": "second", "class/marks/b.json": "third"}
 
@@ -29,19 +29,19 @@ def old(home):
 
 
 def test_everything_moves_and_stays_private(old):
-    new = user_folder("things")
+    new = data_subfolder("things")
     assert (new, content(new), old.exists()) == (data_dir() / "things", FILES, False)
     assert new.stat().st_mode & 0o077 == 0
 
 
 def test_with_gissa_cache_nothing_moves(old, monkeypatch):
     monkeypatch.setenv("GISSA_CACHE", str(old.parent))
-    assert (user_folder("things"), content(old)) == (old, FILES)
+    assert (data_subfolder("things"), content(old)) == (old, FILES)
 
 
 def test_several_runs_at_once(old):
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda _: content(user_folder("things")), range(8))) == [FILES] * 8
+        assert list(pool.map(lambda _: content(data_subfolder("things")), range(8))) == [FILES] * 8
 
 
 @pytest.mark.parametrize(("module", "step"), [(shutil, "copyfileobj"), (Path, "replace"), (Path, "unlink")])
@@ -56,8 +56,8 @@ def test_an_interrupted_move_is_finished_later(old, monkeypatch, module, step, c
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(module, step, interrupt)
-        user_folder("things")
-    assert (content(user_folder("things")), old.exists()) == (FILES, False)
+        data_subfolder("things")
+    assert (content(data_subfolder("things")), old.exists()) == (FILES, False)
 
 
 def test_a_read_only_cache_is_copied_once(old, monkeypatch):
@@ -66,35 +66,35 @@ def test_a_read_only_cache_is_copied_once(old, monkeypatch):
             raise PermissionError
 
     monkeypatch.setattr(Path, "unlink", refuse)  # permissions would not stop root
-    new = user_folder("things")
+    new = data_subfolder("things")
     assert content(new) == content(old) == FILES
     (new / "a.json").write_text("replaced")
     os.remove(new / "class/seed.json")
-    assert content(user_folder("things")) == {"a.json": "replaced", "class/marks/b.json": "third"}
+    assert content(data_subfolder("things")) == {"a.json": "replaced", "class/marks/b.json": "third"}
 
 
 def test_a_name_clash_keeps_both(old, capsys):
     (data_dir() / "things").mkdir(parents=True)
     (data_dir() / "things/a.json").write_text("newer")
-    assert content(user_folder("things")) == FILES | {"a.json": "newer", "a-2.json": "first"}
+    assert content(data_subfolder("things")) == FILES | {"a.json": "newer", "a-2.json": "first"}
     assert "kept as a-2.json" in capsys.readouterr().err
 
 
 def test_a_folder_that_the_user_linked_in_is_left_whole(old, home):
     old.symlink_to(old.rename(home / "synced"))
-    assert content(user_folder("things")) == content(home / "synced") == FILES
+    assert content(data_subfolder("things")) == content(home / "synced") == FILES
 
 
 def test_a_data_folder_that_cannot_be_written(old):
     data_dir().parent.mkdir(parents=True)
     data_dir().touch()
     with pytest.raises(UserError, match="set GISSA_CACHE"):
-        user_folder("things")
+        data_subfolder("things")
     assert content(old) == FILES
 
 
 def test_the_sandbox_hides_the_data_folder(old, home):
-    secret = user_folder("things").resolve() / "a.json"
+    secret = data_subfolder("things").resolve() / "a.json"
     (home / "open.txt").touch()
     jail = Sandbox("auto", []).jail([str(home)], [], Permissions())
     if jail is None:

@@ -74,3 +74,15 @@ def test_compare_counts_the_points_of_failed_cases(gissa, tmp_path, aggregation,
     found = json.loads(gissa(*command, "--json", cwd=tmp_path).stdout)["gap"]
     assert (found and found["difference"]) == gap
     assert said in gissa(*command, cwd=tmp_path).stdout
+
+
+def test_a_report_script_imports_its_type_as_released_templates_do(gissa, tmp_path):
+    assert gissa("new", "problem", tmp_path / "number").returncode == 0
+    (tmp_path / "number/report.py").write_text(
+        "from gissa.running.report import Report\n"
+        "from gissa.views import Text\n"
+        "def views(report: Report):\n"
+        "    return [Text(f'{len(report.root.all_cases())} games: {isinstance(report, Report)}')]\n"
+    )
+    program = tmp_path / "number/submissions/accepted/halve.py"
+    assert "7 games: True" in gissa("judge", program, "--problem", tmp_path / "number").stdout

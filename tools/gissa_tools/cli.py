@@ -1,129 +1,141 @@
-"""The `gissa` command: finds the subcommand, and turns failures into one line and an exit status."""
+"""The `gissa` command. It finds the subcommand, and turns each failure into one line and an exit status."""
 
 import atexit
 import gc
+import pkgutil
 import sys
-from importlib import import_module
-from typing import Any
+from typing import NamedTuple
 
 import click
 
-from gissa.errors import JudgeError, UserError, describe, raising_machine_faults
-from gissa.extras import explaining_extras
-from gissa.files import tracking_inputs
+from gissa.errors import JudgeError, UserError, explaining_errors
 
-# Each command's module in this package, and its summary, so that `--help` imports none of them.
-Commands = dict[str, tuple[str, str]]
-COMMANDS: Commands = {
-    "judge": ("commands.judge", "Run a program on a problem; show its score, size and CPU time."),
-    "check": ("commands.check", "Show a program's size, headroom and CPU time, and what Kattis lacks."),
-    "grade": ("commands.grade", "Score a file of predictions."),
-    "compare": ("commands.compare", "Score two submissions alike; is the gap more than noise?"),
-    "leaderboard": ("commands.leaderboard", "Judge a class's folder, and rank it."),
-    "verify": ("commands.verify", "Check a package's submissions against their expected verdicts."),
-    "new": ("commands.new", "Write a problem of your own, to edit."),
-    "starter": ("commands.starter", "Write short solutions of the bundled problems, to edit."),
-    "pack": ("commands.pack", "Turn your own program and arrays into one file."),
-    "runtime": ("commands.runtime", "List and set up interpreters, such as Kattis's PyPy."),
-    "build": ("hotorcold.commands.build", "Pack a Hotter or Colder player into one file."),
-    "kattis": ("hotorcold.commands.kattis", "Build the strongest player for the official vocabulary."),
-    "matrix": ("hotorcold.commands.matrix", "Judge players against several friends."),
-    "replay": ("hotorcold.commands.replay", "Show one round of a judged run, guess by guess."),
-    "play": ("hotorcold.commands.play", "Play the friend yourself."),
-    "vectors": ("hotorcold.commands.vectors", "Import, train, list and inspect word vectors."),
-    "regenerate": ("hotorcold.commands.regenerate", "Derive the bundled tables from their sources."),
-    "tune": ("hotorcold.commands.tune", "Search for better constants for the default player."),
-    "classify": ("buzz.classify", "Route messages to topics from one example each."),
-    "bench": ("commands.bench", "Measure the players, the classifiers or the judge."),
-}
-BENCHMARKS: Commands = {
-    "hotorcold": ("hotorcold.bench.command", "The write-up's table, and our player with each lever off."),
-    "buzz": ("buzz.bench", "Few-shot episodes on a text,label file, for every method."),
-    "judge": ("bench.judge", "The judge beside problemtools and bare pipes."),
-    "grade": ("bench.grade", "Grading beside pandas with scikit-learn."),
-    "contest": ("bench.contest", "A mock contest of 200 students, and a run with nothing new."),
-    "friend": ("hotorcold.bench.friend", "The friend's speed and memory on guesses sent ahead."),
-}
-NEW: Commands = {
-    "contest": ("commands.new_contest", "A mock contest with two problems and a few attempts."),
-    "problem": ("commands.new_problem", "A small scored interactive package, with a chart of its own."),
-    "task": ("commands.new_task", "A prediction task with a key, from a labelled CSV."),
-}
+_EXIT_USER_ERROR = 2
+_EXIT_JUDGE_ERROR = 3
+_EXIT_INTERRUPTED = 130
+# Python's default is 700. Collecting that often among the objects that imports create takes a tenth of a
+# short command's time.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
-# The parameters that name what a command writes. Whatever another one names is an input.
-_OUTPUTS = ("output", "html", "figures", "transcripts")
+class Subcommand(NamedTuple):
+    """A command is imported only when it runs, so that `gissa --help` is quick."""
 
-
-def _guard(command: click.Command) -> None:
-    """Have it check, before its work, that it replaces none of its inputs."""
-    if isinstance(command, click.Group):
-        for inner in command.commands.values():
-            _guard(inner)
-    elif callback := command.callback:
-
-        def guarded(**values: Any) -> Any:
-            from gissa.outputs import check_writable, protect
-
-            protect(*(value for name, value in values.items() if name not in _OUTPUTS))
-            if values.get("html"):
-                check_writable(values["html"], values["force"])
-            return callback(**values)
-
-        command.callback = guarded
+    name: str
+    location: "str | LazyGroup"  # Either `module:attribute` within this package, or a group of commands.
+    summary: str
 
 
 class LazyGroup(click.Group):
-    """A group whose commands are modules, each imported only when it runs."""
+    """A group of commands, which its help lists under headings."""
 
-    def __init__(self, name: str, modules: Commands, help: str) -> None:
+    def __init__(self, name: str, help: str, sections: dict[str, list[Subcommand]]) -> None:
         super().__init__(name, help=help, context_settings={"help_option_names": ["-h", "--help"]})
-        self.modules = modules
+        self._sections = sections
+        self._locations = {each.name: each.location for section in sections.values() for each in section}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.modules)
+        return list(self._locations)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.modules:
-            return None
-        command: click.Command = import_module(f"gissa_tools.{self.modules[cmd_name][0]}").command
-        _guard(command)
+        location = self._locations.get(cmd_name)
+        if not isinstance(location, str):
+            return location
+        command: click.Command = pkgutil.resolve_name(f"gissa_tools.{location}")
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in self.modules.items()])
+        width = max(len(name) for name in self._locations)
+        for heading, subcommands in self._sections.items():
+            with formatter.section(heading):
+                formatter.write_dl([(each.name.ljust(width), each.summary) for each in subcommands])
 
 
-cli = LazyGroup("gissa", COMMANDS, "A local judge and contest kit for AI olympiads.")
+_NEW = [
+    Subcommand("contest", "commands.new:contest", "A mock contest with two problems and a few attempts."),
+    Subcommand("problem", "commands.new:problem", "A small interactive package, with a chart of its own."),
+    Subcommand("task", "commands.new:task", "A prediction task with a key, from a labelled CSV."),
+]
+_BENCHMARKS = [
+    Subcommand("hotorcold", "hotorcold.bench.command:command", "The published method, and our player."),
+    Subcommand("buzz", "buzz.bench:command", "Every classifier, on episodes from a text,label file."),
+    Subcommand("judge", "bench.judge:command", "The judge beside problemtools and bare pipes."),
+    Subcommand("grade", "bench.grade:command", "Grading beside pandas with scikit-learn."),
+    Subcommand("contest", "bench.contest:command", "A mock contest of 200 students."),
+    Subcommand("friend", "hotorcold.bench.friend:command", "The friend's speed and memory."),
+]
+_FOR_STUDENTS = [
+    Subcommand("starter", "commands.starter:command", "Write short solutions of the bundled problems."),
+    Subcommand("judge", "commands.judging:judge", "Run a program, and show its score, size and CPU time."),
+    Subcommand("grade", "commands.judging:grade", "Score a file of predictions."),
+    Subcommand("compare", "commands.judging:compare", "Tell whether one submission is better than another."),
+    Subcommand("check", "commands.judging:check", "Tell whether the real contest would take a file."),
+    Subcommand("pack", "commands.pack:command", "Pack a program and its data into one file."),
+    Subcommand("runtime", "commands.runtime:command", "List or install interpreters, such as Kattis's PyPy."),
+    Subcommand("classify", "buzz.classify:command", "Solve What's the Buzz with our classifier."),
+]
+_FOR_COACHES = [
+    Subcommand(
+        "new",
+        LazyGroup("new", "Write a contest, a package or a task to edit.", {"Commands": _NEW}),
+        "Write a contest, a package or a task to edit.",
+    ),
+    Subcommand("verify", "commands.judging:verify", "Check that a package's programs get their verdicts."),
+    Subcommand("leaderboard", "commands.leaderboard:command", "Judge a class's folder, and rank it."),
+]
+_FOR_HOTTER_OR_COLDER = [
+    Subcommand("play", "hotorcold.commands.play:command", "Play against the friend yourself."),
+    Subcommand("replay", "hotorcold.commands.replay:command", "Show a judged round, guess by guess."),
+    Subcommand("matrix", "hotorcold.commands.matrix:command", "Judge players against several friends."),
+    Subcommand("build", "hotorcold.commands.build:command", "Write our player as one file."),
+    Subcommand("kattis", "hotorcold.commands.kattis:command", "Build our player for the contest's words."),
+    Subcommand("vectors", "hotorcold.commands.vectors:command", "Import, train and inspect word vectors."),
+]
+_FOR_MAINTAINERS = [
+    Subcommand(
+        "bench",
+        LazyGroup("bench", "Measure the judge, the players or the classifiers.", {"Commands": _BENCHMARKS}),
+        "Measure the judge, the players or the classifiers.",
+    ),
+    Subcommand("tune", "hotorcold.commands.tune:command", "Search for better constants for our player."),
+    Subcommand("regenerate", "hotorcold.commands.regenerate:command", "Derive the bundled tables again."),
+]
+
+cli = LazyGroup(
+    "gissa",
+    "A local judge and contest kit for AI olympiads.",
+    {
+        "For students": _FOR_STUDENTS,
+        "For coaches and setters": _FOR_COACHES,
+        "For Hotter or Colder": _FOR_HOTTER_OR_COLDER,
+        "For maintainers": _FOR_MAINTAINERS,
+    },
+)
 click.version_option(package_name="gissa")(cli)
 
 
-def _run() -> tuple[int, str]:
-    """The exit status, and the line that explains it."""
+def run_command() -> tuple[int, str]:
+    """Run the command in `sys.argv`. Return the exit status, and the line that explains a failure."""
     try:
-        with explaining_extras(), raising_machine_faults(), tracking_inputs():
+        with explaining_errors():
             return cli.main(prog_name="gissa", standalone_mode=False) or 0, ""
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        return 2, ""
+        return _EXIT_USER_ERROR, ""
     except click.ClickException as error:
-        return 2, error.format_message()
+        return _EXIT_USER_ERROR, error.format_message()
     except (click.Abort, KeyboardInterrupt):
-        return 130, "interrupted"
+        return _EXIT_INTERRUPTED, "interrupted"
     except UserError as error:
-        return 2, str(error)
+        return _EXIT_USER_ERROR, str(error)
     except JudgeError as error:
-        return 3, f"judge error: {error}"
-    except OSError as error:
-        return 2, describe(error)
+        return _EXIT_JUDGE_ERROR, f"judge error: {error}"
 
 
 def main() -> None:
-    # Collecting among the objects that imports create takes a tenth of a short command's time.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    status, message = _run()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # This skips the last collection, which would only delay the exit.
+    status, message = run_command()
     if message:
         click.echo(f"gissa: {message}", err=True)
     sys.exit(status)

@@ -8,12 +8,14 @@ from gissa.kattis.cases import Watch, case_result
 from gissa.kattis.format.folders import listed
 from gissa.kattis.format.package import ARCHIVE_ENDINGS
 from gissa.kattis.format.testdata import Case
-from gissa.kattis.judgement import CaseResult, Limits
+from gissa.kattis.judgement import CaseResult
 from gissa.kattis.trial import Built
 from gissa.kattis.validation import Desk, Validators
 from gissa.programs.compiling import CompileError
 from gissa.programs.diagnosis import oversize
 from gissa.programs.languages import Language
+from gissa.programs.notebooks import source_size
+from gissa.programs.program import Limits
 from gissa.programs.verdicts import Ruling
 from gissa.submission import Submission, read_submission
 
@@ -91,8 +93,8 @@ def prepare(source: Submission, validators: Validators) -> Built:
         matched, unused = _match(source, cases)
     except UserError as error:
         raise CompileError(str(error)) from None
-    if source.size > limit:
-        raise CompileError(oversize(source.size, limit))
+    if source_size(source.files) > limit:
+        raise CompileError(oversize(source_size(source.files), limit))
     notes = (f"Not used, since no case has such a name: {listed(unused)}.",) if unused else ()
     answers_sample = any(case.input in matched for case in cases if case.name.startswith("sample/"))
     return Built(AnswerRunner(matched, validators), notes, skips_sample=not answers_sample)

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from gissa.files import MIB
 from gissa.kattis.format.testdata import Case
-from gissa.kattis.judgement import CaseResult, Limits
+from gissa.kattis.judgement import CaseResult
 from gissa.kattis.validation import Desk, Validators
 from gissa.programs import verdicts
-from gissa.programs.program import Program
+from gissa.programs.program import Limits, Program
 from gissa.programs.verdicts import Ruling
 from gissa.sandbox.messages import Outcome, Request, Spec
 

@@ -7,7 +7,7 @@ from gissa.files import MIB, display_name
 from gissa.kattis.failures import failures
 from gissa.kattis.result import PackageResult
 from gissa.kattis.tables import short_name
-from gissa.programs.notebooks import ENDING, counted_size, is_notebook, python_of
+from gissa.programs.notebooks import ENDING, counted_size, is_notebook, python_of, source_size
 from gissa.programs.packing.breakdown import breakdown, lacks, size_table
 from gissa.result import PARTLY, Report
 from gissa.submission import Submission
@@ -24,7 +24,7 @@ class Checked(Report):
         doubts: Sequence[str],
     ) -> None:
         """`judged` is None if it was not run. `faults` fail it, and `doubts` only bar an upload."""
-        self._size, self._limit, self._judged, self._doubts = source.size, limit, judged, doubts
+        self._size, self._limit, self._judged, self._doubts = source_size(source.files), limit, judged, doubts
         python = {name: code for name, code in source.files.items() if name.lower().endswith((".py", ENDING))}
         self._is_python = bool(python)
         self._lacks = lacks({name: python_of(name, code) for name, code in python.items()})
@@ -37,7 +37,7 @@ class Checked(Report):
         self.notes = [*faults, *self._doubts, *(judged.notes if judged else source.notes)]
         # Stricter than the verdict, which accepts a program that passes any one group.
         self.verdict = judged.failure if judged else "AC"
-        unfit = faults or source.size > limit or any(lack.certain for lack in self._lacks)
+        unfit = faults or source_size(source.files) > limit or any(lack.certain for lack in self._lacks)
         if self.verdict == "AC" and unfit:
             self.verdict = "CE"
 

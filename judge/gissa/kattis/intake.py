@@ -13,7 +13,7 @@ from gissa.kattis.format.constants import substituted
 from gissa.kattis.format.examples import Example
 from gissa.kattis.format.folders import looks_like_program
 from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS
-from gissa.kattis.judgement import GroupResult, Judgement, Limits
+from gissa.kattis.judgement import GroupResult, Judgement
 from gissa.kattis.trial import Built, Trial
 from gissa.kattis.validation import Validators
 from gissa.kattis.workers import Workers
@@ -22,6 +22,8 @@ from gissa.programs.compiling import CompileError
 from gissa.programs.diagnosis import oversize
 from gissa.programs.entry_points import has_driver
 from gissa.programs.languages import Language, UnknownLanguage, user_table
+from gissa.programs.notebooks import source_size
+from gissa.programs.program import Limits
 from gissa.submission import Submission, list_files
 
 _RUN_FOR_ANSWERS = "This problem takes answers, so the program was run for them."
@@ -114,7 +116,7 @@ class Intake:
                 submission=str(source.path),
                 language=language.name,
                 runtime=runtime,
-                size_bytes=source.size,
+                size_bytes=source_size(source.files),
                 limits=limits,
                 protections=self._builder.sandbox.protections,
                 sandboxed=self._builder.sandbox.complete,
@@ -136,8 +138,8 @@ class Intake:
         entry_point: str | None,
     ) -> Built:
         package = self._package
-        if source.size > package.size_limit:
-            raise CompileError(oversize(source.size, package.size_limit))
+        if source_size(source.files) > package.size_limit:
+            raise CompileError(oversize(source_size(source.files), package.size_limit))
         if language is answers.ANSWERS:
             return answers.prepare(source, self._validators)
         if not package.metadata.allows(code):

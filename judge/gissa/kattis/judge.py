@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 from msgspec.structs import replace
 
-from gissa.cache import cached_folder
 from gissa.errors import MachineFault, raising_machine_faults
 from gissa.files import MIB
 from gissa.kattis import time_limit
@@ -14,18 +13,20 @@ from gissa.kattis.format.examples import Example
 from gissa.kattis.format.package import Package
 from gissa.kattis.format.testdata import select
 from gissa.kattis.intake import Intake
-from gissa.kattis.judgement import Judgement, Limits
+from gissa.kattis.judgement import Judgement
 from gissa.kattis.trial import Trial
 from gissa.kattis.validation import Validators
 from gissa.kattis.workers import Workers
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.programs.building import Builder
 from gissa.programs.compiling import CompileLimits
 from gissa.programs.languages import Language
+from gissa.programs.program import Limits
 from gissa.render.progress import Progress, ignore_progress
 from gissa.sandbox import cores
 from gissa.sandbox.policy import Permissions
 from gissa.sandbox.pool import Launchers
+from gissa.storage import cached_folder
 from gissa.submission import Submission, read_submission
 
 _MOST_DEFAULT_JOBS = 8
@@ -40,7 +41,7 @@ class Judge:
     def __init__(
         self,
         package: Package,
-        options: Options,
+        options: PackageOptions,
         validator_flags: tuple[str, ...] = (),
         feedback: Path | None = None,
     ) -> None:
@@ -56,7 +57,7 @@ class Judge:
         if (writing := package.metadata.may_write_files) is None:
             writing = bool(package.libraries or options.libraries)
         permissions = Permissions(libraries=package.libraries, file_writing=writing)
-        hiding = replace(options, hidden=(package.path, *options.hidden))
+        hiding = replace(options, hidden_paths=(package.path, *options.hidden_paths))
         try:
             self._builder = Builder(hiding, permissions, compiling, self._launchers)
         except BaseException:
@@ -141,7 +142,7 @@ class Judge:
         try:
             with raising_machine_faults():
                 report = trial.judge(self.data, limits, progress)
-                if self.package.interactive and self.options.explain and not transcripts:
+                if self.package.interactive and self.options.explain_failures and not transcripts:
                     report = trial.with_exchanges(report, self.data)
         except MachineFault as fault:
             report = trial.report_of_fault(fault, limits)

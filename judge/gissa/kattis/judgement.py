@@ -1,11 +1,11 @@
 """What a run yields: one frozen report, which text, JSON and HTML render."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from msgspec import Struct
 
-from gissa.kattis.format.grading import Verdict as Verdict
+from gissa.programs.program import Limits
+from gissa.result import Verdict
 
 
 class CaseResult(Struct, frozen=True, kw_only=True):
@@ -61,15 +61,6 @@ class GroupResult(Struct, frozen=True, kw_only=True):
     @property
     def memory_bytes(self) -> int:
         return max((case.memory_bytes for case in self.all_cases()), default=0)
-
-
-class Limits(Struct, frozen=True, kw_only=True):
-    cpu_seconds: float
-    cpu_origin: Literal["option", "package", "derived"]
-    slowdown: float = 1  # each second of a program's CPU is charged as so many
-    memory_bytes: int
-    output_bytes: int
-    size_bytes: int
 
 
 class Judgement(Struct, frozen=True, kw_only=True):

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from gissa.comparison import MOST_SEEDS, Comparison, Total, gap_fields
+from gissa.comparison import Comparison, Total, gap_fields
 from gissa.halves import sum_of_mean_gaps
 from gissa.intervals import Draws, Estimate
 from gissa.kattis.failures import failures, sandbox_line
 from gissa.kattis.judgement import GroupResult
 from gissa.kattis.result import PackageResult, same_score
 from gissa.kattis.tables import short_name
+from gissa.options import MAX_SEEDS
 from gissa.render.text import as_lines
 from gissa.result import first_failure
 from gissa.views import Section, Table
@@ -191,7 +192,7 @@ def _advice(gap: Estimate, groups: list[Paired], runs: Runs) -> Iterator[str]:
         yield f"A and B scored the same in every one of these {runs[0].DRAWS}."
     if runs[0].RANDOM_DRAWS and gap.value and not gap.excludes_zero:
         wanted = len(runs) * (_POWER_MARGINS * gap.margin / gap.value) ** 2  # the margin falls with the root
-        if wanted <= MOST_SEEDS:
+        if wanted <= MAX_SEEDS:
             yield f"If a gap of this size is real, --seeds {math.ceil(wanted)} would probably show it."
 
 

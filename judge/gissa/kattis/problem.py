@@ -6,24 +6,23 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
 
 from msgspec.structs import replace
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.files import MIB
+from gissa.files import MIB, OutputWriter
 from gissa.kattis.answers import ANSWERS
 from gissa.kattis.format.package import load_package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judge import Judge
-from gissa.kattis.judgement import Judgement, Limits
+from gissa.kattis.judgement import Judgement
 from gissa.kattis.reading import read_program
 from gissa.kattis.result import PackageResult
-from gissa.options import COMMON, RUNNING, Options
-from gissa.outputs import check_writable, write_output
+from gissa.options import PackageOptions
 from gissa.problem import Problem
 from gissa.programs.languages import load_languages
+from gissa.programs.program import Limits
 from gissa.render.progress import Progress, ignore_progress, show_progress
 from gissa.result import Report
 from gissa.submission import Submission
@@ -32,10 +31,10 @@ _LEAST_READ = 64 * MIB  # a notebook stores its plots, and a source that is mere
 
 
 class PackageProblem(Problem[PackageResult]):
-    OPTIONS: ClassVar[Sequence[str]] = (*COMMON, *RUNNING, "groups", "transcripts")
+    options: PackageOptions
     takes_folders = True
 
-    def __init__(self, folder: Path, options: Options) -> None:
+    def __init__(self, folder: Path, options: PackageOptions) -> None:
         super().__init__(folder, options)
         self.package = package = load_package(folder)
         self.chosen = package.only(options.groups)
@@ -46,19 +45,20 @@ class PackageProblem(Problem[PackageResult]):
         self.languages = load_languages()
         self._lock = threading.Lock()
         self._started: Judge | None = None
+        self._transcript_writer = OutputWriter(options.force, self.input_paths())
         if transcripts := options.transcripts:
             if not package.interactive:
                 raise UserError(f"{self.name} is not interactive, so it has no transcripts.")
             if transcripts.is_file():
                 raise UserError(f"{transcripts} is a file; name a folder for the transcripts.")
             for case in self.chosen.data.cases():
-                check_writable(transcripts / f"{case.name}.interaction", options.force)
+                self._transcript_writer.check(transcripts / f"{case.name}.interaction")
 
     def _scratch(self) -> Path:
         """A folder that goes with the task."""
         return Path(self._resources.enter_context(tempfile.TemporaryDirectory(prefix="gissa-")))
 
-    def _start_judge(self, options: Options) -> Judge:
+    def _start_judge(self, options: PackageOptions) -> Judge:
         return Judge(self.package, options)
 
     @property
@@ -79,7 +79,7 @@ class PackageProblem(Problem[PackageResult]):
         answers = [ANSWERS] if self.package.metadata.submit_answer else []
         return any(language.claims(file_name) for language in (*self.languages.values(), *answers))
 
-    def _read(self, path: Path) -> Submission:
+    def _read_files(self, path: Path) -> Submission:
         return read_program(path, self.package)
 
     def require_suitable(self, submission: Submission) -> None:
@@ -90,7 +90,8 @@ class PackageProblem(Problem[PackageResult]):
         if self.options.transcripts and (written := self._judge.options.transcripts):
             for path in list(written.rglob("*.interaction")):
                 name = path.relative_to(written)
-                write_output(self.options.transcripts / name, path.read_bytes(), self.options.force)
+                self._transcript_writer.protect(submission.input_paths)
+                self._transcript_writer.write(self.options.transcripts / name, path.read_bytes())
         return replace(report, notes=(*submission.notes, *report.notes))
 
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> PackageResult:
@@ -110,10 +111,12 @@ class PackageProblem(Problem[PackageResult]):
     def check(self, path: Path, run: bool = True) -> Report:
         from gissa.kattis.check import Checked
 
-        source, judged = self._read(path), None
+        source, judged = self._read_files(path), None
         faults, doubts = self.find_objections(source)
         if run and not faults:
-            options = replace(self.options, groups=self.options.groups or self._largest_group(), keep=False)
+            options = replace(
+                self.options, groups=self.options.groups or self._largest_group(), keep_for_replay=False
+            )
             with type(self)(self.package.path, options) as task:
                 task.require_suitable(source)
                 judged = task.judge_with_progress(source)

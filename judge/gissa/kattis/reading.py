@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from gissa.kattis.format.package import Package
-from gissa.programs.notebooks import is_notebook
+from gissa.programs.notebooks import is_notebook, source_size
 from gissa.programs.packing import origins
 from gissa.programs.packing.collect import Unreadable, can_be_packed, collect, contents
 from gissa.programs.packing.container import is_packed
@@ -38,12 +38,12 @@ def _neighbours(path: Path, package: Package) -> dict[str, tuple[Path, bytes]]:
 
 def read_program(path: Path, package: Package) -> Submission:
     source = read_submission(path)
-    if path.is_dir() or not can_be_packed(path) or source.size > package.size_limit:
+    if path.is_dir() or not can_be_packed(path) or source_size(source.files) > package.size_limit:
         return source
     if edited := origins.edited_since(path, source.files[path.name]):
         names = ", ".join(map(str, edited))
         note = f"Your latest edit was not judged: {names} changed after {path} was packed. Pack it again."
-        return Submission(path, source.files, (note,))
+        return Submission(path, source.files, (note,), tuple(edited))
     # A package's included code imports the program, and so needs it as it is.
     if package.included(package.language_code("python3")) or is_packed(source.files[path.name]):
         return source
@@ -56,4 +56,4 @@ def read_program(path: Path, package: Package) -> Submission:
     packed = pack_program(origins.header(found, path), files, package.size_limit)
     note = f"It was packed on the way, with {', '.join(list(files)[1:])}. Upload what `gissa pack` writes."
     name = "submission.py" if is_notebook(path.name) else path.name
-    return Submission(path, {name: packed}, (note, *notes))
+    return Submission(path, {name: packed}, (note, *notes), tuple(file for file, _ in found.values()))

@@ -8,11 +8,12 @@ from typing import cast
 from msgspec.structs import replace
 
 from gissa.kattis.format.folders import listed
-from gissa.kattis.format.grading import DECIMALS, Grade, Verdict, Worth, in_format
+from gissa.kattis.format.grading import DECIMALS, Grade, Worth, in_format
 from gissa.kattis.format.testdata import Group
 from gissa.kattis.judgement import CaseResult, GroupResult
 from gissa.kattis.validation import MULTIPLIER_FILE, SCORE_FILE, Validators
 from gissa.programs.diagnosis import ending, stderr_of
+from gissa.result import Verdict
 from gissa.sandbox.messages import Request
 
 _GRADER_OUTPUT = re.compile(

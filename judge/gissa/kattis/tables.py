@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from gissa.files import MIB
 from gissa.intervals import Interval
-from gissa.kattis.judgement import CaseResult, GroupResult, Judgement, Limits
+from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
+from gissa.programs.program import Limits
 from gissa.result import PARTLY
 from gissa.views import Badge, Figure, Meter, Summary, Table, format_points
 

@@ -9,10 +9,11 @@ from gissa.kattis.format.examples import Example, Requirement
 from gissa.kattis.format.grading import in_format
 from gissa.kattis.format.package import Package
 from gissa.kattis.format.testdata import Group
-from gissa.kattis.judgement import Judgement, Limits
+from gissa.kattis.judgement import Judgement
 from gissa.kattis.together import together
 from gissa.kattis.trial import Trial
 from gissa.programs.languages import UnknownLanguage
+from gissa.programs.program import Limits
 from gissa.render.progress import Progress
 
 GENEROUS_SECONDS = 300

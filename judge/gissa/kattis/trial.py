@@ -14,12 +14,13 @@ from gissa.errors import MachineFault
 from gissa.kattis.cases import Runner, Watch
 from gissa.kattis.format.grading import Worth
 from gissa.kattis.format.testdata import Case, Group
-from gissa.kattis.judgement import CaseResult, GroupResult, Judgement, Limits
+from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.schedule import Schedule
 from gissa.kattis.scoring import Grader, scoring_notes, with_score
 from gissa.kattis.validation import Validators
 from gissa.kattis.workers import Urgency, Workers, settle
 from gissa.programs.compiling import CompileError
+from gissa.programs.program import Limits
 from gissa.programs.verdicts import TEAM_MESSAGE
 from gissa.render.progress import Progress, ignore_progress
 

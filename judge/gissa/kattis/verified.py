@@ -11,7 +11,7 @@ from gissa.kattis.format.package import Package, load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.result import PackageResult
 from gissa.kattis.verify import Check, verify
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.render.progress import show_progress
 from gissa.result import JSON_FORMAT, Report
 from gissa.views import Badge, Section, Table, Text, View, format_points
@@ -67,7 +67,7 @@ class Verified(Report):
         return {"ok": not self._counts["failed"], "submissions": list(map(of, self._checks))}
 
 
-def verify_package(folder: Path, options: Options) -> Verified:
+def verify_package(folder: Path, options: PackageOptions) -> Verified:
     package = load_package(folder)
     with Judge(package, options) as judge, show_progress(f"Verifying {package.name}") as progress:
         return Verified(package, list(verify(judge, progress)))

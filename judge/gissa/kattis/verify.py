@@ -11,12 +11,13 @@ from gissa.errors import UserError
 from gissa.kattis.expectations import first_unmet, remarks
 from gissa.kattis.format.examples import Example, Requirement
 from gissa.kattis.judge import Judge
-from gissa.kattis.judgement import Judgement, Limits
+from gissa.kattis.judgement import Judgement
 from gissa.kattis.time_limit import NoProgram, bounds_from_below, slowest_binding, until_timeout
 from gissa.kattis.together import together
 from gissa.kattis.trial import Trial
 from gissa.kattis.validation import Desk
 from gissa.programs.languages import UnknownLanguage
+from gissa.programs.program import Limits
 from gissa.render.progress import Progress
 
 Status = Literal["ok", "failed", "skipped"]

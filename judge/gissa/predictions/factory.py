@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from gissa.errors import UserError
 from gissa.files import MIB
-from gissa.options import KEY, Options, flag
-from gissa.outputs import protect
+from gissa.options import TaskOptions, flag_spelling
 from gissa.predictions.classes import read_classes
 from gissa.predictions.grader import Grader
 from gissa.predictions.ids import read_texts
@@ -30,9 +29,10 @@ if TYPE_CHECKING:
     from gissa.predictions.metrics.scorer_pool import ScorerPool
 
 NO_ID = "none"
+_KEY_OPTIONS = ("labels", "metric", "id", "answer", "positive", "train")
 
 
-def _bare_key(options: Options) -> TaskSettings:
+def _bare_key(options: TaskOptions) -> TaskSettings:
     return TaskSettings(
         key=str(options.labels),
         note="Your own labels.",
@@ -46,15 +46,16 @@ def _bare_key(options: Options) -> TaskSettings:
 class GraderFactory:
     """Reads a task's settings at once, and its key when asked. Its scorers end with `resources`."""
 
-    def __init__(self, folder: Path | None, options: Options, resources: ExitStack) -> None:
+    def __init__(self, folder: Path | None, options: TaskOptions, resources: ExitStack) -> None:
         self._options, self._resources = options, resources
-        if folder and (bare := [name for name in options.chosen() if name in KEY]):
-            raise UserError(f"{flag(bare[0])} is for your own key, with --labels; {folder.name} has its own.")
+        if folder and (bare := [name for name in options.changed_names() if name in _KEY_OPTIONS]):
+            raise UserError(
+                f"{flag_spelling(bare[0])} is for your own key, with --labels; {folder.name} has its own."
+            )
         self.settings, self.origin = read_settings(folder) if folder else (_bare_key(options), Origin(None))
         self.key_path = self.origin.path("key", self.settings.key)
         self.scorers: dict[Path, ScorerPool] = {}
-        protect(self.key_path)
-        self._ends = {end: getattr(options, end) for end in options.chosen() if end in LINE_ENDS}
+        self._ends = {end: getattr(options, end) for end in options.changed_names() if end in LINE_ENDS}
 
     @property
     def most_points(self) -> float | None:
@@ -73,7 +74,6 @@ class GraderFactory:
         if path.suffix != ".py":
             raise origin.error("scorer", "must be a .py file")
         if path not in self.scorers:
-            protect(path)
             pool = ScorerPool(path, self.settings.limits.scorer_time)
             self._resources.callback(pool.close)
             pool.load()
@@ -98,11 +98,11 @@ class GraderFactory:
         if not (ends := self._ends):
             return settings
         if self.settings.subtasks:
-            raise UserError(f"{flag(next(iter(ends)))} does not apply to a task with subtasks.")
+            raise UserError(f"{flag_spelling(next(iter(ends)))} does not apply to a task with subtasks.")
         for end, value in ends.items():
             if not definition.low <= value <= definition.high:
                 span = f"{definition.low:g} to {definition.high:g}"
-                raise UserError(f"{flag(end)} must be a value of {definition.name}, from {span}.")
+                raise UserError(f"{flag_spelling(end)} must be a value of {definition.name}, from {span}.")
         natural = PointScale(baseline=0 if definition.is_share else None, best=definition.perfect)
         line = settings.points if settings.points and not settings.points.steps else natural
         return replace(settings, points=replace(line, **ends))
@@ -115,7 +115,7 @@ class GraderFactory:
         pool = self._scorer(question.settings, question.origin)
         if pool.form != "score":
             raise question.origin.error("scorer", "score_files scores a whole task, and not a subtask")
-        intervals = self._options.keep  # a contest keeps only marks, which have none
+        intervals = self._options.with_intervals
         return TableScorer(_scorer_definition(question.settings), question, pool, intervals)
 
     def _part(self, name: str, question: Question) -> KeyedSubtask:

@@ -6,10 +6,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gissa.files import MIB
-from gissa.kattis.judgement import Limits
-from gissa.options import Options
+from gissa.options import TaskOptions
 from gissa.predictions.factory import GraderFactory
 from gissa.predictions.settings import MOST_SOURCE_BYTES, as_list
+from gissa.programs.program import Limits
 from gissa.programs.standalone import Run, StandaloneRunner
 from gissa.sandbox.policy import Permissions
 from gissa.submission import Submission
@@ -18,14 +18,14 @@ _NO_SANDBOX = "The sandbox is off or incomplete here, so the program could have 
 
 
 class Programs:
-    def __init__(self, factory: GraderFactory, options: Options) -> None:
+    def __init__(self, factory: GraderFactory, options: TaskOptions) -> None:
         settings, file = factory.settings, factory.origin.file
         assert file
         self._output = settings.output
         self._data = factory.origin.path("data", settings.data).resolve() if settings.data else None
-        secrets = (file.parent, file, factory.key_path, *factory.scorers, *options.hidden)
+        secrets = (file.parent, file, factory.key_path, *factory.scorers, *options.hidden_paths)
         self.runner = StandaloneRunner(
-            replace(options, hidden=tuple(path.resolve() for path in secrets)),
+            replace(options, hidden_paths=tuple(path.resolve() for path in secrets)),
             Permissions(libraries=tuple(as_list(settings.libraries)), processes=True),
         )
         self._limits = Limits(

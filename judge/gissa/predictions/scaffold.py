@@ -14,7 +14,7 @@ import yaml
 from msgspec.structs import replace
 
 from gissa.errors import UserError
-from gissa.options import Options
+from gissa.options import TaskOptions
 from gissa.predictions.factory import NO_ID, GraderFactory
 from gissa.predictions.giveaways import find_giveaways, is_prose, sampled_rows, words_per_cell
 from gissa.predictions.graded import Graded
@@ -84,7 +84,7 @@ def _metric(labelled: Path, answers: list[Column], plan: Plan) -> Metric[Any]:
     are_quantities = not plan.classes and any(map(_are_quantities, answers))
     name = plan.metric or ("rmse" if are_quantities else "accuracy")
     headings = tuple(column.heading for column in answers)
-    options = Options(labels=labelled, metric=name, id=(NO_ID,), answer=headings, positive=plan.positive)
+    options = TaskOptions(labels=labelled, metric=name, id=(NO_ID,), answer=headings, positive=plan.positive)
     factory = GraderFactory(None, options, ExitStack())
     factory.settings = replace(factory.settings, classes=_listed_classes(answers, plan))
     grader = factory.grader()
@@ -123,7 +123,7 @@ def _constant_guess(
 def _baseline(folder: Path, labelled: Path, maximising: bool) -> float:
     """The sample's value on the split where it does best, rounded so that it earns nothing on either."""
     try:
-        with PredictionTask(folder, Options()) as task:
+        with PredictionTask(folder, TaskOptions()) as task:
             grade = task.judge(task.read(folder / SAMPLE))
     except UserError as error:
         reason = str(error).rpartition("`: ")[2]

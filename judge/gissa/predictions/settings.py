@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, field
 
 from gissa.errors import UserError
 from gissa.files import MIB
-from gissa.options import LONGEST_TIME_LIMIT
+from gissa.options import MAX_TIME_LIMIT_SECONDS
 from gissa.predictions.classes import MAX_CLASSES, Class
 from gissa.predictions.points import FULL_POINTS, MostPoints, PointScale
 
@@ -18,7 +18,7 @@ _CLASS_COUNT = Meta(min_length=1, max_length=MAX_CLASSES)
 METRIC_KEYS = ("classes", "positive", "tolerance")  # each applies to some of the metrics
 
 Texts = str | list[str]
-Seconds = Annotated[float, Meta(gt=0, le=LONGEST_TIME_LIMIT)]
+Seconds = Annotated[float, Meta(gt=0, le=MAX_TIME_LIMIT_SECONDS)]
 Mebibytes = Annotated[int, Meta(gt=0, le=_MOST_MIB)]
 
 

@@ -1,20 +1,18 @@
 """Predictions, graded against a key, as a task."""
 
-import os
 import threading
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.files import display_name, file_digest, open_input
-from gissa.options import COMMON, GRADING, RUNNING, Options
+from gissa.files import display_name, open_input, tree_digest
+from gissa.options import TaskOptions
 from gissa.predictions.factory import GraderFactory
 from gissa.predictions.graded import Graded
 from gissa.predictions.grader import Grader
-from gissa.predictions.points import LINE_ENDS
 from gissa.predictions.result import About, Grade, Refused, WellFormed
 from gissa.predictions.settings import DEFAULT_OUTPUT, MOST_SOURCE_BYTES
 from gissa.predictions.table_grader import TableGrader
@@ -23,13 +21,11 @@ from gissa.predictions.tables.header import find_header, is_index
 from gissa.problem import Problem
 from gissa.render.progress import Progress, ignore_progress
 from gissa.result import Report
-from gissa.submission import Submission, read_submission
+from gissa.submission import OTHER_DATA_ENDINGS, TABLE_ENDINGS, Submission, read_submission
 
 if TYPE_CHECKING:
     from gissa.predictions.programs import Programs
 
-_TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".zip")
-_DATA_ENDINGS = (".txt", ".json", ".jsonl", ".npy", ".npz", ".parquet", ".png", ".gz")
 _OWN_ENDINGS = (".html", ".md", ".pyc")  # of files beside a scorer that cannot change a score
 
 
@@ -41,13 +37,13 @@ def _is_source(ending: str) -> bool:
 
 
 def is_program(file_name: str) -> bool:
-    return not file_name.lower().endswith(_TABLE_ENDINGS) and _is_source(Path(file_name).suffix)
+    return not file_name.lower().endswith(TABLE_ENDINGS) and _is_source(Path(file_name).suffix)
 
 
 class PredictionTask(Problem[Grade]):
-    OPTIONS: ClassVar[Sequence[str]] = (*COMMON, *GRADING, *RUNNING)
+    options: TaskOptions
 
-    def __init__(self, folder: Path | None, options: Options) -> None:
+    def __init__(self, folder: Path | None, options: TaskOptions) -> None:
         super().__init__(folder, options)
         self.factory = factory = GraderFactory(folder, options, self._resources)
         self.name = folder.resolve().name if folder else "predictions"
@@ -68,6 +64,9 @@ class PredictionTask(Problem[Grade]):
         except BaseException:
             self._resources.close()
             raise
+
+    def input_paths(self) -> list[Path]:
+        return [*super().input_paths(), self.factory.key_path, *self.factory.scorers]
 
     def _check_data(self, grader: Grader) -> None:
         if self.factory.settings.data:
@@ -111,11 +110,11 @@ class PredictionTask(Problem[Grade]):
         if self.factory.takes_any_file:
             endings = [Path(self.factory.settings.output).suffix.lower()]
             if self.factory.settings.output == DEFAULT_OUTPUT:  # so the task does not say
-                endings += [*_TABLE_ENDINGS, *_DATA_ENDINGS, self.factory.key_path.suffix.lower()]
+                endings += [*TABLE_ENDINGS, *OTHER_DATA_ENDINGS, self.factory.key_path.suffix.lower()]
             return Path(file_name).suffix.lower() in endings
-        return file_name.lower().endswith(_TABLE_ENDINGS)
+        return file_name.lower().endswith(TABLE_ENDINGS)
 
-    def _read(self, path: Path) -> Submission:
+    def _read_files(self, path: Path) -> Submission:
         if self._runs(path.name):
             return read_submission(path)
         limit = self.factory.most_bytes
@@ -169,22 +168,19 @@ class PredictionTask(Problem[Grade]):
         for scorer in factory.scorers:
             beside = filter(Path.is_file, scorer.parent.iterdir())
             places += sorted(path for path in beside if path.suffix not in _OWN_ENDINGS)
-        how: list[object] = [factory.settings, options.only(LINE_ENDS)]
+        how: list[object] = [factory.settings, options.baseline, options.committee, options.best]
         if factory.settings.data:
             from gissa.programs.runtimes import load_runtime
 
             places.append(factory.origin.path("data", factory.settings.data))
-            how += [options.only(RUNNING), load_runtime(options.runtime, ()).description]
-        return hashlib.sha256(repr((how, list(map(_content, places)))).encode()).hexdigest()
+            how += [
+                options.slowdown,
+                options.libraries,
+                options.time_limit,
+                load_runtime(options.runtime, ()).description,
+            ]
+        return hashlib.sha256(repr((how, list(map(tree_digest, places)))).encode()).hexdigest()
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         notes = [subtask.describe() for subtask in self.grader().subtasks]
         return self.title or "Predictions", [*notes, *filter(None, [self.factory.settings.note])]
-
-
-def _content(place: Path) -> object:
-    """Of a file or a folder, in a form that outlasts a copy."""
-    if place.is_file():
-        return file_digest(place)
-    files = (Path(folder, name) for folder, _, names in os.walk(place, followlinks=True) for name in names)
-    return sorted((str(file.relative_to(place)), file_digest(file)) for file in files if file.is_file())

@@ -50,7 +50,7 @@ class Builder:
     ) -> None:
         self._options, self._permissions = options, permissions
         self._compiler = Compiler(limits, launchers)
-        self.sandbox = Sandbox(options.sandbox, options.hidden)
+        self.sandbox = Sandbox(options.sandbox, options.hidden_paths)
         self.languages = load_languages()
 
     @cached_property

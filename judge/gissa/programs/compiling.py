@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gissa.cache import cached_folder
 from gissa.files import MIB
 from gissa.programs.commands import BINARY
 from gissa.programs.diagnosis import ending, stderr_of
 from gissa.programs.precompiled import PrecompiledHeader
 from gissa.sandbox.messages import Jail, Request, Spec
 from gissa.sandbox.pool import Launchers
+from gissa.storage import cached_folder
 
 _BUILD_BYTES = 1024 * MIB
 _WHERE_TOOLS_LIE = ("PATH", "CONDA_PREFIX")
@@ -98,7 +98,9 @@ class Compiler:
         versions = [os.stat(argv[0]).st_mtime_ns for argv in commands if os.path.isabs(argv[0])]
         # A build made outside the sandbox may hold what it should not have read, so it is kept apart.
         confined = bool(jail and jail.landlock)
-        return cached_folder("programs", (sorted(files.items()), commands, versions, confined), make)
+        return cached_folder(
+            "programs", (sorted(files.items()), commands, versions, confined), make, in_place=True
+        )
 
 
 def _keep_ordinary_files(folder: Path) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -159,6 +159,11 @@ def counted_size(name: str, content: bytes) -> int:
         with suppress(NotANotebook):
             return sum(len(source.encode()) for _, source in _sources(content))
     return len(content)
+
+
+def source_size(files: Mapping[str, bytes]) -> int:
+    """The bytes of a program that count towards a size limit."""
+    return sum(counted_size(name, content) for name, content in files.items())
 
 
 def skipped_lines(cells: list[Cell]) -> list[str]:

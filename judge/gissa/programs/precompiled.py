@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from gissa.cache import cached_folder
 from gissa.programs.commands import BINARY
+from gissa.storage import cached_folder
 from gissa.submission import list_files
 
 _NAME = "bits/stdc++.h"

@@ -4,15 +4,24 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from gissa.files import MIB
-from gissa.kattis.judgement import Limits
 from gissa.programs.commands import fill_memory
 from gissa.programs.diagnosis import stderr_of
 from gissa.programs.runtimes import Runtime
 from gissa.sandbox.messages import Exit, Jail, Spec
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    cpu_seconds: float
+    cpu_origin: Literal["option", "package", "derived"]
+    slowdown: float = 1  # each second of a program's CPU is charged as so many
+    memory_bytes: int
+    output_bytes: int
+    size_bytes: int
 
 
 class Quota(Struct, frozen=True):

@@ -13,11 +13,10 @@ from pathlib import Path
 
 import msgspec
 
-from gissa.cache import cached_folder
 from gissa.errors import UserError
 from gissa.files import cache_dir
-from gissa.outputs import protect
 from gissa.programs import inside
+from gissa.storage import cached_folder
 
 _OWN_MODULES = {"sitecustomize.py": "startup.py", "gissa_slow_clocks.py": "slow_clocks.py"}
 _PROBE_SECONDS = 900  # it may have to compile all of torch
@@ -64,7 +63,6 @@ def find_interpreter(name: str) -> Path:
     kattis = str(kattis_prefix() / "bin" / "pypy3")
     for candidate in {"kattis": [kattis], "pypy": ["pypy3", kattis]}.get(name, [name]):
         if found := shutil.which(os.path.expanduser(candidate)):
-            protect(Path(found))
             return Path(found).absolute()
     if name in ("kattis", "pypy"):
         raise UserError(f"the runtime {name} is not installed; run `gissa runtime install kattis`.")

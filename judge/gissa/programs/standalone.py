@@ -10,15 +10,16 @@ from msgspec.structs import replace
 
 from gissa.errors import MachineFault, raising_machine_faults
 from gissa.files import MIB, cache_dir
-from gissa.kattis.judgement import Limits, Verdict
 from gissa.options import Options
 from gissa.programs import verdicts
 from gissa.programs.building import Builder
 from gissa.programs.compiling import CompileError, CompileLimits
 from gissa.programs.data_folder import VisibleData
 from gissa.programs.diagnosis import oversize
-from gissa.programs.program import Program, Quota
+from gissa.programs.notebooks import source_size
+from gissa.programs.program import Limits, Program, Quota
 from gissa.programs.verdicts import Ruling
+from gissa.result import Verdict
 from gissa.sandbox.folders import remove_tree
 from gissa.sandbox.messages import Request
 from gissa.sandbox.policy import Permissions
@@ -72,8 +73,8 @@ class StandaloneRunner:
             protections=builder.sandbox.protections,
             sandboxed=builder.sandbox.complete,
         )
-        if source.size > limits.size_bytes:
-            return replace(unbuilt, message=oversize(source.size, limits.size_bytes))
+        if source_size(source.files) > limits.size_bytes:
+            return replace(unbuilt, message=oversize(source_size(source.files), limits.size_bytes))
         try:
             with raising_machine_faults():
                 return self._run_built(
@@ -94,7 +95,9 @@ class StandaloneRunner:
             if (working / output).is_symlink():  # one that was handed in with the program
                 (working / output).unlink()
             if data:
-                readable = VisibleData(data, [*self._options.hidden, cache_dir()]).mirror(folder / _DATA)
+                readable = VisibleData(data, [*self._options.hidden_paths, cache_dir()]).mirror(
+                    folder / _DATA
+                )
                 remove_tree(str(working / _DATA))
                 (working / _DATA).symlink_to(folder / _DATA)
                 if spec.jail:

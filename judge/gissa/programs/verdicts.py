@@ -6,8 +6,8 @@ The precedence is Kattis's: the validator failed; it rejected first; time; memor
 import signal
 from typing import NamedTuple
 
-from gissa.kattis.judgement import Verdict
 from gissa.programs.diagnosis import ending, explain_failure, lacked_a_broker, stderr_of, was_refused_memory
+from gissa.result import Verdict
 from gissa.sandbox.messages import Exit, Outcome, Spec, State, Stop
 
 _ACCEPTED, _REJECTED = 42, 43

@@ -3,7 +3,7 @@ import pytest
 from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.render.progress import ignore_progress
 
 
@@ -30,7 +30,7 @@ def checks():
     """Verify a package, and return the checks by name."""
 
     def verified(package, **options):
-        with Judge(load_package(package), Options(**options)) as judge:
+        with Judge(load_package(package), PackageOptions(**options)) as judge:
             return {check.name: check for check in verify(judge, ignore_progress)}
 
     return verified

@@ -6,7 +6,7 @@ import pytest
 from gissa.errors import UserError
 from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.sandbox.spawn import support
 from gissa.submission import read_submission
 
@@ -157,11 +157,13 @@ def test_a_validator_can_end_the_programs_input(tapped, modern, run, tmp_path):
     package = modern("type: interactive", {"output_validator/v.py": validator})
     transcripts = tmp_path / "out" if tapped else None
     assert run(package, "print(len(open(0).read().split()))", transcripts=transcripts).verdict == "AC"
-    assert run(package, "print(9, flush=True); open(0).read(); exit(1)", explain=False).verdict == "WA"
+    assert (
+        run(package, "print(9, flush=True); open(0).read(); exit(1)", explain_failures=False).verdict == "WA"
+    )
 
 
 def judge_path(package, path):
-    with Judge(load_package(package), Options()) as judge:
+    with Judge(load_package(package), PackageOptions()) as judge:
         return judge.judge(read_submission(path))
 
 

@@ -10,7 +10,7 @@ from gissa.kattis.format.legacy.data import parse_grader_flags
 from gissa.kattis.format.package import load_package
 from gissa.kattis.format.testdata import Group
 from gissa.kattis.judge import Judge
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.submission import read_submission
 from gissa_problems.hotorcold import PACKAGE
 
@@ -136,7 +136,7 @@ def test_included_code_can_be_the_main_file(batch, run):
 
 def test_a_folder_is_one_program(batch, write):
     files = {"a.py": "word = open('word.txt').read()", "word.txt": "ok", "main.py": "import a; print(a.word)"}
-    with Judge(load_package(batch()), Options()) as judge:
+    with Judge(load_package(batch()), PackageOptions()) as judge:
         report = judge.judge(read_submission(write("folder", files)))
     assert (report.verdict, report.size_bytes) == ("AC", sum(map(len, files.values())))
 

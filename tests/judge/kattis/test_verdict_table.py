@@ -88,7 +88,7 @@ def test_contestant(name, interactive, run):
     package = interactive(REPEATS)
     program = f"PACKAGE = {str(package)!r}{PRELUDE}{code}"
     seconds = 0.2 if "CPU" in part or name == "naps for ever" else 5
-    report = run(package, program, time_limit=seconds, jobs=8, explain=False)
+    report = run(package, program, time_limit=seconds, jobs=8, explain_failures=False)
     assert outcomes(report, part) == {(verdict, part)}
     assert report.verdict == verdict
     assert all(len(case.stderr) <= 8192 for case in report.root.all_cases())
@@ -98,7 +98,7 @@ def test_contestant(name, interactive, run):
 def test_validator(name, interactive, run):
     code, part = VALIDATORS[name]
     package = interactive(REPEATS, code, f"validation_time: {0.2 if name == 'spins' else 5}")
-    assert outcomes(run(package, PRELUDE + "play()", jobs=8, explain=False), part) == {("JE", part)}
+    assert outcomes(run(package, PRELUDE + "play()", jobs=8, explain_failures=False), part) == {("JE", part)}
 
 
 def test_a_thinking_validator_is_no_deadlock(interactive, run):
@@ -112,7 +112,7 @@ SLOW = "import sys, time\nwhile input() == '?':\n    time.sleep(0.05); print('ok
 @pytest.mark.parametrize("asking", ["print('?', flush=True); input()", "os.write(1, b'?\\n' * 9999)"])
 def test_a_program_that_never_stops_asking_a_slow_validator_is_too_slow(asking, interactive, run):
     package = interactive(REPEATS, SLOW, "validation_time: 1")
-    report = run(package, f"import os\nwhile True: {asking}", jobs=8, explain=False)
+    report = run(package, f"import os\nwhile True: {asking}", jobs=8, explain_failures=False)
     assert outcomes(report, "still asking") == {("TLE", "still asking")}
 
 

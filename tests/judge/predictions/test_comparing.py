@@ -8,9 +8,8 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PolynomialFeatures
 
-from gissa.api import compare
-from gissa.catalogue import open_problem
-from gissa.options import Options
+from gissa.api import compare_submissions
+from gissa.catalogue import TASK_FROM_LABELS, problem_at
 from gissa.submission import Submission
 
 ROWS = 60
@@ -73,7 +72,7 @@ def test_making_b_worse_never_weakens_the_case_for_a(task, settings, draw, steps
     folder = task(
         settings + ("" if settings == SUBTASKS else "\nanswer: y"), table(key), score_py=MEDIAN_ERROR
     )
-    with open_problem(Options(problem=str(folder)), "buzz") as opened:
+    with problem_at(folder).open({}) as opened:
 
         def grade(values):
             return opened.judge(Submission(Path("s.csv"), {"s.csv": table(values).encode()}))
@@ -90,8 +89,8 @@ def test_making_b_worse_never_weakens_the_case_for_a(task, settings, draw, steps
 
 
 def compared(save, metric, key, a, b):
-    options = Options(labels=save("key.csv", table(key)), metric=metric, answer=("y",))
-    return compare(save("a.csv", table(a)), save("b.csv", table(b)), options)
+    choices = {"labels": save("key.csv", table(key)), "metric": metric, "answer": ("y",)}
+    return compare_submissions(save("a.csv", table(a)), save("b.csv", table(b)), TASK_FROM_LABELS, choices)
 
 
 def test_a_linear_model_beats_an_overfitted_cubic_one(save):
@@ -123,16 +122,22 @@ def test_many_rows_are_measured_in_batches(save):
 
 
 def test_the_same_answers_are_identical_in_any_order_but_the_same_value_is_not(save):
-    options = Options(labels=save("key.csv", "id,y\n1,5\n2,5\n"), metric="mae")
+    choices = {"labels": save("key.csv", "id,y\n1,5\n2,5\n"), "metric": "mae"}
     a = save("a.csv", "id,y\n1,4\n2,6\n")
-    assert compare(a, save("b.csv", "id,y\n2,6\n1,4\n"), options).to_dict()["identical"]
-    assert not compare(a, save("c.csv", "id,y\n1,6\n2,4\n"), options).to_dict()["identical"]
+    assert compare_submissions(a, save("b.csv", "id,y\n2,6\n1,4\n"), TASK_FROM_LABELS, choices).to_dict()[
+        "identical"
+    ]
+    assert not compare_submissions(a, save("c.csv", "id,y\n1,6\n2,4\n"), TASK_FROM_LABELS, choices).to_dict()[
+        "identical"
+    ]
 
 
 def test_one_exact_answer_is_no_proof(task, save):
     subtasks = "subtasks:\n" + "".join(
         f"  - {{rows: {{part: {part}}}, answer: y, metric: exact, max: 50}}\n" for part in (0, 1)
     )
-    options = Options(problem=str(task(subtasks, table([1, 2]))))
-    comparison = compare(save("a.csv", table([1, 2])), save("b.csv", table([1, 3])), options)
+    definition = problem_at(task(subtasks, table([1, 2])))
+    comparison = compare_submissions(
+        save("a.csv", table([1, 2])), save("b.csv", table([1, 3])), definition, {}
+    )
     assert (comparison.gap.value, comparison.better) == (50, None)

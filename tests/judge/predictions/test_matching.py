@@ -7,8 +7,8 @@ import pytest
 
 import gissa
 from gissa import UserError
-from gissa.api import compare
-from gissa.options import Options
+from gissa.api import compare_submissions
+from gissa.catalogue import TASK_FROM_LABELS
 from gissa.predictions.tables.column import MANY_ROWS
 
 PETS = "id,class,topic,text\na,0,Cats & Dogs,\nb,1,Fish,\nc,2,Birds,\nd,2,Birds,Tweet\n"
@@ -220,7 +220,9 @@ def test_a_data_frame_is_graded(save):
 
 def test_ids_are_used_although_another_file_had_none(save):
     a, b = save("a.csv", "price\n10\n20\n30\n"), save("b.csv", "id,price\n3,30\n2,20\n1,10\n")
-    report = compare(a, b, Options(labels=save("key.csv", PRICES), metric="mae")).to_dict()
+    report = compare_submissions(
+        a, b, TASK_FROM_LABELS, {"labels": save("key.csv", PRICES), "metric": "mae"}
+    ).to_dict()
     assert (report["value_a"], report["value_b"]) == (0, 0)
 
 

@@ -9,8 +9,8 @@ from scipy.stats import binomtest, spearmanr
 from sklearn import metrics
 
 from gissa import UserError
-from gissa.api import compare
-from gissa.options import Options
+from gissa.api import compare_submissions
+from gissa.catalogue import TASK_FROM_LABELS
 from gissa.predictions.metrics import noise
 
 rng = np.random.default_rng(0)
@@ -180,10 +180,10 @@ def test_intervals_cover_the_truth_although_errors_are_skewed():
     ],
 )
 def test_compare_knows_which_way_is_better(save, name, expected, better, worse):
-    options = Options(labels=save("key.csv", table(expected)), metric=name)
+    choices = {"labels": save("key.csv", table(expected)), "metric": name}
     a, b = save("a.csv", table(worse)), save("b.csv", table(better, shuffled=True))
-    assert "B is better" in str(compare(a, b, options))
-    assert "A and B are identical" in str(compare(b, b, options))
+    assert "B is better" in str(compare_submissions(a, b, TASK_FROM_LABELS, choices))
+    assert "A and B are identical" in str(compare_submissions(b, b, TASK_FROM_LABELS, choices))
 
 
 def test_many_long_class_names_stay_apart_in_the_report(graded):

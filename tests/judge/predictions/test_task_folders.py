@@ -13,9 +13,8 @@ import pytest
 
 import gissa
 from gissa import JudgeError, UserError
-from gissa.api import check, compare
-from gissa.catalogue import open_problem
-from gissa.options import Options
+from gissa.api import compare_submissions
+from gissa.catalogue import find_problem, problem_at
 from gissa.predictions.metrics.scorer import MISSING_CELLS
 from gissa.result import Mark
 from gissa.submission import Submission
@@ -71,7 +70,7 @@ def test_subtasks_add_up_and_compare(task, save):
     result = gissa.grade(given, problem=folder)
     assert [(each["value"], each["points"]) for each in result.to_dict()["subtasks"]] == [(0.5, 10), (6, 40)]
     assert (result.points, result.to_mark().figures) == (50, {"Subtask 1": 10, "Subtask 2": 40})
-    assert compare(given, folder / "key.csv", Options(problem=str(folder))).gap.value == -50
+    assert compare_submissions(given, folder / "key.csv", problem_at(folder), {}).gap.value == -50
     assert "line 5: the answer must be" in str(
         gissa.grade(save("s.csv", PARTS.replace(",20", ",x")), problem=folder)
     )
@@ -115,9 +114,7 @@ def test_a_class_that_the_key_lacks_is_wrong_unless_the_classes_are_listed(task,
 
 
 def test_the_public_mark_does_not_depend_on_private_rows(task):
-    with open_problem(
-        Options(problem=str(task("metric: mae\npoints: {baseline: 9, best: 0}", KEY)))
-    ) as prices:
+    with problem_at(task("metric: mae\npoints: {baseline: 9, best: 0}", KEY)).open({}) as prices:
         first, second = (prices.judge(source(text)) for text in (GIVEN, GIVEN.replace("46", "40")))
         assert "key.csv" not in str(prices.describe_board())
     assert first.to_mark(final=False) == second.to_mark(final=False)
@@ -129,7 +126,7 @@ def test_the_public_mark_does_not_depend_on_private_rows(task):
 
 
 def test_a_check_shows_no_score(task, save):
-    result = check(save("s.csv", GIVEN), Options(problem=str(task("metric: mae", KEY))))
+    result = problem_at(task("metric: mae", KEY)).open({}).check(save("s.csv", GIVEN))
     assert ("Check passed" in str(result), result.to_dict()["value"], "MAE" in str(result)) == (
         True,
         None,
@@ -139,7 +136,7 @@ def test_a_check_shows_no_score(task, save):
 
 def test_a_fingerprint_follows_the_key_and_the_settings(task):
     def fingerprint(settings, key):
-        with open_problem(Options(problem=str(task(settings, key)))) as opened:
+        with problem_at(task(settings, key)).open({}) as opened:
             return opened.fingerprint()
 
     cases = [
@@ -155,7 +152,7 @@ def test_a_scorer_in_kaggles_form(task):
     folder = task(
         "scorer: score.py\npoints: {baseline: 9, best: 4}\nlimits: {scorer_time: 2}", KEY, score_py=SCORER
     )
-    with open_problem(Options(problem=str(folder))) as prices:
+    with problem_at(folder).open({}) as prices:
         good = prices.judge(source(GIVEN))
         assert (good.value, good.points, good.to_mark(final=False).standing) == (6, 60, -1)
         assert prices.judge(source(GIVEN.replace("11", "NaN"))).verdict == "invalid"
@@ -184,7 +181,7 @@ def score_files(key, submission):
         Submission(Path("a.json"), {"a.json": json.dumps({"public": 1, "private": n}).encode()})
         for n in range(40)
     ]
-    with open_problem(Options(problem=str(folder))) as opened, ThreadPoolExecutor(2) as threads:
+    with problem_at(folder).open({}) as opened, ThreadPoolExecutor(2) as threads:
         assert (opened.accepts_file("a.JSON"), opened.accepts_file("a.csv")) == (True, False)
         results = list(threads.map(opened.judge, entries))
     assert [result.points for result in results] == pytest.approx([n / 10 for n in range(40)])
@@ -200,7 +197,7 @@ def test_a_scorer_that_cannot_be_loaded_is_the_judges_fault(task, save):
 
 def test_with_no_public_rows_a_class_sees_only_that_the_form_is_right(task):
     folder = task("scorer: score.py", KEY.replace("Public", "Private"), score_py=SCORER)
-    with open_problem(Options(problem=str(folder))) as prices:
+    with problem_at(folder).open({}) as prices:
         good, refused, malformed = (prices.judge(source(GIVEN.replace("46", y))) for y in ("46", "-1", "x"))
     assert good.to_mark(final=False) == refused.to_mark(final=False) == Mark(verdict="AC")
     assert refused.to_mark().verdict == malformed.to_mark(final=False).verdict == "invalid"
@@ -208,11 +205,11 @@ def test_with_no_public_rows_a_class_sees_only_that_the_form_is_right(task):
 
 def test_a_setting_that_is_given_twice_is_refused(task):
     with pytest.raises(UserError, match="'metric' is given twice"):
-        open_problem(Options(problem=str(task("metric: mae\nmetric: rmse", KEY))))
+        problem_at(task("metric: mae\nmetric: rmse", KEY)).open({})
 
 
 def test_a_task_may_be_named_by_its_settings_file(task):
-    with open_problem(Options(problem=str(task("name: Prices\nmetric: mae", KEY) / "task.yaml"))) as opened:
+    with find_problem(str(task("name: Prices\nmetric: mae", KEY) / "task.yaml")).open({}) as opened:
         assert opened.title == "Prices"
 
 
@@ -320,7 +317,7 @@ WHOLE_DATA = "id,a,b,y\n" + "".join(f"{row},1,2,{y}\n" for row, y in [(99, 1), *
 
 
 def open_with_data(task):
-    with open_problem(Options(problem=str(task("data: data\nmetric: mae", SPLIT_KEY)))) as opened:
+    with problem_at(task("data: data\nmetric: mae", SPLIT_KEY)).open({}) as opened:
         return opened.name
 
 
@@ -364,11 +361,11 @@ def test_a_large_key_is_found_among_many_files(task, save):
     for number in range(300):
         save(f"task/data/{number}.csv", "time,level\n1,2\n")
     save("task/data/sample.csv", "id,y\n" + "".join(f"{row},0\n" for row in range(20_000)))
-    options = Options(problem=str(task("data: data", "id,y\n" + "".join(rows))))
-    with open_problem(options):
+    definition = problem_at(task("data: data", "id,y\n" + "".join(rows)))
+    with definition.open({}):
         save("task/data/300.csv", "id,y\n" + "".join(reversed(rows)))
     with pytest.raises(UserError, match=r"300\.csv holds the key's answers"):
-        open_problem(options)
+        definition.open({})
 
 
 def test_ordinary_data_is_not_taken_for_a_key(task, save):

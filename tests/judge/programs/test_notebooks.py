@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.programs import notebooks
 from gissa.submission import read_submission
 
@@ -119,7 +119,7 @@ def test_it_is_run_rather_than_its_helper(batch, write):
     folder = write(
         "entry", {"helper.py": "word = 'ok'", "model.ipynb": notebook("import helper\nprint(helper.word)")}
     )
-    with Judge(load_package(batch()), Options()) as judge:
+    with Judge(load_package(batch()), PackageOptions()) as judge:
         assert judge.judge(read_submission(folder)).verdict == "AC"
 
 

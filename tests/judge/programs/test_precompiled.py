@@ -6,7 +6,7 @@ import pytest
 from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
-from gissa.options import Options
+from gissa.options import PackageOptions
 from gissa.programs import precompiled
 from gissa.render.progress import ignore_progress
 
@@ -44,7 +44,7 @@ def test_it_is_made_when_it_pays_and_then_used(programs, headers, batch, write, 
     monkeypatch.setenv("GISSA_CACHE", str(tmp_path / "cache"))
     code = INCLUDE * 2 + 'int main() { puts("ok"); fputs(by, stderr); }'
     package = batch({f"submissions/accepted/{n}.cc": code for n in range(programs)})
-    with Judge(load_package(package), Options(jobs=1)) as judge:
+    with Judge(load_package(package), PackageOptions(jobs=1)) as judge:
         checks = list(verify(judge, ignore_progress))
     assert [check.status for check in checks] == ["ok"] * programs
     includers = {check.report.root.all_cases()[0].stderr for check in checks}

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from gissa.kattis.judgement import Limits
 from gissa.options import Options
+from gissa.programs.program import Limits
 from gissa.programs.standalone import StandaloneRunner
 from gissa.sandbox.policy import Permissions
 from gissa.sandbox.spawn import support
@@ -32,7 +32,7 @@ def run_alone(task, write, tmp_path):
         secrets = (task, task / "key.csv", task / "data/images/key.csv")
         source = read_submission(write("entry", {"model.py": code}) / "model.py")
         with StandaloneRunner(
-            Options(hidden=secrets, sandbox=sandbox), Permissions(processes=True)
+            Options(hidden_paths=secrets, sandbox=sandbox), Permissions(processes=True)
         ) as runner:
             return runner.run(source, LIMITS, task / "data", "out.csv", tmp_path / "kept")
 

@@ -101,7 +101,7 @@ def test_a_tap_passes_on_more_than_a_pipe_holds(interactive, run, tmp_path):
 
 def test_both_sides_writing_is_named(interactive, run):
     flood = "print('x' * 3_000_000); open(0).read(); exit(43)"
-    case = only_case(run(interactive(1, flood), flood, explain=False))
+    case = only_case(run(interactive(1, flood), flood, explain_failures=False))
     assert (case.verdict, "read the replies" in case.message) == ("TLE", True)
 
 
@@ -112,7 +112,7 @@ def test_a_validator_behind_a_run_script_is_watched_too(interactive, run, write)
     write("doubling/output_validators/wrapped", {"run": wrapper, "inner.py": script.read_text()})
     script.unlink()
     assert run(package, PLAY).verdict == "AC"
-    assert "Deadlock" in only_case(run(package, "input(); input()", explain=False)).message
+    assert "Deadlock" in only_case(run(package, "input(); input()", explain_failures=False)).message
 
 
 def test_feedback_is_handed_back_and_can_be_kept(interactive, run, tmp_path):

@@ -39,7 +39,7 @@ def here(monkeypatch, capsys):
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["gissa", *map(str, arguments)])
-        status, message = cli._run()
+        status, message = cli.run_command()
         out, err = capsys.readouterr()
         return SimpleNamespace(returncode=status, stdout=out, stderr=err + message)
 

@@ -52,7 +52,7 @@ def test_a_run_that_ends_between_two_results_needs_no_force(contest, monkeypatch
 
     contest.hand_in("anna/prices.csv", 40)
     with monkeypatch.context() as patched:
-        patched.setattr(results, "write_checked", write_and_stop)
+        patched.setattr(results, "write_with_receipt", write_and_stop)
         assert contest.command().returncode == 130
     assert contest.run() == {"anna": 40}
     (contest.results / "gradebook.csv").write_text("my remarks")

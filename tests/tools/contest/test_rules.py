@@ -61,7 +61,7 @@ def test_a_problem_has_options_of_its_own(contest, write, tmp_path):
         "deadline: 2027-03-01 9.00 -05:00", "counts: Last", problems=f"{{game: {game}, hotorcold: }}"
     )
     rules = parse_rules(read_rules(contest.folder), contest.folder)
-    own, plain = (each.problem.options for each in rules.problems.values())
+    own, plain = (each.problem.open().options for each in rules.problems.values())
     assert (own.friend, own.groups, own.time_limit, own.libraries) == (
         str(tmp_path / "mine.vec"),
         ("1",),

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import click
 
-from gissa.catalogue import TABLE_DEFAULT, locate
+from gissa.catalogue import DEFAULT_FOR_PREDICTIONS
 from gissa.errors import JudgeError
 from gissa.render.terminal import table
+from gissa_problems.buzz import KAGGLE
 from gissa_tools.bench.timing import timed
 
 _GISSA = (sys.executable, "-m", "gissa_tools", "grade")
@@ -90,8 +91,10 @@ def as_text(results: list[dict[str, Any]]) -> str:
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(rows: int, repeats: int, as_json: bool) -> None:
     """Time `gissa grade` beside pandas with scikit-learn, and check that they agree."""
-    bundled = locate(None, TABLE_DEFAULT) / "key.csv"
-    results = [measure(Case(f"36 rows of {TABLE_DEFAULT}", "accuracy", bundled, bundled, ()), repeats)]
+    bundled = KAGGLE / "key.csv"
+    results = [
+        measure(Case(f"36 rows of {DEFAULT_FOR_PREDICTIONS}", "accuracy", bundled, bundled, ()), repeats)
+    ]
     with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
         for metric in _PEER_FUNCTIONS:
             for ids, id_format in ("numbered", "{}"), ("named", "row_{:07}"):

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 import msgspec
 
+from gissa.files import OutputWriter
 from gissa.intervals import Z95
-from gissa.outputs import check_writable, write_output
 from gissa.render.terminal import brief_table
 from gissa_problems.buzz import PRACTICE
 from gissa_solutions.buzz.embedding import DEFAULT_MODEL, Encoder
@@ -79,7 +79,7 @@ def command(
 
     embed = Encoder(model, sentence_transformer, progress=sys.stderr.isatty())
     if figures:
-        _draw(sets[0][1][0], embed, figures, force)
+        _draw(sets[0][1][0], embed, figures, OutputWriter(force, [*topics, *(task or ()), labels]))
     results = []
     for name, drawn in sets:
         click.echo(f"Measuring {name}", err=True)
@@ -92,14 +92,14 @@ def command(
         click.echo(f"Model {model}. {setting}\n\n{_methods(results, accuracy)}\n\n{_ablation(ablation)}")
 
 
-def _draw(episode: Episode, embed: Encoder, folder: Path, force: bool) -> None:
+def _draw(episode: Episode, embed: Encoder, folder: Path, writer: OutputWriter) -> None:
     from gissa_tools.buzz.figures import components_figure, overlap_figure
 
     overlap, components = folder / "buzz-overlap.png", folder / "buzz-components.png"
     for path in overlap, components:
-        check_writable(path, force)
-    write_output(components, components_figure(episode, embed), force)
-    write_output(overlap, overlap_figure(episode), force)
+        writer.check(path)
+    writer.write(components, components_figure(episode, embed))
+    writer.write(overlap, overlap_figure(episode))
     click.echo(f"Wrote {overlap} and {components}", err=True)
 
 

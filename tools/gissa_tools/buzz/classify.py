@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from gissa.outputs import check_writable, write_output
+from gissa.files import OutputWriter
 from gissa.render.terminal import brief_table
 from gissa_solutions.buzz.embedding import DEFAULT_MODEL, Encoder
 from gissa_solutions.buzz.methods import METHODS, PREFIXES, published
@@ -54,7 +54,8 @@ def command(
     if method == "tfidf" and model != DEFAULT_MODEL:
         raise click.UsageError("--method tfidf uses no model; leave out --model.")
     task, ids = read_task(train, test)
-    check_writable(output, force)
+    writer = OutputWriter(force, [train, test, Path(model)])
+    writer.check(output)
     if not any(task.descriptions):
         click.echo(f"{train} has no descriptions; even a topic's name as its description helps.", err=True)
     embed = Encoder(model, sentence_transformer, progress=sys.stderr.isatty())
@@ -66,7 +67,7 @@ def command(
     text = io.StringIO()
     labels = [task.topics[place].label for place in scores.argmax(axis=1)]
     csv.writer(text, lineterminator="\n").writerows([("id", "class"), *zip(ids, labels, strict=True)])
-    write_output(output, text.getvalue().encode(), force)
+    writer.write(output, text.getvalue().encode())
     using = method if method == "tfidf" else f"{method}, {model}"
     click.echo(
         f"Wrote {output}: {len(ids):,} message{'s' * (len(ids) > 1)}, {len(task.topics)} topics ({using})"

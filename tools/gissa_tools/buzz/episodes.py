@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gissa.errors import UserError
-from gissa.options import Options
+from gissa.options import TaskOptions
 from gissa.predictions.classes import Class, classes_in, resolve
 from gissa.predictions.metrics.labels import Labels
 from gissa.predictions.table_grader import TableGrader
@@ -79,7 +79,7 @@ def read_episode(train: Path, test: Path, labels: Path | None) -> tuple[Episode,
     """A contest's own task, and the name and the note of the key that has its answers."""
     task, ids = read_task(train, test)
     for folder in [None] if labels else [KAGGLE, PRACTICE]:
-        key = PredictionTask(folder, Options(labels=labels))
+        key = PredictionTask(folder, TaskOptions(labels=labels))
         grader = key.grader()
         assert isinstance(grader, TableGrader)
         (metric,), rows = (part.metric for part in grader.parts), grader.key.rows

@@ -1,26 +1,22 @@
 """What's the Buzz as a task: the ids choose between its two keys, and its public split is unknown."""
 
-import sys
 from bisect import bisect_left
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from math import comb
 from pathlib import Path
-from typing import Any, ClassVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.errors import UserError
 from gissa.files import read_bytes
-from gissa.options import COMMON, GRADING, Options
+from gissa.options import TaskOptions
 from gissa.predictions.graded import Graded
 from gissa.predictions.result import Grade, span
 from gissa.predictions.tables.document import MAX_BYTES, open_document
 from gissa.predictions.task import PredictionTask
-from gissa.problem import Starter
 from gissa.render.progress import Progress, ignore_progress
 from gissa.submission import Submission
 from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
@@ -60,9 +56,7 @@ def _folder_for(content: bytes, limit: int = MAX_BYTES) -> Path:
 class _OneKey(PredictionTask):
     """Kaggle's messages, or the practice set."""
 
-    OPTIONS: ClassVar[Sequence[str]] = (*COMMON, *GRADING)
-
-    def __init__(self, folder: Path, options: Options) -> None:
+    def __init__(self, folder: Path, options: TaskOptions) -> None:
         super().__init__(folder, options)
         self.board, self.key_name = _BOARDS[folder], "practice" if folder == PRACTICE else "kaggle"
 
@@ -74,13 +68,13 @@ class _OneKey(PredictionTask):
 class BuzzProblem(_OneKey):
     """Its main key is that of the messages in `--test`, or else Kaggle's."""
 
-    def __new__(cls, folder: Path | None, options: Options) -> Any:
-        """With `--labels` it is a task with no set-up, to which nothing of Buzz applies."""
-        return PredictionTask(None, options) if options.labels else super().__new__(cls)
+    def __init__(self, options: TaskOptions) -> None:
+        super().__init__(
+            _folder_for(read_bytes(options.test, MAX_BYTES)) if options.test else KAGGLE, options
+        )
 
-    def __init__(self, folder: Path | None, options: Options) -> None:
-        self._folder = _folder_for(read_bytes(options.test, MAX_BYTES)) if options.test else KAGGLE
-        super().__init__(self._folder, options)
+    def input_paths(self) -> list[Path]:
+        return [*super().input_paths(), KAGGLE]
 
     @cached_property
     def _other(self) -> _OneKey:
@@ -101,19 +95,3 @@ class BuzzProblem(_OneKey):
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         return super().describe_board() if board in ("", self.board) else self._other.describe_board()
-
-    def starter(self) -> Starter:
-        import shlex
-        import shutil
-        from importlib.resources import files
-
-        script = files("gissa_solutions.buzz") / "starter.py"
-        paths = {"buzz.py": script, "train.csv": PRACTICE / "train.csv", "test.csv": PRACTICE / "test.csv"}
-        # Ours has numpy, and the one on the PATH may not.
-        ours = Path(shutil.which("python3") or "").parent == Path(sys.executable).parent
-        command = (
-            f"{'python3' if ours else shlex.quote(sys.executable)} buzz.py && gissa grade submission.csv"
-        )
-        return Starter(
-            tuple(paths), lambda: {name: path.read_bytes() for name, path in paths.items()}, command
-        )

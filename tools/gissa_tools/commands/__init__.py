@@ -1,1 +1,1 @@
-"""One module a command, each exposing `command`. `gissa_tools.cli` imports only the one that runs."""
+"""The commands that serve every problem. `gissa_tools.cli` imports only the one that runs."""

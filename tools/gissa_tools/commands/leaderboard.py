@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from gissa.errors import UserError
-from gissa.options import GAMES, GRADING, RUNNING, Options
+from gissa.options import Choices, PackageOptions, TaskOptions
 from gissa.render.terminal import printable
 from gissa.result import Report
 from gissa.views import pluralise
-from gissa_tools.commands.options import json_option, problem_options, show
+from gissa_tools.commands.options import json_option, problem_command, problem_option, show
 from gissa_tools.contest.entries import require_folder
 from gissa_tools.contest.mock import run as mock
 from gissa_tools.contest.mock.history import HISTORY
@@ -62,7 +62,7 @@ def _finish(request: LeaderboardRequest, report: Report, as_json: bool) -> int:
     return status
 
 
-@click.command("leaderboard")
+@problem_command("leaderboard", PackageOptions, TaskOptions, without=["sandbox", "transcripts"])
 @click.argument("folder", type=Path, metavar="DIR")
 @click.option("-o", "--output", type=Path, metavar="DIR", help="For the results.  [default: DIR-leaderboard]")
 @click.option(
@@ -78,7 +78,7 @@ def _finish(request: LeaderboardRequest, report: Report, as_json: bool) -> int:
 @click.option(
     "--export", "copies", type=Path, metavar="DIR", help="Copy every kept attempt there; judge nothing."
 )
-@problem_options("problem", *GAMES, "groups", *RUNNING, "jobs", *GRADING, "force")
+@problem_option
 @click.option("--new-seed", is_flag=True, help="Draw a new secret seed, and so judge every program again.")
 @click.option("--show-seed", is_flag=True, help="Print the secret seed, and judge nothing.")
 @json_option
@@ -92,7 +92,8 @@ def command(
     strike: tuple[str, ...],
     accept_rules: bool,
     copies: Path | None,
-    options: Options,
+    problem: str | None,
+    choices: Choices,
     new_seed: bool,
     show_seed: bool,
     as_json: bool,
@@ -105,7 +106,7 @@ def command(
     require_folder(folder)
     output = output or results_of(folder)
     request = LeaderboardRequest(
-        folder, output, options, publish, new_seed, final, accept_rules, admit, strike
+        folder, output, problem, choices, publish, new_seed, final, accept_rules, admit, strike
     )
     # A contest whose rules were deleted must not turn into a plain folder, whose page has the private scores.
     contest = is_contest(folder) or (output / HISTORY).exists()
@@ -117,7 +118,7 @@ def command(
         return 0
     with mock.open_history(request) as history:
         if copies:
-            count = export(history, copies, folder, options.force)
+            count = export(history, copies, folder, request.force)
             click.echo(printable(f"Wrote {pluralise(count, 'attempt')} in {copies}."), err=True)
         elif show_seed:
             click.echo(mock.Contest(request, history).secret_seed())

@@ -1,15 +1,13 @@
-"""What the commands on tasks share: their options, and how they print a result."""
+"""What the commands share: flags that are made from a problem's options, and printing a report."""
 
-import functools
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from gissa.errors import UserError
-from gissa.options import DEFAULTS, Options, flag
+from gissa.options import BaseOptions, Flag, Options, flag_spelling
 
 if TYPE_CHECKING:
     from gissa.result import Report
@@ -17,88 +15,103 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 
 
-def number(text: str) -> float:
-    """A metric's value, typed as 0.75 or as 27/36."""
-    try:
-        return float(Fraction(text))
-    except (ValueError, ArithmeticError):
-        raise ValueError(f"{text!r} is not a number such as 0.75 or 27/36.") from None
-
-
-# For each field of Options: its type, its placeholder and its help.
-_OPTIONS: dict[str, tuple[Any, str | None, str]] = {
-    "problem": (str, "NAME|DIR", "A bundled problem, a Kattis package, or a folder with task.yaml."),
-    "friend": (str, "NAME|VECTORS", "Whose vectors the friend answers by."),
-    "vocabulary": (Path, "FILE", "A word list, in place of the stand-in."),
-    "seed": (int, "N", "Draw new games."),
-    "knowledge": (str, "independent|all|VECTORS", "What the player knows, as for `gissa build`. Repeatable."),
-    "sources": (Path, "DIR", "A folder to look in before downloading."),
-    "groups": (str, "N", "Only this group, by number or name. Repeatable."),
-    "runtime": (str, "NAME", "python (default), pypy, kattis, or a path."),
-    "slowdown": (float, "X", "Play a processor X times slower."),
-    "libraries": (str, "NAME", "Allow a library besides numpy. Repeatable."),
-    "time_limit": (float, "S", "CPU seconds for each case."),
-    "jobs": (int, "N", "Cases at once (default: one a core)."),
-    "sandbox": (click.Choice(["auto", "required", "off"]), None, "auto (default) uses all that there is."),
-    "transcripts": (Path, "DIR", "Write each case's whole conversation there."),
-    "labels": (Path, "FILE", "Your own key: ids, then answers."),
-    "metric": (str, "NAME", "Such as accuracy (default), f1_macro, roc_auc or rmse."),
-    "id": (
-        str,
-        "COLUMN",
-        "The key's id (default: its first column); none matches rows by order. Repeatable.",
-    ),
-    "answer": (str, "COLUMN", "The key's answer (default: its other columns). Repeatable."),
-    "positive": (str, "CLASS", "Of two classes, the one that f1 or a probability is about."),
-    "train": (Path, "FILE", "The train.csv, if it has classes that --labels never uses."),
-    "test": (Path, "FILE", "The test.csv, to show the text of wrong rows."),
-    "baseline": (number, "X", "The value that earns 0 points."),
-    "committee": (number, "X", "The committee's value; 0.9 times it earns 100 points, if above --best."),
-    "best": (number, "X", "The value that earns 100 points."),
-    "force": (bool, None, "Overwrite files that gissa did not write."),
-}
-
-# Given twice, these look like a wish for both, so the last one must not win in silence.
-_ONE_AT_A_TIME = ("problem", "friend", "vocabulary", "labels", "metric")
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-html_option = click.option("--html", type=Path, metavar="FILE", help="Also write the report as a page.")
-
-
-def _only_one(context: click.Context, option: click.Parameter, values: tuple[object, ...]) -> object:
+def _single_value(context: click.Context, option: click.Parameter, values: tuple[object, ...]) -> object:
     if len(set(values)) > 1:
         hint = " For a board of several, write a contest.yaml." if context.info_name == "leaderboard" else ""
         raise UserError(f"{option.opts[0]} is given {len(values)} times, but takes one value.{hint}")
     return values[0] if values else None
 
 
-def problem_options(*names: str) -> Callable[[Command], Command]:
-    """Add the options for these fields to a command, which receives them as `options`."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def gathered(**keywords: Any) -> Any:
-            options = Options(**{name: keywords.pop(name) for name in names})
-            return command(options=options, **keywords)
-
-        decorated: Command = gathered
-        for name in reversed(names):
-            (kind, metavar, help), default = _OPTIONS[name], getattr(DEFAULTS, name)
-            how = {"multiple": isinstance(default, tuple), "is_flag": kind is bool, "default": default}
-            if name in _ONE_AT_A_TIME:
-                how = {"multiple": True, "callback": _only_one}
-            decorated = click.option(flag(name), name, type=kind, metavar=metavar, help=help, **how)(
-                decorated
-            )
-        return decorated
-
-    return decorate
+problem_option = click.option(
+    "--problem",
+    metavar="NAME|DIR",
+    multiple=True,
+    callback=_single_value,
+    help="A bundled problem, a Kattis package, or a folder with task.yaml.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+html_option = click.option("--html", type=Path, metavar="FILE", help="Also write the report as a page.")
 
 
-def show(result: "Report", as_json: bool, html: Path | None = None, force: bool = False) -> int:
-    """Print it, and give the exit status."""
-    click.echo(result.to_json() if as_json else result.to_text(colour=True), nl=False)
-    click.echo()  # apart, since adding the newline would copy a report of a million rows
+def _click_option(name: str, flag: Flag, default: object) -> click.Option:
+    """Make the click option for one field. If the user gives it, the command finds it in `choices`."""
+
+    def add_to_choices(context: click.Context, option: click.Parameter, value: Any) -> None:
+        if flag.refuses_two_values:
+            value = _single_value(context, option, value)
+        choices = context.params.setdefault("choices", {})
+        if value is not None and value != default:
+            choices[name] = value
+
+    return click.Option(
+        [flag_spelling(name), name],
+        type=click.Choice(flag.choices) if flag.choices else flag.parse,
+        metavar=flag.metavar,
+        help=flag.help,
+        is_flag=flag.parse is bool,
+        multiple=isinstance(default, tuple) or flag.refuses_two_values,
+        callback=add_to_choices,
+        expose_value=False,
+    )
+
+
+class ProblemCommand(click.Command):
+    """A command with a flag for each option of some kinds of problem. It receives them as `choices`.
+
+    It takes the options that registered problems add to those kinds too. Finding the registered problems
+    takes a fifth of a short command's time, so that is done only if a flag is unknown, or for --help.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        options_types: Sequence[type[BaseOptions]],
+        only: Collection[str] = (),
+        without: Collection[str] = (),
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self._options_types = tuple(options_types)
+        self._only, self._without = only, without
+        for options_type in options_types:
+            self.add_flags(options_type)
+
+    def add_flags(self, options_type: type[BaseOptions]) -> None:
+        taken = {parameter.name for parameter in self.params}
+        defaults = options_type()
+        for name, flag in options_type.flags().items():
+            is_wanted = name in self._only if self._only else name not in self._without
+            if is_wanted and name not in taken:
+                self.params.append(_click_option(name, flag, getattr(defaults, name)))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = {spelling for parameter in self.params for spelling in parameter.opts}
+        typed = {argument.partition("=")[0] for argument in args if argument.startswith("-")}
+        if typed - known:
+            self._add_flags_of_registered_problems()
+        return super().parse_args(ctx, args)
+
+    def _add_flags_of_registered_problems(self) -> None:
+        from gissa.catalogue import registered_problems
+
+        # Every problem's options extend `Options`, so a command that names only that base takes no others.
+        kinds = tuple(kind for kind in self._options_types if kind is not Options)
+        for definition in registered_problems().values():
+            if issubclass(definition.options_type, kinds):
+                self.add_flags(definition.options_type)
+
+
+def problem_command(
+    name: str, *options_types: type[BaseOptions], only: Collection[str] = (), without: Collection[str] = ()
+) -> Callable[[Command], click.Command]:
+    """Like `click.command`, for a command that takes the options of these types, or some of them."""
+    return click.command(name, cls=ProblemCommand, options_types=options_types, only=only, without=without)
+
+
+def show(report: "Report", as_json: bool, html: Path | None = None, force: bool = False) -> int:
+    """Print a report, save its page if that was asked for, and return the exit status."""
+    click.echo(report.to_json() if as_json else report.to_text(colour=True), nl=False)
+    click.echo()  # Adding the newline to the text would copy it, and it may hold a million rows.
     if html:
-        result.save(html, force)
-    return result.exit_status
+        report.save(html, force)
+    return report.exit_status

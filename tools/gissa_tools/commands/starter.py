@@ -5,30 +5,37 @@ from pathlib import Path
 
 import click
 
-from gissa.catalogue import EXTENDED, kind_of, locate
+from gissa.catalogue import registered_problems
 from gissa.errors import UserError
-from gissa.options import Options
-from gissa.outputs import check_writable, write_output
-from gissa_tools.commands.options import problem_options
+from gissa.files import OutputWriter
+from gissa.options import Choices
+from gissa.problem import Starter, StarterFiles
+from gissa_tools.commands.options import problem_command
+
+# In reverse order of name, so that Hotter or Colder, the default problem, comes before What's the Buzz.
+_STARTERS = [problem.starter for problem in reversed(registered_problems().values()) if problem.starter]
 
 
-@click.command("starter")
-@click.argument("output", metavar="[FOLDER]", type=Path, default="starter")
-@problem_options("vocabulary", "knowledge", "sources", "force")
-def command(output: Path, options: Options) -> None:
+def _prepare(starter: Starter, choices: Choices) -> StarterFiles:
+    own = {name: value for name, value in choices.items() if starter.options_type.accepts_option(name)}
+    return starter.prepare(starter.options_type.from_choices(own))
+
+
+@problem_command("starter", *(starter.options_type for starter in _STARTERS))
+@click.argument("folder", metavar="[FOLDER]", type=Path, default="starter")
+def command(folder: Path, choices: Choices) -> None:
     """Write a short solution of each bundled problem, with its data, into FOLDER (starter)."""
-    if output.exists() and not output.is_dir():
-        raise UserError(f"{output} is a file; name a folder.")
-    folders = [locate(None, name) for name in EXTENDED]
-    kinds = {folder: kind_of(folder) for folder in folders}
-    tasks = [kind(folder, options.only(kind.OPTIONS)) for folder, kind in kinds.items()]
-    starters = [starter for task in tasks if (starter := task.starter())]
-    names = [name for starter in starters for name in starter.names]
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file; name a folder.")
+    solutions = [_prepare(starter, choices) for starter in _STARTERS]
+    writer = OutputWriter("force" in choices, [path for each in solutions for path in each.input_paths])
+    names = [name for solution in solutions for name in solution.names]
     for name in names:
-        check_writable(output / name, options.force)
-    for starter in starters:
-        for name, content in starter.files().items():
-            write_output(output / name, content, options.force)
-    steps = [f"cd {shlex.quote(str(output))}", *(starter.command for starter in starters)]
-    click.echo(f"Wrote {', '.join(names)} in {output}. Try them, then edit them:\n")
-    click.echo("\n".join(f"  {step}" for step in steps))
+        writer.check(folder / name)
+    for solution in solutions:
+        for name, content in solution.make().items():
+            writer.write(folder / name, content)
+    click.echo(f"Wrote {', '.join(names)} in {folder}. Try them, then edit them:\n")
+    click.echo(f"  cd {shlex.quote(str(folder))}")
+    for solution in solutions:
+        click.echo(f"  {solution.command}")

@@ -4,49 +4,46 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
-from gissa.catalogue import kind_of
 from gissa.errors import UserError
-from gissa.options import Options, flag
-from gissa.outputs import protect
-from gissa.problem import Problem
+from gissa.options import Choices, flag_spelling
+from gissa.problem import Problem, ProblemDefinition
 
 
 class ConfiguredProblem(NamedTuple):
-    """A task that is yet to be opened, on one seed or another."""
+    """A problem with its options. It is opened once for each seed that it is played on."""
 
-    folder: Path | None  # None if the options alone describe it
-    options: Options = Options()
+    definition: ProblemDefinition
+    choices: Choices
 
-    def heeds(self, option: str) -> bool:
-        return option in kind_of(self.folder).OPTIONS
+    def accepts_option(self, name: str) -> bool:
+        return self.definition.accepts_option(name)
 
     def open(self, seed: int | None = None) -> Problem[Any]:
-        protect(self.folder)
-        options = self.options if seed is None else replace(self.options, seed=seed)
-        return kind_of(self.folder)(self.folder, options)
+        return self.definition.open(self.choices if seed is None else {**self.choices, "seed": seed})
 
 
-def share(
-    options: Options, problems: Sequence[ConfiguredProblem], hidden: Sequence[Path]
+def apply_choices(
+    choices: Choices, problems: Sequence[ConfiguredProblem], hidden_paths: Sequence[Path]
 ) -> list[ConfiguredProblem]:
-    """Give each problem those of the command's options that it heeds, unless it has its own."""
-    for name in options.chosen():
-        if not any(problem.heeds(name) for problem in problems):
-            raise UserError(f"{flag(name)} applies to none of the problems; leave it out.")
-    # These programs are others' work, and no run of them is the coach's to replay.
-    options = replace(options, sandbox="required", explain=False, keep=False, hidden=tuple(hidden))
-
-    def given(problem: ConfiguredProblem) -> ConfiguredProblem:
-        own = {name: getattr(problem.options, name) for name in problem.options.chosen()}
-        return ConfiguredProblem(
-            problem.folder, replace(options.only(kind_of(problem.folder).OPTIONS), **own)
-        )
-
-    return list(map(given, problems))
+    """Give each problem those of the command's options that it takes, unless it sets them itself."""
+    for name in choices:
+        if not any(problem.accepts_option(name) for problem in problems):
+            raise UserError(f"{flag_spelling(name)} applies to none of the problems; leave it out.")
+    # The programs are other people's, so they need the sandbox. Only marks are kept of their results.
+    for_a_class = {
+        "sandbox": "required",
+        "hidden_paths": [str(path) for path in hidden_paths],
+        "explain_failures": False,
+        "keep_for_replay": False,
+        "with_intervals": False,
+    }
+    configured = []
+    for problem in problems:
+        shared = {name: value for name, value in choices.items() if problem.accepts_option(name)}
+        configured.append(problem._replace(choices={**shared, **for_a_class, **problem.choices}))
+    return configured
 
 
 def require_seeded(problems: Sequence[ConfiguredProblem]) -> None:
-    if not any(problem.heeds("seed") for problem in problems):
+    if not any(problem.accepts_option("seed") for problem in problems):
         raise UserError("there is no secret seed, since nothing here is judged on games drawn at random.")

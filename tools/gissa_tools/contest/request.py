@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from gissa.options import Options
+from gissa.options import Choices, Options
 from gissa.sandbox import cores
 
 
 class LeaderboardRequest(NamedTuple):
     folder: Path
     output: Path
-    options: Options
+    problem: str | None
+    choices: Choices
     publish: Path | None
     new_seed: bool
     # For a contest only.
@@ -21,7 +22,15 @@ class LeaderboardRequest(NamedTuple):
 
     @property
     def jobs(self) -> int:
-        return self.options.jobs or cores.count()
+        return Options(jobs=self.choices.get("jobs")).jobs or cores.count()
+
+    @property
+    def force(self) -> bool:
+        return "force" in self.choices
+
+    @property
+    def input_paths(self) -> list[Path]:
+        return [self.folder, *(value for value in self.choices.values() if isinstance(value, Path))]
 
 
 def results_of(folder: Path) -> Path:

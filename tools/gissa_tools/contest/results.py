@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gissa.errors import UserError
-from gissa.files import file_digest
-from gissa.outputs import check_writable, write_checked
+from gissa.files import OutputWriter, file_digest, write_with_receipt
 from gissa_tools.contest.ledger import Ledger
 
 PAGE, GRADEBOOK = "leaderboard.html", "gradebook.csv"
@@ -16,22 +15,24 @@ _READABLE_BY_ALL = 0o644
 
 
 class ResultsFolder:
-    def __init__(self, folder: Path, ledger: Ledger, force: bool, publish: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, ledger: Ledger, writer: OutputWriter, publish: Path | None = None
+    ) -> None:
         """`publish` is a folder that receives a copy of the page."""
-        self.folder, self._ledger, self._force = folder, ledger, force
+        self.folder, self._ledger, self.writer = folder, ledger, writer
         self._published = publish and publish.resolve()
         # Whoever can read the copy can perhaps edit it, so it is known by its place and not by its content.
         self._place = hashlib.sha256(os.fsencode(os.path.relpath(publish or folder, folder))).digest()
         if publish and folder.resolve().is_relative_to(publish.resolve()):
             raise UserError(f"{publish} holds your own records; give --publish another folder.")
         if publish and os.path.lexists(publish / PAGE) and not ledger.wrote("published", self._place):
-            check_writable(publish / PAGE, force)
+            writer.check(publish / PAGE)
 
     def check(self, names: Iterable[str]) -> None:
         for name in names:
             path = self.folder / name
             if not (path.is_file() and not path.is_symlink() and self._ledger.wrote(name, file_digest(path))):
-                check_writable(path, self._force)
+                self.writer.check(path)
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """In order, so that an edited gradebook does not hold up the page before it."""
@@ -40,7 +41,7 @@ class ResultsFolder:
             if name == PAGE and self._published:
                 self._publish(self._published, data)
             self.check([name])
-            write_checked(self.folder / name, data, private=name != PAGE)
+            write_with_receipt(self.folder / name, data, private=name != PAGE)
 
     def _publish(self, folder: Path, page: bytes) -> None:
         """Over a link and not through it, since anyone may have put one there."""

@@ -16,8 +16,8 @@ import requests
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
 from huggingface_hub.utils import build_hf_headers, disable_progress_bars
 
-from gissa.cache import cached_folder
 from gissa.errors import UserError
+from gissa.storage import cached_folder
 from gissa_tools.fetching.local import cannot_download, first_line
 from gissa_tools.fetching.transfer import download, get
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from gissa.cache import cached_folder
+from gissa.storage import cached_folder
 from gissa_solutions.hotorcold.knowledge import surface
 from gissa_solutions.hotorcold.knowledge.blend import blend
 from gissa_solutions.hotorcold.knowledge.glosses import Dictionary, gloss_vectors

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from gissa.intervals import Interval
 from gissa.kattis.failures import sandbox_line
 from gissa.kattis.tables import short_name
-from gissa.options import Options
 from gissa.result import Report, first_failure
 from gissa.views import Table, Text, View
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold import header
+from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.result import HotOrColdResult
 
@@ -94,8 +94,8 @@ def _cell(label: str, result: HotOrColdResult, code: bytes) -> Cell:
     return Cell(label, result.failure, result.score or 0, result.interval(), shared, groups)
 
 
-def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: Options) -> FriendMatrix:
-    options = replace(options, explain=False, keep=False)
+def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOptions) -> FriendMatrix:
+    options = replace(options, explain_failures=False, keep_for_replay=False)
     tasks = {name: HotOrColdProblem(PACKAGE, replace(options, friend=name)) for name in friends}
     clashes = Counter(task.friend.friend_name for task in tasks.values())
     labels = [

@@ -1,32 +1,34 @@
-"""The options that say which words a player is made for, and what it knows about them."""
+"""The options that only Hotter or Colder has."""
 
 from pathlib import Path
+from typing import Annotated
 
-import click
+from gissa.errors import UserError
+from gissa.options import BaseOptions, Flag, PackageOptions
 
-from gissa_tools.commands.options import Command
-from gissa_tools.hotorcold.knowledge import INDEPENDENT
-
-_OPTIONS = (
-    click.option(
-        "--knowledge",
-        multiple=True,
-        default=[INDEPENDENT],
-        show_default=True,
-        metavar="independent|all|VECTORS",
-        help="`independent` holds nothing from the default friend, so its local score is honest; `all` adds"
-        " his vectors, which is best for the real contest. Or name any vectors. Repeat the option to blend"
-        " several.",
-    ),
-    click.option(
-        "--vocabulary", "word_list", type=Path, help="The words, one a line. [default: the stand-in]"
-    ),
-    click.option("--sources", type=Path, help="A folder to look in before downloading."),
+_VOCABULARY = Flag("A word list, in place of the stand-in.", "FILE", Path, refuses_two_values=True)
+_FRIEND = Flag(
+    "The vectors by which the friend answers.", "NAME|VECTORS", may_name_a_file=True, refuses_two_values=True
+)
+_KNOWLEDGE = Flag(
+    "What the player knows, as for `gissa build`. Repeatable.",
+    "independent|all|VECTORS",
+    may_name_a_file=True,
 )
 
 
-def knowledge_options(command: Command) -> Command:
-    """The command receives `knowledge`, `word_list` and `sources`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+class GameOptions(PackageOptions, frozen=True, kw_only=True):
+    friend: Annotated[str | None, _FRIEND] = None
+    vocabulary: Annotated[Path | None, _VOCABULARY] = None
+    seed: Annotated[int | None, Flag("Draw new games from this number.", "N", int)] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seed is not None and self.seed < 0:
+            raise UserError("--seed must be 0 or more.")
+
+
+class StarterOptions(BaseOptions, frozen=True, kw_only=True):
+    vocabulary: Annotated[Path | None, _VOCABULARY] = None
+    knowledge: Annotated[tuple[str, ...], _KNOWLEDGE] = ()
+    sources: Annotated[Path | None, Flag("A folder to look in before downloading.", "DIR", Path)] = None

@@ -7,37 +7,44 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gissa.errors import UserError, describe
+from gissa.errors import UserError, describe_os_error
 from gissa.kattis.judge import Judge
 from gissa.kattis.problem import PackageProblem
-from gissa.options import GAMES, Options
-from gissa.problem import Starter
+from gissa.options import PackageOptions
 from gissa.programs.notebooks import python_of
 from gissa.render.progress import Progress, ignore_progress
 from gissa.submission import Submission
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.friend import Setup, prepare
+from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.replay import archive
 from gissa_tools.hotorcold.replay.recording import record
 from gissa_tools.hotorcold.result import HotOrColdResult
 
 
 class HotOrColdProblem(PackageProblem):
-    OPTIONS = (*PackageProblem.OPTIONS, *GAMES, "knowledge", "sources")
+    options: GameOptions
     takes_folders = False
 
-    def __init__(self, folder: Path, options: Options) -> None:
+    def __init__(self, folder: Path, options: GameOptions) -> None:
         super().__init__(folder, options)
         self.title = "Hotter or Colder"
         self._feedback: Path | None = None  # receives the guesses of a run that is kept
+
+    def input_paths(self) -> list[Path]:
+        if not self.options.friend:
+            return super().input_paths()
+        from gissa_tools.vectors.sources import local_paths
+
+        return [*super().input_paths(), *local_paths([self.options.friend])]
 
     @cached_property
     def friend(self) -> Setup:
         return prepare(self.options.friend, self.options.vocabulary, self.options.seed)
 
-    def _start_judge(self, options: Options) -> Judge:
+    def _start_judge(self, options: PackageOptions) -> Judge:
         flags = self.friend.flags
-        if self.options.keep:
+        if self.options.keep_for_replay:
             flags, self._feedback = (*flags, "record"), self._scratch()
         return Judge(self.package, options, flags, self._feedback)
 
@@ -60,7 +67,7 @@ class HotOrColdProblem(PackageProblem):
             try:
                 archive.keep(recording)
             except OSError as error:
-                print(f"This run is not kept for replay: {describe(error)}.", file=sys.stderr)
+                print(f"This run is not kept for replay: {describe_os_error(error)}.", file=sys.stderr)
         report = replace(report, notes=(*report.notes, *notes))
         return HotOrColdResult(report, self.package, self.friend, self.options.vocabulary, recording)
 
@@ -84,8 +91,3 @@ class HotOrColdProblem(PackageProblem):
         title, notes = super().describe_board()
         stand_ins = self.friend.caveats(own_vocabulary=bool(self.options.vocabulary))
         return title, [*notes, "Every entry played the same games.", *stand_ins]
-
-    def starter(self) -> Starter:
-        from gissa_tools.hotorcold.starter import starter
-
-        return starter(self.options)

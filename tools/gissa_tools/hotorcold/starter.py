@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gissa.errors import UserError
-from gissa.options import Options
-from gissa.problem import Starter
+from gissa.problem import StarterFiles
 from gissa.programs.packing.program import pack_program
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold.encoders.product import principal_components
 from gissa_tools.hotorcold import header
 from gissa_tools.hotorcold.build import SIZE_LIMIT
 from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
+from gissa_tools.hotorcold.options import StarterOptions
 from gissa_tools.hotorcold.vocabulary import read as read_vocabulary
+from gissa_tools.vectors.sources import local_paths
 from gissa_tools.vectors.table import Table
 
 _SCRIPT = files("gissa_solutions.hotorcold") / "starter.py"
@@ -71,7 +72,7 @@ def _player(vocabulary: Sequence[str], knowledge: Callable[[], Table]) -> dict[s
     return parts | {"player.py": opening.encode() + parts["player.py"]}
 
 
-def starter(options: Options) -> Starter:
+def prepare_starter(options: StarterOptions) -> StarterFiles:
     words = read_vocabulary(options.vocabulary)
 
     def knowledge() -> Table:
@@ -80,4 +81,7 @@ def starter(options: Options) -> Starter:
     command = (
         "gissa judge player.py --vocabulary words.txt" if options.vocabulary else "gissa judge player.py"
     )
-    return Starter(("player.py", "words.txt", "vectors.npy"), lambda: _player(words, knowledge), command)
+    inputs = [*options.input_paths(), *local_paths(options.knowledge, options.sources)]
+    return StarterFiles(
+        ("player.py", "words.txt", "vectors.npy"), lambda: _player(words, knowledge), command, inputs
+    )

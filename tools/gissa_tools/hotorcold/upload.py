@@ -6,17 +6,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gissa.errors import UserError
-from gissa.options import Options
 from gissa.programs.runtimes import find_interpreter
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.matrix import FriendMatrix
+from gissa_tools.hotorcold.options import GameOptions
 
 LANGUAGE = "Python 3 with NumPy"
 KATTIS_SLOWDOWN = 2  # our stand-in for the processor that Kattis documents
 _OFFICIAL_WORDS = 10_001
 
 
-def as_on_kattis(options: Options) -> Options:
+def as_on_kattis(options: GameOptions) -> GameOptions:
     """With Kattis's runtime, if it is installed."""
     try:
         find_interpreter("kattis")
@@ -34,7 +34,7 @@ def vocabulary_doubts(words: Sequence[str]) -> list[str]:
     return []
 
 
-def advice(path: Path, estimate: FriendMatrix, options: Options, doubts: list[str]) -> Iterator[str]:
+def advice(path: Path, estimate: FriendMatrix, options: GameOptions, doubts: list[str]) -> Iterator[str]:
     if estimate.verdict != "AC":
         yield f"Do not upload {path} as it is: it failed the cases above."
         return

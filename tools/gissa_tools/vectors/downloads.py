@@ -5,9 +5,9 @@ import re
 from functools import partial
 from pathlib import Path
 
-from gissa.cache import cached_folder
 from gissa.errors import UserError
 from gissa.files import cache_dir
+from gissa.storage import cached_folder
 from gissa_tools.fetching.local import sources_folder
 
 SPACY_NAME = re.compile(r"[a-z]{2,3}_core_(news|web)_(md|lg)")

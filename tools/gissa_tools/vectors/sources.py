@@ -1,14 +1,14 @@
 """From whatever the user names, a file, a model or a name, to the vectors of a vocabulary."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from gissa import cache
 from gissa.errors import UserError
-from gissa.outputs import protect
+from gissa.storage import cached_folder
 from gissa_solutions.geometry import unit
 from gissa_tools.vectors import downloads, files, models, store, table
 from gissa_tools.vectors.rows import Damaged, Rows
@@ -36,10 +36,19 @@ def resolve(name_or_path: str, words: Sequence[str], folder: Path | None = None)
 def cached_table(name_or_path: str, words: Sequence[str], folder: Path | None = None) -> Path:
     """The file of the table for `words`, sorted. The source is read only the first time."""
     origin = _locate(name_or_path, folder)
-    protect(origin.path)
     ordered = words if origin.aligned else sorted(words)
     identity = _stamp(origin.path) if origin.path else name_or_path
     return cached(identity, ordered, origin.read)
+
+
+def local_paths(names: Iterable[str], folder: Path | None = None) -> list[Path]:
+    """The files on this machine that these vectors are read from, so that no output replaces one."""
+    paths = []
+    for name in names:
+        with suppress(UserError):  # Reading the vectors reports an unknown name.
+            if path := _locate(name, folder).path:
+                paths.append(path)
+    return paths
 
 
 def cached(identity: object, words: Sequence[str], read: Callable[[Sequence[str]], Table]) -> Path:
@@ -48,10 +57,7 @@ def cached(identity: object, words: Sequence[str], read: Callable[[Sequence[str]
     def make(folder: Path) -> None:
         table.save(read(words).select(sorted(words)), folder / "table.npz")
 
-    return (
-        cache.cached_folder("tables", (version("gissa"), identity, list(words)), make, costly=True)
-        / "table.npz"
-    )
+    return cached_folder("tables", (version("gissa"), identity, list(words)), make, costly=True) / "table.npz"
 
 
 def _stamp(path: Path) -> list[tuple[str, int, int, int]]:

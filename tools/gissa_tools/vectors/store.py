@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from gissa.errors import UserError
-from gissa.userdata import user_folder
+from gissa.storage import data_subfolder
 from gissa_tools.vectors import downloads
 
 _NAME = re.compile(r"\w[\w.+-]{0,79}")
@@ -13,7 +13,7 @@ _RESERVED = ("all", "independent")
 
 
 def folder() -> Path:
-    return user_folder("vectors")
+    return data_subfolder("vectors")
 
 
 def names() -> list[str]:

@@ -8,10 +8,10 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from gissa.cache import cached_folder
 from gissa.errors import UserError
 from gissa.files import MIB
 from gissa.kattis.format.changes import stamp
+from gissa.storage import cached_folder
 
 _MOST_BYTES, _MOST_MEMBERS = 4096 * MIB, 50_000
 # Test data can shrink a thousandfold, but not much of it does.

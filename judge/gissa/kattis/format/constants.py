@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from gissa.cache import cached_folder
 from gissa.config import LARGEST_SETTINGS
 from gissa.errors import UserError
+from gissa.storage import cached_folder
 from gissa.submission import Submission, read_submission
 
 Constants = Mapping[str, str]  # by `name` and by `name.variant`

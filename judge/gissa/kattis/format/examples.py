@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gissa.config import bad_key, convert, read_yaml
 from gissa.errors import UserError
 from gissa.kattis.format.globs import Glob
-from gissa.kattis.format.grading import Verdict
+from gissa.result import Verdict
 from gissa.submission import visible_entries
 
 ANY_VERDICT: tuple[Verdict, ...] = ("AC", "WA", "TLE", "RTE")

@@ -6,7 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-Verdict = Literal["AC", "WA", "TLE", "MLE", "OLE", "RTE", "CE", "JE"]
+from gissa.result import Verdict
+
 REJECTIONS: tuple[Verdict, ...] = ("JE", "RTE", "MLE", "TLE", "OLE", "WA")  # the worst first
 Grade = tuple[Verdict, float]
 VerdictMode = Literal["worst_error", "first_error", "always_accept"]

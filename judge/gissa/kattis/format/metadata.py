@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from gissa.files import KIB
-from gissa.options import LONGEST_TIME_LIMIT
+from gissa.options import MAX_TIME_LIMIT_SECONDS
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 # The format has a second code, which we call a variant, for some languages when they come with a library.
@@ -16,7 +16,7 @@ PLAIN_LANGUAGES = {variant: plain for plain, variant in VARIANTS.items()}
 class PackageLimits(Struct, frozen=True, forbid_unknown_fields=True):
     """In seconds and MiB, but `code` in KiB. The defaults are those of problemtools."""
 
-    time_limit: Annotated[float, Meta(gt=0, le=LONGEST_TIME_LIMIT)] | None = None
+    time_limit: Annotated[float, Meta(gt=0, le=MAX_TIME_LIMIT_SECONDS)] | None = None
     time_multiplier: Positive = 5  # from the slowest accepted run to the limit
     time_safety_margin: Positive = 2  # from the limit to a run that is clearly too slow
     time_resolution: Positive = 1

@@ -18,7 +18,7 @@ from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS
 from gissa.kattis.format.reading import Reading
 from gissa.kattis.format.testdata import select
 from gissa.kattis.format.v2025 import problem as v2025
-from gissa.options import LONGEST_TIME_LIMIT
+from gissa.options import MAX_TIME_LIMIT_SECONDS
 from gissa.submission import read_submission, visible_entries
 
 ARCHIVE_ENDINGS = (".zip", ".kpp")
@@ -111,7 +111,7 @@ def _read_time_limit(path: Path) -> float | None:
     if not path.exists():
         return None
     try:
-        if 0 < (seconds := float(read_settings(path).decode("utf-8-sig"))) <= LONGEST_TIME_LIMIT:
+        if 0 < (seconds := float(read_settings(path).decode("utf-8-sig"))) <= MAX_TIME_LIMIT_SECONDS:
             return seconds
     except ValueError:
         pass

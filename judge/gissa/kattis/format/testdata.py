@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from gissa.errors import UserError
 from gissa.kattis.format.default_validator import TokenRules
-from gissa.kattis.format.grading import Grading, Verdict, Worth
+from gissa.kattis.format.grading import Grading, Worth
+from gissa.result import Verdict
 
 UNBOUNDED = (-math.inf, math.inf)
 

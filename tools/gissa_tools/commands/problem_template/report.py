@@ -1,10 +1,10 @@
 """What this problem adds to the report of a run."""
 
-from gissa.kattis.judgement import Judgement
+from gissa.running.report import Report
 from gissa.views import Axis, Chart, Dots, Section, Text, View
 
 
-def views(report: Judgement) -> list[View]:
+def views(report: Report) -> list[View]:
     cases = [case for case in report.root.all_cases() if case.verdict == "AC"]
     games = [case.feedback["game.txt"].split() for case in cases]
     points = [(int(secret), int(guesses)) for secret, guesses in games]

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gissa.catalogue import PROGRAM_DEFAULT, locate
+from gissa.catalogue import DEFAULT_FOR_PROGRAMS
 from gissa.files import display_name
 from gissa.sandbox.policy import Sandbox
+from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.contest.mock.rules import RULES_FILE
 
 _ROWS = 200  # for training, and as many for testing
@@ -75,10 +76,10 @@ def example(folder: Path, tasks: Path) -> dict[Path, str]:
         folder / "team-a/prices/2.csv": attempt(lambda flat: _worth()),
         folder / "team-b/prices.csv": attempt(lambda flat: _worth(flat.area, flat.age)),
         folder / RULES_FILE: _RULES.format(
-            prices=place, game=PROGRAM_DEFAULT, off="" if runs_programs else "# "
+            prices=place, game=DEFAULT_FOR_PROGRAMS, off="" if runs_programs else "# "
         ),
     }
     if runs_programs:
-        player = min((locate(None, PROGRAM_DEFAULT) / "submissions" / "accepted").glob("*.py"))
-        files[folder / "team-a" / f"{PROGRAM_DEFAULT}.py"] = player.read_text("utf-8")
+        player = min((PACKAGE / "submissions" / "accepted").glob("*.py"))
+        files[folder / "team-a" / f"{DEFAULT_FOR_PROGRAMS}.py"] = player.read_text("utf-8")
     return files

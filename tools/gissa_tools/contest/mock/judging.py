@@ -67,7 +67,9 @@ class Jury:
         with ExitStack() as opened:
             self._public = {key: self._examiner(key, "public", opened) for key in self._problems}
             self._private = {
-                key: self._examiner(key, "private", opened) if problem.heeds("seed") else self._public[key]
+                key: self._examiner(key, "private", opened)
+                if problem.accepts_option("seed")
+                else self._public[key]
                 for key, problem in self._problems.items()
                 if self._final
             }
@@ -81,8 +83,8 @@ class Jury:
     def _examiner(self, key: str, games: Games, opened: ExitStack) -> _Examiner:
         problem = self._problems[key]
         # --seed stands for the games that rank in this run.
-        chosen = problem.options.seed is not None and self._final == (games == "private")
-        secret = problem.heeds("seed") and not chosen
+        chosen = "seed" in problem.choices and self._final == (games == "private")
+        secret = problem.accepts_option("seed") and not chosen
         task = opened.enter_context(problem.open(self._history.secret_seed(games) if secret else None))
         check_scale(self._rules.problems[key], task)
         return _Examiner(task, self._marker, self._history)

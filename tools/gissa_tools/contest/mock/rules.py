@@ -5,16 +5,15 @@ import re
 import unicodedata
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, NoReturn
 
 from msgspec import Meta, Struct
 
-from gissa.catalogue import bundled_problems, kind_of
+from gissa.catalogue import TASK_FROM_LABELS, problem_at, registered_problem, registered_problems
 from gissa.config import bad_key, convert, read_yaml
 from gissa.errors import UserError
 from gissa.files import display_name
-from gissa.options import DEFAULTS, GRADING, RUNNING, Options, flag
-from gissa.outputs import protect
+from gissa.options import Choices, Options, PackageOptions, TaskOptions, flag_spelling
 from gissa.predictions.points import MostPoints
 from gissa_tools.contest.entries import lies_in
 from gissa_tools.contest.problems import ConfiguredProblem
@@ -24,14 +23,8 @@ _MOST_PROBLEMS = 50
 _MISNAMED = re.compile(r"contest\.ya?ml(\.txt)?", re.IGNORECASE)
 _PROBLEM_NAME = re.compile(r"\w[\w -]{0,39}")
 _DATE_AND_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[T ]+(\d\d?)[:.](\d\d.*)")
-# By their spelling on the command line, and in Python. A seed is not among them: the class would read it.
-_OPTIONS = {
-    spelling: name
-    for name in ("friend", "vocabulary", "groups", *RUNNING, *GRADING)
-    for spelling in (name, flag(name).removeprefix("--"))
-}
-_FILES = ("vocabulary", "labels", "train", "test")
-_NAMES_OR_FILES = ("friend", "runtime")
+# The class can read contest.yaml, so it holds no seed. The other options are the coach's, for one run.
+_NOT_IN_RULES = ("seed", "force", "jobs", "sandbox", "transcripts")
 
 Written = dict[str, Any]  # the file's map, with each value as it was typed
 
@@ -96,25 +89,41 @@ def _outside(text: str, file: Path, key: str) -> Path:
     if any(lies_in(place, folder) for place in (path, *path.parents)):
         why = "lies in the contest's folder, where the class can read and change it"
         raise bad_key(file, key, f"{text} {why}; move it out, and write a path such as ../tasks/NAME")
-    protect(path)
     return path
 
 
-def _options(given: dict[str, Any], file: Path, within: str) -> Options:
-    chosen = {}
+def _names_by_spelling(options_type: type[Options]) -> dict[str, str]:
+    """An option may be spelled as on the command line, without its dashes, or as in Python."""
+    names = [name for name in options_type.flags() if name not in _NOT_IN_RULES]
+    return {spelling: name for name in names for spelling in (name, flag_spelling(name).removeprefix("--"))}
+
+
+def _refuse_key(spelling: str, file: Path, within: str) -> NoReturn:
+    options_types: list[type[Options]] = [PackageOptions, TaskOptions]
+    options_types += [definition.options_type for definition in registered_problems().values()]
+    for options_type in options_types:
+        if spelling in _names_by_spelling(options_type):
+            raise bad_key(file, within, f"{spelling} does not apply to this problem")
+    raise bad_key(file, f"{within}.{spelling}", "unknown key")
+
+
+def _choices(given: dict[str, Any], options_type: type[Options], file: Path, within: str) -> Choices:
+    names, flags, defaults = _names_by_spelling(options_type), options_type.flags(), options_type()
+    choices = {}
     for spelling, value in given.items():
-        key = f"{within}.{spelling}"
-        if not (name := _OPTIONS.get(spelling)):
-            raise bad_key(file, key, "unknown key")
-        if isinstance(getattr(DEFAULTS, name), tuple):
+        if spelling not in names:
+            _refuse_key(spelling, file, within)
+        name, key = names[spelling], f"{within}.{spelling}"
+        if isinstance(getattr(defaults, name), tuple):
             value = convert(value if isinstance(value, list) else [value], list[str], file, key)
-        elif name in _FILES or (name in _NAMES_OR_FILES and re.search(r"[/.]", str(value))):
+        elif flags[name].parse is Path or (flags[name].may_name_a_file and re.search(r"[/.]", str(value))):
             value = _outside(str(value), file, key)
-        chosen[name] = value
+        choices[name] = value
     try:
-        return Options.parse(chosen)
+        options_type.from_choices(choices)
     except UserError as error:
         raise bad_key(file, within, str(error).rstrip(".")) from None
+    return choices
 
 
 def _problem(name: str, written: str | dict[str, Any] | None, file: Path) -> ContestProblem:
@@ -126,11 +135,12 @@ def _problem(name: str, written: str | dict[str, Any] | None, file: Path) -> Con
     given = {key: value for key, value in given.items() if value is not None}
     most = convert(given.pop("max", None), MostPoints | None, file, f"{within}.max")  # type: ignore[arg-type]
     place = convert(given.pop("problem", "" if "labels" in given else name), str, file, f"{within}.problem")
-    folder = (bundled_problems().get(place) or _outside(place, file, within)) if place else None
-    options = _options(given, file, within)
-    if unheeded := [option for option in options.chosen() if option not in kind_of(folder).OPTIONS]:
-        raise bad_key(file, within, f"{flag(unheeded[0]).removeprefix('--')} does not apply to this problem")
-    return ContestProblem(name, ConfiguredProblem(folder, options), most)
+    if place:
+        definition = registered_problem(place) or problem_at(_outside(place, file, within))
+    else:
+        definition = TASK_FROM_LABELS
+    choices = _choices(given, definition.options_type, file, within)
+    return ContestProblem(name, ConfiguredProblem(definition, choices), most)
 
 
 def parse_rules(written: Written, folder: Path) -> Rules:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gissa.errors import UserError
-from gissa.outputs import write_output
+from gissa.files import OutputWriter
 from gissa_tools.contest.entries import lies_in
 from gissa_tools.contest.mock.history import Attempt, History, Ruling
 from gissa_tools.contest.mock.rules import key_of
@@ -41,9 +41,10 @@ def export(history: History, folder: Path, contest: Path, force: bool) -> int:
     """Each as STUDENT/PROBLEM/NUMBER/FILE. Gives how many."""
     if lies_in(folder, contest) or lies_in(contest, folder):
         raise UserError(f"the copies would mix with what is handed in; name a folder apart from {contest}.")
+    writer = OutputWriter(force, [contest])
     attempts, names = history.attempts(), history.students()
     for attempt in attempts:
         place = folder / names[attempt.student] / attempt.problem / str(attempt.number)
         for name, content in history.source(attempt).files.items():
-            write_output(place / name, content, force)
+            writer.write(place / name, content)
     return len(attempts)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gissa.errors import UserError
-from gissa.files import inputs
-from gissa.options import GRADING, flag
+from gissa.files import OutputWriter
+from gissa.options import Options, TaskOptions, flag_spelling
 from gissa_tools.contest.entries import lies_in
 from gissa_tools.contest.ledger import Games
 from gissa_tools.contest.marking import Marker
@@ -18,7 +18,7 @@ from gissa_tools.contest.mock.rules import RULES_FILE, Rules, Written, parse_rul
 from gissa_tools.contest.mock.rulings import rule
 from gissa_tools.contest.mock.scoreboard import ATTEMPTS, ClassPage, Scoreboard
 from gissa_tools.contest.mock.standings import Standings
-from gissa_tools.contest.problems import ConfiguredProblem, require_seeded, share
+from gissa_tools.contest.problems import ConfiguredProblem, apply_choices, require_seeded
 from gissa_tools.contest.request import LeaderboardRequest
 from gissa_tools.contest.results import GRADEBOOK, PAGE, ResultsFolder
 
@@ -29,16 +29,17 @@ _REFRESH_SECONDS = 10
 def _rules_and_problems(
     written: Written, request: LeaderboardRequest
 ) -> tuple[Rules, dict[str, ConfiguredProblem]]:
-    rules, options = parse_rules(written, request.folder), request.options
+    rules = parse_rules(written, request.folder)
     problems = [listed.problem for listed in rules.problems.values()]
-    if options.problem:
+    if request.problem:
         raise UserError(f"--problem does not apply to a contest, whose problems are in {RULES_FILE}.")
-    for name in set(options.chosen()) & set(GRADING):
-        if sum(problem.heeds(name) for problem in problems) > 1:
+    for name in request.choices:
+        is_about_grading = TaskOptions.accepts_option(name) and not Options.accepts_option(name)
+        if is_about_grading and sum(problem.accepts_option(name) for problem in problems) > 1:
             raise UserError(
-                f"{flag(name)} could be meant for several problems; give it to one in {RULES_FILE}."
+                f"{flag_spelling(name)} could be meant for several problems; give it to one in {RULES_FILE}."
             )
-    shared = share(options, problems, hidden=[request.folder, request.output])
+    shared = apply_choices(request.choices, problems, hidden_paths=[request.folder, request.output])
     return rules, dict(zip(rules.problems, shared, strict=True))
 
 
@@ -63,7 +64,9 @@ class Contest:
         self.request, self.history = request, history
         self.written = rules_in_force(request.folder, history, request.accept_rules)
         self._marker = Marker(history, request.jobs, request.final)
-        self._results = ResultsFolder(request.output, history, request.options.force, request.publish)
+        self._results = ResultsFolder(
+            request.output, history, OutputWriter(request.force, request.input_paths), request.publish
+        )
         if request.new_seed:
             self.secret_seed(new=True)
 
@@ -80,7 +83,9 @@ class Contest:
     def begin(self, jury: Jury) -> None:
         """Rules are kept only once they are known to work."""
         jury.check()
-        for path in inputs():
+        inputs = [path for problem in jury.tasks.values() for path in problem.input_paths()]
+        self._results.writer.protect(inputs)
+        for path in inputs:
             if path.is_file() and lies_in(path, self.request.folder):
                 raise UserError(f"{path} lies where the class can read and change it; move it out.")
         self.history.keep_rules(self.written)

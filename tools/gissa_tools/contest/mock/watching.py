@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
-from gissa.errors import JudgeError, UserError, describe
+from gissa.errors import JudgeError, UserError, describe_os_error
 from gissa.problem import Problem
 from gissa.render.terminal import printable
 from gissa.result import Report
@@ -31,7 +31,7 @@ class _Complaints:
         self._last = ""
 
     def say(self, error: Exception | None) -> None:
-        text = describe(error) if isinstance(error, OSError) else str(error or "")
+        text = describe_os_error(error) if isinstance(error, OSError) else str(error or "")
         if text and text != self._last:
             print(printable(f"gissa: {text.rstrip('.')}. Still watching."), file=sys.stderr)
         self._last = text

@@ -10,7 +10,7 @@ import msgspec
 
 from gissa.errors import UserError
 from gissa.files import data_dir
-from gissa.userdata import user_folder
+from gissa.storage import data_subfolder
 from gissa_tools.contest.ledger import Ledger
 
 
@@ -23,7 +23,7 @@ class _FirstFormat(msgspec.Struct):
 
 def ledger_folder(entries: Path) -> Path:
     """It may not exist yet."""
-    return user_folder("leaderboards") / hashlib.sha256(bytes(entries.resolve())).hexdigest()[:32]
+    return data_subfolder("leaderboards") / hashlib.sha256(bytes(entries.resolve())).hexdigest()[:32]
 
 
 @contextmanager

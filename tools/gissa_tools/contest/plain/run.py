@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gissa.catalogue import PROGRAM_DEFAULT, TABLE_DEFAULT, locate
-from gissa.files import display_name
+from gissa.catalogue import DEFAULT_FOR_PREDICTIONS, DEFAULT_FOR_PROGRAMS, choose_problem
+from gissa.files import OutputWriter, display_name
 from gissa.problem import Problem
 from gissa.render.progress import show_progress
 from gissa.result import Mark
@@ -20,20 +20,18 @@ from gissa_tools.contest.marking import Job, Marker, recipe_of, refusal
 from gissa_tools.contest.plain.leaderboard import CoachsLeaderboard, Leaderboard
 from gissa_tools.contest.plain.memory import ledger_folder, open_ledger
 from gissa_tools.contest.plain.sorting import sort_entries
-from gissa_tools.contest.problems import ConfiguredProblem, require_seeded, share
+from gissa_tools.contest.problems import ConfiguredProblem, apply_choices, require_seeded
 from gissa_tools.contest.request import LeaderboardRequest
 from gissa_tools.contest.results import GRADEBOOK, PAGE, ResultsFolder
 
 
 def _problems(request: LeaderboardRequest) -> list[ConfiguredProblem]:
-    options = request.options
-    folders = locate(None, PROGRAM_DEFAULT), None if options.labels else locate(None, TABLE_DEFAULT)
-    problems = (
-        [ConfiguredProblem(locate(options.problem))]
-        if options.problem
-        else list(map(ConfiguredProblem, folders))
-    )
-    return share(options, problems, hidden=[request.folder, request.output])
+    choices = request.choices
+    definitions = [choose_problem(request.problem, choices, DEFAULT_FOR_PREDICTIONS)]
+    if not request.problem:
+        definitions.insert(0, choose_problem(None, {}, DEFAULT_FOR_PROGRAMS))
+    problems = [ConfiguredProblem(definition, {}) for definition in definitions]
+    return apply_choices(choices, problems, hidden_paths=[request.folder, request.output])
 
 
 def _mark_all(
@@ -96,14 +94,15 @@ def run(request: LeaderboardRequest) -> CoachsLeaderboard:
         shares, left_out = sort_entries(request, tasks)
         ledger = opened.enter_context(open_ledger(ledger_folder(request.folder)))
         opened.enter_context(ledger.turn("judging"))
-        results = ResultsFolder(request.output, ledger, request.options.force, request.publish)
+        inputs = [*request.input_paths, *(path for task in tasks for path in task.input_paths())]
+        results = ResultsFolder(request.output, ledger, OutputWriter(request.force, inputs), request.publish)
         results.check([PAGE, GRADEBOOK])
         request.output.mkdir(parents=True, exist_ok=True)  # now, so that a bad place fails early
         marker = Marker(ledger, request.jobs, final=True)
         for problem, task, entries in zip(problems, tasks, shares, strict=True):
             if not entries:
                 continue
-            if problem.heeds("seed") and request.options.seed is None:
+            if problem.accepts_option("seed") and "seed" not in request.choices:
                 task = problem.open(ledger.secret_seed("public", request.new_seed))
             with task:
                 boards += boards_of(task, _mark_all(task, entries, marker, counts))

@@ -24,12 +24,13 @@ def sort_entries(
     request: LeaderboardRequest, tasks: Sequence[Problem[Any]]
 ) -> tuple[list[list[Entry]], list[LeftOut]]:
     """For each task, the entries that no earlier one takes; and those that none takes."""
-    folder, output, options = request.folder.resolve(), request.output, request.options
-    own = [output, output / PAGE, output / GRADEBOOK, options.labels, options.train, options.vocabulary]
+    folder, output = request.folder.resolve(), request.output
+    own: list[Path | None] = [output, output / PAGE, output / GRADEBOOK]
+    own += [request.choices.get(name) for name in ("labels", "train", "vocabulary")]
     own += [request.publish and request.publish / PAGE]
     ignored = {os.path.relpath(path.resolve(), folder) for path in own if path}
     # The coach's own work may lie in these, so it is not judged; but an entry may too, so it is listed.
-    apart = [output, *([Path(options.problem)] if options.problem and "/" in options.problem else [])]
+    apart = [output, *([Path(request.problem)] if request.problem and "/" in request.problem else [])]
     aside = tuple(f"{os.path.relpath(path.resolve(), folder)}/" for path in apart)
 
     shares: list[list[Entry]] = [[] for _ in tasks]

@@ -13,16 +13,17 @@ import click
 import numpy as np
 from msgspec.structs import replace
 
-from gissa.options import GAMES, Options
-from gissa.outputs import check_writable, write_output
+from gissa.files import OutputWriter
+from gissa.options import Choices
 from gissa.render.terminal import table
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.commands.options import problem_options
+from gissa_tools.commands.options import problem_command
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.bench import methods
 from gissa_tools.hotorcold.build import build
 from gissa_tools.hotorcold.friend import prepare
 from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
+from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.simulator import Outcome, Player, Simulator
 from gissa_tools.vectors.table import Table
@@ -69,13 +70,15 @@ def _lever_rows(groups: list[dict[str, Outcome]]) -> dict[str, Row]:
     return rows
 
 
-def _judged_rows(knowledge: Table, options: Options) -> dict[str, Row]:
+def _judged_rows(knowledge: Table, options: GameOptions) -> dict[str, Row]:
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
         for player in "writeup", "default":
             path = Path(folder, f"{player}.py")
             path.write_bytes(build(player, knowledge.words, lambda: knowledge))
-            with HotOrColdProblem(PACKAGE, replace(options, explain=False, keep=False)) as task:
+            with HotOrColdProblem(
+                PACKAGE, replace(options, explain_failures=False, keep_for_replay=False)
+            ) as task:
                 judged = task.judge_with_progress(task.read(path))
             rows[player] = {
                 "groups": [100 * (group.score or 0) / (group.max_score or 1) for group in judged.groups],
@@ -103,8 +106,7 @@ def _as_text(results: dict[str, dict[str, Row]]) -> str:
     return "\n\n".join([*tables, "± is a 95% interval. These are local scores, not official ones."])
 
 
-@click.command("hotorcold")
-@problem_options(*GAMES, "jobs")
+@problem_command("hotorcold", GameOptions, only=["friend", "vocabulary", "seed", "jobs"])
 @click.option(
     "--knowledge", default=INDEPENDENT, metavar="independent|all|VECTORS", help="As for gissa build."
 )
@@ -117,13 +119,15 @@ def _as_text(results: dict[str, dict[str, Row]]) -> str:
 @click.option("--force", is_flag=True, help="Overwrite figures that gissa did not write.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(
-    options: Options, knowledge: str, rounds: int, figures: Path | None, force: bool, as_json: bool
+    choices: Choices, knowledge: str, rounds: int, figures: Path | None, force: bool, as_json: bool
 ) -> None:
     """Reproduce the write-up's table on our data, and measure each lever of our player. Takes minutes."""
+    options = GameOptions.from_choices(choices)
+    writer = OutputWriter(force, [*options.input_paths(), Path(knowledge)])
     if figures:
         import_module("matplotlib")  # if it is missing, say so before the slow part
         for name in FIGURES:
-            check_writable(figures / name, force)
+            writer.check(figures / name)
     friend = prepare(options.friend, options.vocabulary, options.seed).table()
     known = gather([knowledge], vocabulary.read(options.vocabulary)).select(friend.words)
     contenders = methods.Contenders(known, friend)
@@ -148,4 +152,4 @@ def command(
             guess_histogram(players),
         )
         for name, image in zip(FIGURES, images, strict=True):
-            write_output(figures / name, image, force)
+            writer.write(figures / name, image)

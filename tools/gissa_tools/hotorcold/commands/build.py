@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
-from gissa.outputs import check_writable, write_output
+from gissa.files import OutputWriter
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import PLAYERS, SIZE_LIMIT, build
+from gissa_tools.hotorcold.commands.options import knowledge_options
 from gissa_tools.hotorcold.knowledge import gather
-from gissa_tools.hotorcold.options import knowledge_options
+from gissa_tools.vectors.sources import local_paths
 
 
 @click.command("build")
@@ -27,11 +28,12 @@ def command(
     force: bool,
 ) -> None:
     """Pack a Hotter or Colder player into one file that needs only Python 3.8 and numpy."""
-    check_writable(output, force)
+    writer = OutputWriter(force, [word_list, sources, *local_paths(knowledge, sources)])
+    writer.check(output)
     words = vocabulary.read(word_list)
     click.echo(f"Building the {player} player for {len(words):,} words", err=True)
     source = build(player, words, lambda: gather(knowledge, words, sources))
-    write_output(output, source, force)
+    writer.write(output, source)
     click.echo(f"Wrote {output}: {len(source):,} of {SIZE_LIMIT:,} bytes.")
     if word_list is None:
         click.echo("It knows the stand-in vocabulary, for local play. To upload one, see `gissa kattis`.")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gissa.errors import UserError
-from gissa.outputs import check_writable
+from gissa.files import OutputWriter
 from gissa_tools.hotorcold import vocabulary as vocabularies
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, TABLES
 from gissa_tools.vectors import store
@@ -48,11 +48,11 @@ def _report_coverage(name: str, found: Table) -> None:
         _echo(f"Use it as --friend {name} or --knowledge {name}")
 
 
-def _check_free(name: str, force: bool) -> None:
+def _check_free(name: str, force: bool, inputs: list[Path | None]) -> None:
     path = store.place(name)
     if path.exists() and not force:
         raise UserError(f"other vectors are already named {name}; choose another --name, or pass --force.")
-    check_writable(path, force=True)  # not even that replaces an input
+    OutputWriter(force=True, inputs=inputs).check(path)
 
 
 def _holds(path: Path, found: Table) -> bool:
@@ -96,7 +96,7 @@ def import_(source: str, name: str | None, vocabulary: Path | None, licence: str
         found = replace(found, provenance=changed(found.provenance, sources=credited))
     unchanged = _holds(path, found)
     if not unchanged:
-        _check_free(name, force)
+        _check_free(name, force, [vocabulary, *sources.local_paths([source])])
     if licence or not unchanged:
         table.save(found, path)
     _echo(f"Imported {name}: {found.provenance.description}, {found.vectors.shape[1]} dimensions")
@@ -128,13 +128,13 @@ def train(
     The result serves any vocabulary; --vocabulary only chooses whose coverage is shown.
     """
     path = store.place(name)
-    _check_free(name, force)
+    _check_free(name, force, [vocabulary, *texts])
     words = vocabularies.read(vocabulary)
 
     from gissa_tools.vectors import sources, table, training
 
     trained = training.train(texts, dimensions, epochs, min_count, jobs)
-    _check_free(name, force)  # another run may have taken it meanwhile
+    _check_free(name, force, [vocabulary, *texts])  # another run may have taken it meanwhile
     table.save(trained, path)
     _echo(f"Trained {name}: {trained.provenance.description}, {dimensions} dimensions")
     try:

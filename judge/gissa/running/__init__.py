@@ -1,0 +1,1 @@
+"""The public name that a package's report.py imports. The code that runs programs is `gissa.programs`."""
