@@ -34,6 +34,7 @@ _TONES: dict[str, Tone] = {
     "JE": "odd",
 }
 _SHORT_LABEL, _SHORT_HEADER = 3, 48  # in characters
+_MAX_NAME_CHARS = 100
 
 
 class Badge(Struct, frozen=True):
@@ -194,3 +195,10 @@ def format_points(score: float | None, best: float | None = None) -> str:
 def pluralise(count: int, noun: str, plural: str = "") -> str:
     """Such as `1 case` or `1,200 guesses`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def list_names(names: Sequence[str], at_most: int = 10) -> str:
+    """Names for a message, such as `cat, dog`, or `cat, dog and 75 more` if there are over `at_most`."""
+    shown = ", ".join(name[:_MAX_NAME_CHARS] for name in names[:at_most])
+    left_out = len(names) - at_most
+    return f"{shown} and {left_out:,} more" if left_out > 0 else shown
