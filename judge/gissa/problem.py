@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.options import BaseOptions, Choices, Options, flag_spelling
-from gissa.render.progress import Progress, ignore_progress, show_progress
+from gissa.render.terminal import Progress, ignore_progress, show_progress
 from gissa.result import Report, Result
 from gissa.submission import Submission, read_submission
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from gissa.files import OutputWriter
-from gissa.render.text import as_text
+from gissa.render.terminal import as_text
 from gissa.views import Badge, View
 
 JSON_FORMAT = 1

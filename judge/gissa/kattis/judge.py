@@ -22,7 +22,7 @@ from gissa.programs.building import Builder
 from gissa.programs.compiling import CompileLimits
 from gissa.programs.languages import Language
 from gissa.programs.program import Limits
-from gissa.render.progress import Progress, ignore_progress
+from gissa.render.terminal import Progress, ignore_progress
 from gissa.sandbox import cores
 from gissa.sandbox.policy import Permissions
 from gissa.sandbox.pool import Launchers

@@ -15,7 +15,7 @@ from gissa.kattis.judgement import GroupResult
 from gissa.kattis.result import PackageResult, same_score
 from gissa.kattis.tables import short_name
 from gissa.options import MAX_SEEDS
-from gissa.render.text import as_lines
+from gissa.render.terminal import as_lines
 from gissa.result import first_failure
 from gissa.views import Section, Table
 

@@ -23,7 +23,7 @@ from gissa.options import PackageOptions
 from gissa.problem import Problem
 from gissa.programs.languages import load_languages
 from gissa.programs.program import Limits
-from gissa.render.progress import Progress, ignore_progress, show_progress
+from gissa.render.terminal import Progress, ignore_progress, show_progress
 from gissa.result import Report
 from gissa.submission import Submission
 

@@ -9,7 +9,7 @@ from gissa.kattis.format.testdata import Case, Group
 from gissa.kattis.judgement import CaseResult, GroupResult
 from gissa.kattis.scoring import Grader
 from gissa.kattis.workers import Urgency, Workers
-from gissa.render.progress import Progress, ignore_progress
+from gissa.render.terminal import Progress, ignore_progress
 
 
 def _queue(group: Group, certain: bool) -> Iterator[tuple[Case, Group, int, bool]]:

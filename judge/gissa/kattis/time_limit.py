@@ -14,7 +14,7 @@ from gissa.kattis.together import together
 from gissa.kattis.trial import Trial
 from gissa.programs.languages import UnknownLanguage
 from gissa.programs.program import Limits
-from gissa.render.progress import Progress
+from gissa.render.terminal import Progress
 
 GENEROUS_SECONDS = 300
 

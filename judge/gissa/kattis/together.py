@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from gissa.render.progress import Progress
+from gissa.render.terminal import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -22,7 +22,7 @@ from gissa.kattis.workers import Urgency, Workers, settle
 from gissa.programs.compiling import CompileError
 from gissa.programs.program import Limits
 from gissa.programs.verdicts import TEAM_MESSAGE
-from gissa.render.progress import Progress, ignore_progress
+from gissa.render.terminal import Progress, ignore_progress
 
 _LONGEST_REPLAY = 30  # seconds of wall time
 

@@ -12,7 +12,7 @@ from gissa.kattis.judge import Judge
 from gissa.kattis.result import PackageResult
 from gissa.kattis.verify import Check, verify
 from gissa.options import PackageOptions
-from gissa.render.progress import show_progress
+from gissa.render.terminal import show_progress
 from gissa.result import JSON_FORMAT, Report
 from gissa.views import Badge, Section, Table, Text, View, format_points
 

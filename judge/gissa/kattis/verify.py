@@ -18,7 +18,7 @@ from gissa.kattis.trial import Trial
 from gissa.kattis.validation import Desk
 from gissa.programs.languages import UnknownLanguage
 from gissa.programs.program import Limits
-from gissa.render.progress import Progress
+from gissa.render.terminal import Progress
 
 Status = Literal["ok", "failed", "skipped"]
 

@@ -19,7 +19,7 @@ from gissa.predictions.table_grader import TableGrader
 from gissa.predictions.tables.document import open_document, read_enough
 from gissa.predictions.tables.header import find_header, is_index
 from gissa.problem import Problem
-from gissa.render.progress import Progress, ignore_progress
+from gissa.render.terminal import Progress, ignore_progress
 from gissa.result import Report
 from gissa.submission import OTHER_DATA_ENDINGS, TABLE_ENDINGS, Submission, read_submission
 

@@ -4,7 +4,7 @@ from gissa.kattis.format.package import load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
 from gissa.options import PackageOptions
-from gissa.render.progress import ignore_progress
+from gissa.render.terminal import ignore_progress
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
 from gissa.options import PackageOptions
 from gissa.programs import precompiled
-from gissa.render.progress import ignore_progress
+from gissa.render.terminal import ignore_progress
 
 INCLUDE = "#include <bits/stdc++.h>\n"
 

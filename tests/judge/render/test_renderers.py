@@ -2,7 +2,7 @@ import click
 import pytest
 
 from gissa.render.page import as_page
-from gissa.render.text import as_lines, as_text
+from gissa.render.terminal import as_lines, as_text
 from gissa.views import (
     Axis,
     Badge,

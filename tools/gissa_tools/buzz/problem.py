@@ -17,7 +17,7 @@ from gissa.predictions.graded import Graded
 from gissa.predictions.result import Grade, span
 from gissa.predictions.tables.document import MAX_BYTES, open_document
 from gissa.predictions.task import PredictionTask
-from gissa.render.progress import Progress, ignore_progress
+from gissa.render.terminal import Progress, ignore_progress
 from gissa.submission import Submission
 from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
 

@@ -12,7 +12,7 @@ from gissa.programs.packing import origins
 from gissa.programs.packing.breakdown import breakdown, lacks, size_table
 from gissa.programs.packing.collect import collect, contents
 from gissa.programs.packing.program import minified, pack_program, too_large
-from gissa.render.text import as_lines
+from gissa.render.terminal import as_lines
 from gissa.views import Text
 from gissa_tools.commands.options import problem_option
 

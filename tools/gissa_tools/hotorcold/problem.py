@@ -12,7 +12,7 @@ from gissa.kattis.judge import Judge
 from gissa.kattis.problem import PackageProblem
 from gissa.options import PackageOptions
 from gissa.programs.notebooks import python_of
-from gissa.render.progress import Progress, ignore_progress
+from gissa.render.terminal import Progress, ignore_progress
 from gissa.submission import Submission
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.friend import Setup, prepare

@@ -10,7 +10,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from gissa.problem import Problem
-from gissa.render.progress import show_progress
+from gissa.render.terminal import show_progress
 from gissa.result import Mark
 from gissa_tools.contest.entries import LeftOut
 from gissa_tools.contest.ledger import Games

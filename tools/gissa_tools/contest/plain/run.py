@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from gissa.catalogue import DEFAULT_FOR_PREDICTIONS, DEFAULT_FOR_PROGRAMS, choose_problem
 from gissa.files import OutputWriter, display_name
 from gissa.problem import Problem
-from gissa.render.progress import show_progress
+from gissa.render.terminal import show_progress
 from gissa.result import Mark
 from gissa.submission import Submission
 from gissa_tools.contest.boards import Board, boards_of

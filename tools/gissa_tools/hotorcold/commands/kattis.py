@@ -11,8 +11,7 @@ from gissa.errors import UserError
 from gissa.files import OutputWriter
 from gissa.options import Choices
 from gissa.programs.packing.breakdown import breakdown, size_table
-from gissa.render.terminal import printable
-from gissa.render.text import as_lines
+from gissa.render.terminal import as_lines, printable
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.commands.options import problem_command, show
 from gissa_tools.fetching.local import sources_folder

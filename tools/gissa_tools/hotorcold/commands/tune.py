@@ -2,7 +2,7 @@
 
 import click
 
-from gissa.render.progress import show_progress
+from gissa.render.terminal import show_progress
 from gissa_tools.hotorcold import named, tuning, vocabulary
 from gissa_tools.hotorcold.build import stored_vectors
 from gissa_tools.hotorcold.knowledge import ALL, INDEPENDENT, gather
