@@ -192,7 +192,7 @@ COPY = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"
 def test_another_table_where_most_words_have_no_vector(play, tmp_path):
     vectors = np.zeros((70_000, 2), np.float32)
     vectors[[3, 69_999]] = np.eye(2)
-    other = table.Table([f"ö{row}" for row in range(70_000)], vectors, BUNDLED.provenance)
+    other = table.VectorTable([f"ö{row}" for row in range(70_000)], vectors, BUNDLED.provenance)
     table.save(other, tmp_path / "an other.npz")
     output = "".join(f"ö0 {target}\n" for _, target in games(9, 1, of=other))
     assert play("9 1", output, f"table={tmp_path / 'an other.npz'}", "record")[0] == 42

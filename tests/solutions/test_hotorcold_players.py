@@ -97,7 +97,7 @@ def test_the_players_rank_as_expected(friend, knowledge):
 
 def bundled(name, words):
     found = table.load(TABLES[name]).select(words)
-    return table.Table(words, unit(found.vectors), found.provenance)
+    return table.VectorTable(words, unit(found.vectors), found.provenance)
 
 
 def test_learning_between_rounds_helps(knowledge):
@@ -122,7 +122,7 @@ def test_the_player_finds_out_whether_spelling_matters(friend, knowledge):
         return weights[0]
 
     noise = unit(np.random.default_rng(1).normal(size=friend.vectors.shape))
-    deaf = table.Table(friend.words, noise, friend.provenance)
+    deaf = table.VectorTable(friend.words, noise, friend.provenance)
     assert learnt_weight(bundled("panel:wordpiece", friend.words)) > 2 * abs(learnt_weight(deaf))
 
 

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from gissa_tools.fetching import transfer
+from gissa_tools.downloads import transfer
 from gissa_tools.hotorcold import vocabulary
 
 SWEEP = """

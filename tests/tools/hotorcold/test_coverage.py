@@ -22,7 +22,9 @@ def saved(tmp_path):
         if name.endswith(".npy"):
             np.save(path, vectors)
         elif name.endswith(".npz"):  # whose provenance claims too much
-            table.save(table.Table(words, vectors, table.Provenance((), "", {"exact": len(words)})), path)
+            table.save(
+                table.VectorTable(words, vectors, table.Provenance((), "", {"exact": len(words)})), path
+            )
         else:
             path.write_text(
                 "".join(f"{words[row]} {' '.join(map(str, VECTORS[row]))}\n" for row in range(known))

@@ -38,7 +38,7 @@ def test_other_words_are_derived_from_the_source_once(monkeypatch):
 
     def derive(member, words, folder):
         asked.append((member.model, words))
-        return table.Table(words, np.eye(2, dtype=np.float32), table.Provenance(()))
+        return table.VectorTable(words, np.eye(2, dtype=np.float32), table.Provenance(()))
 
     monkeypatch.setattr(named, "derive", derive)
     for _ in range(2):

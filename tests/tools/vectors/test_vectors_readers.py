@@ -226,7 +226,7 @@ def test_a_floret_model_uses_the_rows_that_spacy_uses(tmp_path):
     assert np.allclose(
         found.vectors, unit(np.array([[2, 3, 3, 1, 1, 1, 1], [0, 1, 0, 1, 0, 0, 0]], float)), atol=1e-3
     )
-    assert found.provenance.sources == (table.Source("xx_tiny", "MIT"),)
+    assert found.provenance.sources == (table.DataSource("xx_tiny", "MIT"),)
 
 
 @given(
@@ -235,7 +235,9 @@ def test_a_floret_model_uses_the_rows_that_spacy_uses(tmp_path):
 )
 def test_a_table_reads_back_and_saves_to_the_same_bytes(tmp_path_factory, words, vectors):
     folder = tmp_path_factory.mktemp("table")
-    saved = table.Table(words, vectors, table.Provenance((table.Source("å", "MIT"),), "x", {"exact": 3}))
+    saved = table.VectorTable(
+        words, vectors, table.Provenance((table.DataSource("å", "MIT"),), "x", {"exact": 3})
+    )
     table.save(saved, folder / "a.npz")
     table.save(saved, folder / "b.npz")
     loaded = table.load(folder / "a.npz")
@@ -248,7 +250,7 @@ def test_tables_that_cannot_be_read(tmp_path, monkeypatch):
     path = tmp_path / "a.npz"
     with monkeypatch.context() as patch:
         patch.setattr(table, "VERSION", 2)
-        table.save(table.Table(WORDS, EXPECTED, table.Provenance(())), path)
+        table.save(table.VectorTable(WORDS, EXPECTED, table.Provenance(())), path)
     with pytest.raises(UserError, match="newer gissa"):
         table.load(path)
     path.write_bytes(path.read_bytes()[:-40])

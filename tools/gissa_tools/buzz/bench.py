@@ -22,7 +22,7 @@ from gissa_tools.buzz.measure import (
     measure,
     variant_name,
 )
-from gissa_tools.fetching.hub import sentence_transformer
+from gissa_tools.downloads.hub import sentence_transformer
 
 FILE = click.Path(path_type=Path)
 

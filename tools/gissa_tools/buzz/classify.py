@@ -14,7 +14,7 @@ from gissa_solutions.buzz.embedding import DEFAULT_MODEL, Encoder
 from gissa_solutions.buzz.methods import METHODS, PREFIXES, published
 from gissa_solutions.buzz.task import Matrix, Task, read_task
 from gissa_solutions.buzz.writeup import PASSES, PROTOTYPES
-from gissa_tools.fetching.hub import sentence_transformer
+from gissa_tools.downloads.hub import sentence_transformer
 
 FILE = click.Path(path_type=Path)
 

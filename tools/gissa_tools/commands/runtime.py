@@ -35,7 +35,7 @@ def show() -> None:
 def install(name: str, force: bool) -> None:
     """Set up PyPy 3.8 with numpy, as on Kattis, from conda-forge."""
     if force or not kattis_prefix().exists():
-        from gissa_tools.fetching.conda import install_kattis
+        from gissa_tools.downloads.conda import install_kattis
 
         click.echo(f"Installing PyPy 3.8 and numpy into {kattis_prefix()}", err=True)
         install_kattis()

@@ -15,7 +15,7 @@ from gissa_solutions.hotorcold.encoders.tree import LEAST_BYTES, encode_vectors
 from gissa_solutions.hotorcold.players.product import BLOCKS
 from gissa_solutions.hotorcold.players.tree import decode_vectors
 from gissa_tools.hotorcold import header
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 SIZE_LIMIT = 131_072
 # Left free for what lzma adds to incompressible bytes, and so that the file still fits after an editor or git
@@ -42,7 +42,7 @@ PLAYERS = {
 }
 
 
-def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], Table]) -> bytes:
+def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], VectorTable]) -> bytes:
     """The file to submit; the same inputs give the same bytes.
 
     `knowledge` may take minutes, so it is called only once the vocabulary is known to leave room for it.
@@ -76,7 +76,7 @@ def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], Table]
     return source
 
 
-def stored_vectors(knowledge: Table) -> Matrix:
+def stored_vectors(knowledge: VectorTable) -> Matrix:
     """The vectors that the default player has, once built within the size limit. The words must be sorted."""
     source = build("default", knowledge.words, lambda: knowledge)
     data = next(section.data for section in unpack(source) if section.name == "vectors")

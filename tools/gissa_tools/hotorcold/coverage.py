@@ -4,14 +4,14 @@ He only thinks of words that he has a vector for, so a program that lists those 
 """
 
 from gissa_tools.vectors.rows import PREFIX
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 LEAST_KNOWN = 0.5
 # Words that begin alike borrow a vector, so a few words can lend theirs to very many.
 LEAST_DISTINCT = 0.25
 
 
-def shortfall(friend: Table) -> str | None:
+def shortfall(friend: VectorTable) -> str | None:
     """Why these vectors cannot be a friend, if they cannot."""
     words, known = len(friend.words), int(friend.known.sum())
     if known < LEAST_KNOWN * words:
@@ -25,7 +25,7 @@ def shortfall(friend: Table) -> str | None:
     return None
 
 
-def gaps(name: str, friend: Table) -> list[str]:
+def gaps(name: str, friend: VectorTable) -> list[str]:
     """What to say beside a score."""
     words, known, notes = len(friend.words), int(friend.known.sum()), []
     if known < words:

@@ -15,7 +15,7 @@ from gissa_tools.hotorcold import vocabulary as vocabularies
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
 
 if TYPE_CHECKING:
-    from gissa_tools.vectors.table import Table
+    from gissa_tools.vectors.table import VectorTable
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Setup:
         )
         return [*self.gaps, f"{stand_ins}; this is not an official score."]
 
-    def table(self) -> Table:
+    def table(self) -> VectorTable:
         """The friend's words, sorted, and his vectors."""
         from gissa_tools.vectors.table import load
 

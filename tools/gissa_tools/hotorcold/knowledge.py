@@ -10,7 +10,7 @@ from gissa_tools.hotorcold.independent import derive, derive_encoders
 from gissa_tools.hotorcold.named import resolve
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
 from gissa_tools.vectors import table
-from gissa_tools.vectors.table import Provenance, Table
+from gissa_tools.vectors.table import Provenance, VectorTable
 
 INDEPENDENT = "independent"
 ALL = "all"
@@ -21,11 +21,11 @@ class _Own:
     """A table of ours: bundled for the stand-in words, and derived for any others."""
 
     path: Path
-    derive: Callable[[Sequence[str], Path | None], Table]
+    derive: Callable[[Sequence[str], Path | None], VectorTable]
     weight: float
     """Beside vectors that were trained on Swedish text, which weigh 1."""
 
-    def table(self, words: Sequence[str], folder: Path | None) -> Table:
+    def table(self, words: Sequence[str], folder: Path | None) -> VectorTable:
         bundled = table.load(self.path)
         return bundled.select(words) if set(words) <= set(bundled.words) else self.derive(words, folder)
 
@@ -36,7 +36,7 @@ _ENCODERS = _Own(ENCODERS_TABLE, derive_encoders, 1.3)
 _MEANINGS = {INDEPENDENT: ([], [_INDEPENDENT]), ALL: ([DEFAULT_FRIEND], [_INDEPENDENT, _ENCODERS])}
 
 
-def gather(names: Sequence[str], words: Sequence[str], folder: Path | None = None) -> Table:
+def gather(names: Sequence[str], words: Sequence[str], folder: Path | None = None) -> VectorTable:
     """The named vectors for `words`, blended if there are several. Sources are sought in `folder` first."""
     meanings = [_MEANINGS.get(name, ([name], [])) for name in sorted(names)]
     # The user's own files first: a mistake in one should not wait for ours to be derived.
@@ -48,7 +48,7 @@ def gather(names: Sequence[str], words: Sequence[str], folder: Path | None = Non
         return weighted[0][1]
     sources = dict.fromkeys(source for _, part in weighted for source in part.provenance.sources)
     vectors = blend((weight, part.vectors) for weight, part in weighted)
-    return Table(list(words), vectors, Provenance(tuple(sources), "a blend"))
+    return VectorTable(list(words), vectors, Provenance(tuple(sources), "a blend"))
 
 
 def regenerate(vocabulary: list[str], folder: Path | None = None) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from gissa_tools.hotorcold import panel, vocabulary
 from gissa_tools.hotorcold.panel_sources import derive
 from gissa_tools.vectors import sources, table
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 
 def cached_table(name: str, words: Sequence[str], folder: Path | None = None) -> Path:
@@ -19,6 +19,6 @@ def cached_table(name: str, words: Sequence[str], folder: Path | None = None) ->
     return sources.cached_table(name, words, folder)
 
 
-def resolve(name: str, words: Sequence[str], folder: Path | None = None) -> Table:
+def resolve(name: str, words: Sequence[str], folder: Path | None = None) -> VectorTable:
     """Unit vectors for `words`, in their order. Sources are looked for in `folder` first."""
     return table.load(cached_table(name, words, folder)).select(words)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gissa_solutions.geometry import unit
-from gissa_tools.fetching.hub import model_folder
+from gissa_tools.downloads.hub import model_folder
 from gissa_tools.hotorcold import panel
 from gissa_tools.vectors import models, sources, table
 from gissa_tools.vectors.rows import EXACT
-from gissa_tools.vectors.table import Provenance, Source, Table, Vectors
+from gissa_tools.vectors.table import DataSource, Provenance, Vectors, VectorTable
 
 
 def _embedding_layer(model: Path, words: Sequence[str]) -> Vectors:
@@ -26,7 +26,7 @@ def _embedding_layer(model: Path, words: Sequence[str]) -> Vectors:
     return unit(np.array([rows[ids].sum(axis=0) for ids in tokens]))
 
 
-def derive(member: panel.Member, words: Sequence[str], folder: Path | None = None) -> Table:
+def derive(member: panel.Member, words: Sequence[str], folder: Path | None = None) -> VectorTable:
     ids = [member.model.rpartition("/")[2]]
     if member.reading == "word vectors":
         found = sources.resolve(member.model, words, folder)
@@ -36,8 +36,8 @@ def derive(member: panel.Member, words: Sequence[str], folder: Path | None = Non
     else:
         model = model_folder(member.model, folder)
         vectors = models.read_sentence_transformer(str(model), words).vectors
-    credits = tuple(Source(id, member.licence) for id in ids)
-    return Table(list(words), vectors, Provenance(credits, member.kind, {EXACT: len(words)}))
+    credits = tuple(DataSource(id, member.licence) for id in ids)
+    return VectorTable(list(words), vectors, Provenance(credits, member.kind, {EXACT: len(words)}))
 
 
 def quantise(vectors: Vectors, size: int) -> NDArray[np.int8]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gissa.render.terminal import printable, table
 from gissa_problems.hotorcold.output_validators.friend import rules
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 HELP = "Type a word; Tab completes it. /hint names a closer word, /skip gives up the round, /quit stops."
 _COLOURS = {"hotter": "red", "colder": "blue"}
@@ -104,7 +104,7 @@ def _converse(game: Round, rows: dict[str, int]) -> bool:
                 return True
 
 
-def play(friend: Table, rounds: int, seed: int) -> None:
+def play(friend: VectorTable, rounds: int, seed: int) -> None:
     pairs = rules.draw(rules.playable(friend.vectors), rounds, 0, seed)
     rows = {word: row for row, word in enumerate(friend.words)}
     scores = []

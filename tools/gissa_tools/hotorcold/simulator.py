@@ -18,7 +18,7 @@ from gissa.intervals import Draws, Estimate, sum_of_means
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.pace import Pace
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 Player = Callable[[Link], None]
 _REPLIES = [reply.encode() for reply in rules.REPLIES]
@@ -97,7 +97,7 @@ class Outcome:
 class Simulator:
     """A fixed set of games: `cases` cases of `rounds` rounds each."""
 
-    friend: Table
+    friend: VectorTable
     rounds: int
     cases: int
     seed: int | None

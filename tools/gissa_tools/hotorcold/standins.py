@@ -28,7 +28,7 @@ def derive_vocabulary() -> list[str]:
     return sorted(ranked[:COMMON] + sorted(ranked[COMMON:], key=lambda _: uniform())[:RARE])
 
 
-def sample_interaction(friend: table.Table) -> str:
+def sample_interaction(friend: table.VectorTable) -> str:
     """The sample case, played by a lucky contestant who draws every kind of hint."""
     rounds, case = map(int, SAMPLE.with_suffix(".in").read_bytes().split())
     lines = [f"<{rounds}"]

@@ -18,7 +18,7 @@ from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
 from gissa_tools.hotorcold.options import StarterOptions
 from gissa_tools.hotorcold.vocabulary import read as read_vocabulary
 from gissa_tools.vectors.sources import local_paths
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 _SCRIPT = files("gissa_solutions.hotorcold") / "starter.py"
 _ROOM_TO_EDIT = 4_000
@@ -30,7 +30,7 @@ _HEADER_NOTE = (
 )
 
 
-def _rounded(table: Table, width: int) -> NDArray[np.int8]:
+def _rounded(table: VectorTable, width: int) -> NDArray[np.int8]:
     axes = principal_components(table.vectors[table.known], width)
     whole = np.zeros((len(table.words), width), np.int8)
     whole[table.known] = np.rint(unit(axes) * np.sqrt(width) / _STEP)
@@ -43,7 +43,7 @@ def _npy(array: NDArray[np.int8]) -> bytes:
     return stream.getvalue()
 
 
-def _player(vocabulary: Sequence[str], knowledge: Callable[[], Table]) -> dict[str, bytes]:
+def _player(vocabulary: Sequence[str], knowledge: Callable[[], VectorTable]) -> dict[str, bytes]:
     words = sorted(vocabulary)
     parts = {
         "player.py": _SCRIPT.read_bytes(),
@@ -75,7 +75,7 @@ def _player(vocabulary: Sequence[str], knowledge: Callable[[], Table]) -> dict[s
 def prepare_starter(options: StarterOptions) -> StarterFiles:
     words = read_vocabulary(options.vocabulary)
 
-    def knowledge() -> Table:
+    def knowledge() -> VectorTable:
         return gather(options.knowledge or [INDEPENDENT], words, options.sources)
 
     command = (

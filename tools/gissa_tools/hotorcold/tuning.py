@@ -19,7 +19,7 @@ from gissa_solutions.hotorcold.encoders.family import Matrix
 from gissa_solutions.hotorcold.players import choice, latent, model, posterior, ranking, uncertainty
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_tools.hotorcold.simulator import Simulator, SteadyPace
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 # Every float constant of these modules is tuned, except those that are not free.
 MODULES = (model, posterior, uncertainty, ranking, choice)
@@ -39,7 +39,7 @@ Constants = dict[str, float]
 class Pairing:
     vectors: Matrix
     """What the player knows, as it is stored."""
-    friend: Table
+    friend: VectorTable
 
 
 def constants() -> Constants:

@@ -8,7 +8,7 @@ from pathlib import Path
 from gissa.errors import UserError
 from gissa.files import cache_dir
 from gissa.storage import cached_folder
-from gissa_tools.fetching.local import sources_folder
+from gissa_tools.downloads.local import sources_folder
 
 SPACY_NAME = re.compile(r"[a-z]{2,3}_core_(news|web)_(md|lg)")
 SPACY_VERSION = "3.8.0"
@@ -60,14 +60,14 @@ def spacy_model(name: str, folder: Path | None = None) -> Path:
 
 
 def _unpack_spacy(name: str, destination: Path) -> None:
-    from gissa_tools.fetching import conda
+    from gissa_tools.downloads import conda
 
     conda.unpack(f"spacy-model-{name} =={SPACY_VERSION}", destination, _SPACY_SHA256.get(name))
 
 
 def fasttext_file(name: str) -> Path:
     """The text vectors that fastText publishes as cc.LANGUAGE.300 or wiki.LANGUAGE."""
-    from gissa_tools.fetching.transfer import download
+    from gissa_tools.downloads.transfer import download
 
     if found := _find(name, downloads_dir()):
         return found

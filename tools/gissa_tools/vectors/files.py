@@ -12,13 +12,13 @@ from gissa.errors import UserError
 from gissa_tools.vectors import downloads, fasttext, floret, streams, word2vec
 from gissa_tools.vectors.arrays import Array
 from gissa_tools.vectors.rows import EXACT, Damaged, Rows
-from gissa_tools.vectors.table import Source, Table
+from gissa_tools.vectors.table import DataSource, VectorTable
 
 _NPY_MAGIC = b"\x93NUMPY"
 _PICKLE_MAGIC = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
 
 
-def read(path: Path, words: Sequence[str]) -> Table:
+def read(path: Path, words: Sequence[str]) -> VectorTable:
     if path.stat().st_size == 0:
         raise Damaged(f"{path} is empty.")
     with streams.opened(path) as file:
@@ -52,13 +52,13 @@ def is_aligned(path: Path) -> bool:
         return file.peek().startswith(_NPY_MAGIC)
 
 
-def _source(path: Path) -> Source:
+def _source(path: Path) -> DataSource:
     """fastText's published name, or else an id that survives renaming and compressing the file."""
     name = path.name.removesuffix(".gz").rpartition(".")[0]
     if downloads.FASTTEXT_NAME.fullmatch(name):
-        return Source(name, downloads.FASTTEXT_LICENCE)
+        return DataSource(name, downloads.FASTTEXT_LICENCE)
     with streams.opened(path) as file:
-        return Source(f"file-{hashlib.sha256(file.read(streams.BUFFER)).hexdigest()[:8]}")
+        return DataSource(f"file-{hashlib.sha256(file.read(streams.BUFFER)).hexdigest()[:8]}")
 
 
 def _read_npy(file: io.BufferedReader, words: Sequence[str], origin: str) -> Rows:

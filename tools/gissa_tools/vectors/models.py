@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from gissa.errors import UserError
-from gissa_tools.fetching import hub
+from gissa_tools.downloads import hub
 from gissa_tools.vectors import floret
 from gissa_tools.vectors.rows import EXACT, Damaged, Rows
-from gissa_tools.vectors.table import Source, Table
+from gissa_tools.vectors.table import DataSource, VectorTable
 
 _SAME_CORPUS = {"sv_core_news_md": "sv_core_news_lg"}
 
@@ -31,7 +31,7 @@ class _Meta(msgspec.Struct):
     sources: list[_Credit] | None = None
 
 
-def read_spacy(folder: Path, words: Sequence[str]) -> Table:
+def read_spacy(folder: Path, words: Sequence[str]) -> VectorTable:
     config = folder / "vocab" / "vectors.cfg"
     try:
         meta = msgspec.json.decode((folder / "meta.json").read_bytes(), type=_Meta)
@@ -49,7 +49,7 @@ def read_spacy(folder: Path, words: Sequence[str]) -> Table:
     licences = [credit.license for credit in meta.sources or () if "vectors" in credit.name.lower()]
     licence = next(filter(None, [*licences, meta.license]), "unknown")
     ids = [name, *([_SAME_CORPUS[name]] if name in _SAME_CORPUS else [])]
-    return rows.table([Source(id, licence) for id in ids], f"spaCy's {name} {meta.version}")
+    return rows.table([DataSource(id, licence) for id in ids], f"spaCy's {name} {meta.version}")
 
 
 def _read_spacy_keys(folder: Path, words: Sequence[str]) -> Rows:
@@ -74,7 +74,7 @@ def is_sentence_transformer(folder: Path) -> bool:
     return (folder / "modules.json").is_file() or (folder / "config.json").is_file()
 
 
-def read_sentence_transformer(model: str, words: Sequence[str]) -> Table:
+def read_sentence_transformer(model: str, words: Sequence[str]) -> VectorTable:
     """Each word embedded as a text of its own. `model` is a folder, or a name on huggingface.co."""
     encoder = hub.sentence_transformer(model)
     vectors = encoder.encode(list(words), batch_size=256, show_progress_bar=sys.stderr.isatty())
@@ -84,4 +84,4 @@ def read_sentence_transformer(model: str, words: Sequence[str]) -> Table:
     folder = Path(model).resolve()
     # The hub's cache keeps a model in models--OWNER--NAME/snapshots/COMMIT.
     name = folder.parents[1].name.rpartition("--")[2] if folder.parent.name == "snapshots" else folder.name
-    return rows.table([Source(name)], f"the sentence-transformers model {name}")
+    return rows.table([DataSource(name)], f"the sentence-transformers model {name}")

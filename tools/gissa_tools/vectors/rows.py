@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gissa.errors import UserError
 from gissa_solutions.geometry import unit
 from gissa_tools.vectors.limits import check_filling, check_shape
-from gissa_tools.vectors.table import Provenance, Source, Table
+from gissa_tools.vectors.table import DataSource, Provenance, VectorTable
 
 # The ways in which a word gets its vector, best first.
 EXACT, RECASED, SUBWORDS, PREFIX, MISSING = WAYS = ("exact", "other case", "subwords", "prefix", "missing")
@@ -57,7 +57,7 @@ class Rows:
         for row, way in self.wanted[key]:
             self.put(row, vector, way)
 
-    def table(self, sources: Sequence[Source], description: str) -> Table:
+    def table(self, sources: Sequence[DataSource], description: str) -> VectorTable:
         """Unit vectors, with the remaining gaps filled from words that begin alike."""
         known = len(self.ways) - self.ways.count(MISSING)
         if known < 2:
@@ -68,7 +68,7 @@ class Rows:
             self._fill_from_prefixes()
         counts = Counter(self.ways)
         coverage = {way: counts[way] for way in WAYS if counts[way]}
-        return Table(self.words, self.vectors, Provenance(tuple(sources), description, coverage))
+        return VectorTable(self.words, self.vectors, Provenance(tuple(sources), description, coverage))
 
     def _fill_from_prefixes(self) -> None:
         missing = [row for row, way in enumerate(self.ways) if way == MISSING]

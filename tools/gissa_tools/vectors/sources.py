@@ -12,20 +12,20 @@ from gissa.storage import cached_folder
 from gissa_solutions.geometry import unit
 from gissa_tools.vectors import downloads, files, models, store, table
 from gissa_tools.vectors.rows import Damaged, Rows
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 HUB_PREFIX = "hf:"
 
 
 @dataclass(frozen=True)
 class _Origin:
-    read: Callable[[Sequence[str]], Table]
+    read: Callable[[Sequence[str]], VectorTable]
     # The file or folder whose change makes a cached result stale; None if the name says it all.
     path: Path | None = None
     aligned: bool = False
 
 
-def resolve(name_or_path: str, words: Sequence[str], folder: Path | None = None) -> Table:
+def resolve(name_or_path: str, words: Sequence[str], folder: Path | None = None) -> VectorTable:
     """Unit vectors for `words`, in their order, which a .npy file must share.
 
     Published sources are looked for in `folder`, or in GISSA_SOURCES, before they are downloaded.
@@ -51,7 +51,7 @@ def local_paths(names: Iterable[str], folder: Path | None = None) -> list[Path]:
     return paths
 
 
-def cached(identity: object, words: Sequence[str], read: Callable[[Sequence[str]], Table]) -> Path:
+def cached(identity: object, words: Sequence[str], read: Callable[[Sequence[str]], VectorTable]) -> Path:
     """The file of `read(words)`, sorted. It is read once for each `repr(identity)`."""
 
     def make(folder: Path) -> None:
@@ -90,11 +90,11 @@ def _locate(name: str, folder: Path | None) -> _Origin:
     raise UserError(f"{name} is neither a file nor the name of any vectors; see `gissa vectors list`.")
 
 
-def from_spacy(name: str, words: Sequence[str], folder: Path | None = None) -> Table:
+def from_spacy(name: str, words: Sequence[str], folder: Path | None = None) -> VectorTable:
     return models.read_spacy(downloads.spacy_model(name, folder), words)
 
 
-def _from_fasttext(name: str, words: Sequence[str]) -> Table:
+def _from_fasttext(name: str, words: Sequence[str]) -> VectorTable:
     path = downloads.fasttext_file(name)
     try:
         return files.read(path, words)
@@ -103,7 +103,7 @@ def _from_fasttext(name: str, words: Sequence[str]) -> Table:
         raise Damaged(f"the download was damaged and is now removed, so try again. {error}") from error
 
 
-def _from_table(path: Path, name: str, words: Sequence[str]) -> Table:
+def _from_table(path: Path, name: str, words: Sequence[str]) -> VectorTable:
     stored = table.load(path)
     about = stored.provenance
     if about.coverage:  # made for one vocabulary, with the fallbacks already applied
@@ -113,7 +113,7 @@ def _from_table(path: Path, name: str, words: Sequence[str]) -> Table:
                 f" such as {lacking[0]!r}. Import it again with the same --vocabulary."
             )
         if len(words) == len(stored.words):
-            return Table(list(words), unit(stored.select(words).vectors), about)
+            return VectorTable(list(words), unit(stored.select(words).vectors), about)
     rows = Rows(words, stored.vectors.shape[1], name)
     for word, vector in zip(stored.words, stored.vectors, strict=True):
         if word.encode() in rows.wanted:

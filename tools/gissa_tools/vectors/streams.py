@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from gissa.errors import UserError
-from gissa_tools.fetching.progress import byte_progress
+from gissa_tools.downloads.progress import byte_progress
 from gissa_tools.vectors.limits import check_expansion, check_member
 from gissa_tools.vectors.rows import Damaged
 

@@ -25,7 +25,7 @@ _LARGEST_ABOUT, _LARGEST_WORDS = 1 << 20, 64 << 20
 Vectors = NDArray[np.float32]
 
 
-class Source(msgspec.Struct, frozen=True):
+class DataSource(msgspec.Struct, frozen=True):
     """Data that vectors derive from. Two tables share a source when the ids are equal."""
 
     id: str
@@ -33,7 +33,7 @@ class Source(msgspec.Struct, frozen=True):
 
 
 class Provenance(msgspec.Struct, frozen=True):
-    sources: tuple[Source, ...]
+    sources: tuple[DataSource, ...]
     description: str = ""
     # How many words got their vector in each way, such as {"exact": 9990, "prefix": 11}.
     # Empty for a table of all the words that its source has, which suits any vocabulary.
@@ -49,7 +49,7 @@ class _About(_Version):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class VectorTable:
     """`vectors[i]` belongs to `words[i]`, and is all zeros if that word has no vector."""
 
     words: list[str]
@@ -65,10 +65,10 @@ class Table:
         """Which words have a vector."""
         return np.asarray(self.vectors.any(axis=1))
 
-    def select(self, words: Sequence[str]) -> "Table":
+    def select(self, words: Sequence[str]) -> "VectorTable":
         """The rows of some of the table's words, in their order."""
         rows = {word: row for row, word in enumerate(self.words)}
-        return Table(list(words), self.vectors[[rows[word] for word in words]], self.provenance)
+        return VectorTable(list(words), self.vectors[[rows[word] for word in words]], self.provenance)
 
 
 def _narrowed(vectors: Vectors) -> NDArray[np.floating]:
@@ -78,7 +78,7 @@ def _narrowed(vectors: Vectors) -> NDArray[np.floating]:
     return vectors.astype("<f2" if fits.all() else "<f4", order="C")
 
 
-def save(table: Table, path: Path, quantised: NDArray[np.int8] | None = None) -> None:
+def save(table: VectorTable, path: Path, quantised: NDArray[np.int8] | None = None) -> None:
     """`quantised` is stored, compressed, in place of the table's vectors."""
     about = np.frombuffer(msgspec.json.encode(_About(VERSION, table.provenance)), np.uint8)
     words = np.frombuffer("\n".join(table.words).encode(), np.uint8)
@@ -121,7 +121,7 @@ def provenance(path: Path) -> Provenance:
         return found
 
 
-def load(path: Path) -> Table:
+def load(path: Path) -> VectorTable:
     with _opened(path) as (archive, found):
         words, array = _text(archive, "words", _LARGEST_WORDS), _member(archive, "vectors")
         if not array.is_matrix or array.shape[0] != words.count("\n") + 1:
@@ -130,4 +130,4 @@ def load(path: Path) -> Table:
         vectors = array.read().astype(np.float32, order="C")
     if not np.isfinite(vectors).all():
         raise UserError(f"{path} is damaged: it holds NaN or infinity.")
-    return Table(words.split("\n"), vectors, found)
+    return VectorTable(words.split("\n"), vectors, found)

@@ -16,7 +16,7 @@ from gensim.models.word2vec import LineSentence
 from gissa.errors import UserError
 from gissa.files import cache_dir, read_text
 from gissa_solutions.geometry import unit
-from gissa_tools.vectors.table import Provenance, Source, Table
+from gissa_tools.vectors.table import DataSource, Provenance, VectorTable
 
 LARGEST_FILE = 1 << 30
 MOST_WORDS = 300_000
@@ -61,7 +61,9 @@ def _tokenise(paths: Sequence[Path], corpus: Path) -> str:
     return digest.hexdigest()[:8]
 
 
-def train(paths: Sequence[Path], dimensions: int, epochs: int, min_count: int, jobs: int | None) -> Table:
+def train(
+    paths: Sequence[Path], dimensions: int, epochs: int, min_count: int, jobs: int | None
+) -> VectorTable:
     """Skip-gram vectors for the words of the texts. With one job, the same texts give the same table."""
     cache_dir().mkdir(parents=True, exist_ok=True)  # the temporary folder may be in memory
     with tempfile.TemporaryDirectory(dir=cache_dir(), prefix=".partial-") as scratch:
@@ -83,5 +85,5 @@ def train(paths: Sequence[Path], dimensions: int, epochs: int, min_count: int, j
             sentences, total_words=model.corpus_total_words, epochs=epochs, callbacks=[_Epochs(epochs)]
         )
     description = f"skip-gram on {model.corpus_total_words:,} words of text"
-    provenance = Provenance((Source(f"text-{digest}"),), description)
-    return Table(list(model.wv.index_to_key), unit(model.wv.vectors), provenance)
+    provenance = Provenance((DataSource(f"text-{digest}"),), description)
+    return VectorTable(list(model.wv.index_to_key), unit(model.wv.vectors), provenance)

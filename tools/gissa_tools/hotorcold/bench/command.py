@@ -26,7 +26,7 @@ from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.simulator import Outcome, Player, Simulator
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 # Rounds in a case, and the group's share of the points.
 GROUPS = {10: 0.3, 100: 0.4, 1000: 0.3}
@@ -70,7 +70,7 @@ def _lever_rows(groups: list[dict[str, Outcome]]) -> dict[str, Row]:
     return rows
 
 
-def _judged_rows(knowledge: Table, options: GameOptions) -> dict[str, Row]:
+def _judged_rows(knowledge: VectorTable, options: GameOptions) -> dict[str, Row]:
     rows = {}
     with tempfile.TemporaryDirectory() as folder:
         for player in "writeup", "default":

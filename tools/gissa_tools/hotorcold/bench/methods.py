@@ -15,15 +15,15 @@ from gissa_solutions.hotorcold.players.product import decode_product
 from gissa_tools.hotorcold.build import stored_vectors
 from gissa_tools.hotorcold.simulator import Player
 from gissa_tools.hotorcold.tuning import play_with
-from gissa_tools.vectors.table import Table
+from gissa_tools.vectors.table import VectorTable
 
 
 @dataclass(eq=False)
 class Contenders:
     """Both tables have the same words, sorted."""
 
-    knowledge: Table
-    friend: Table
+    knowledge: VectorTable
+    friend: VectorTable
 
     @cached_property
     def full(self) -> Matrix:

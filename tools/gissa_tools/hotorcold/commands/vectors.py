@@ -18,7 +18,7 @@ from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, TABLES
 from gissa_tools.vectors import store
 
 if TYPE_CHECKING:
-    from gissa_tools.vectors.table import Table
+    from gissa_tools.vectors.table import VectorTable
 
 _PATH = click.Path(path_type=Path)
 _vocabulary = click.option("--vocabulary", type=_PATH, help="One word a line.  [default: the stand-in]")
@@ -35,7 +35,7 @@ def _echo(text: str) -> None:
     click.echo("".join(letter if letter.isprintable() else "?" for letter in text))
 
 
-def _report_coverage(name: str, found: Table) -> None:
+def _report_coverage(name: str, found: VectorTable) -> None:
     from gissa_tools.hotorcold.coverage import shortfall
 
     ways = ", ".join(f"{count:,} {way}" for way, count in found.provenance.coverage.items())
@@ -55,7 +55,7 @@ def _check_free(name: str, force: bool, inputs: list[Path | None]) -> None:
     OutputWriter(force=True, inputs=inputs).check(path)
 
 
-def _holds(path: Path, found: Table) -> bool:
+def _holds(path: Path, found: VectorTable) -> bool:
     """Whether the file is an import of the same words with the same vectors."""
     from gissa_tools.vectors import table
 
@@ -92,7 +92,7 @@ def import_(source: str, name: str | None, vocabulary: Path | None, licence: str
     path = store.place(name)
     found = named.resolve(source, vocabularies.read(vocabulary))
     if licence:
-        credited = tuple(table.Source(id, licence) for id in found.sources)
+        credited = tuple(table.DataSource(id, licence) for id in found.sources)
         found = replace(found, provenance=changed(found.provenance, sources=credited))
     unchanged = _holds(path, found)
     if not unchanged:

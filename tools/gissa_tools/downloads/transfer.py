@@ -14,8 +14,8 @@ from requests.adapters import HTTPAdapter
 
 from gissa.errors import UserError
 from gissa.files import file_digest
-from gissa_tools.fetching.local import cannot_download
-from gissa_tools.fetching.progress import byte_progress
+from gissa_tools.downloads.local import cannot_download
+from gissa_tools.downloads.progress import byte_progress
 
 RETRY = urllib3.Retry(
     total=4,

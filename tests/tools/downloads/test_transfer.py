@@ -6,8 +6,8 @@ from itertools import chain, repeat
 import pytest
 
 from gissa.errors import UserError
-from gissa_tools.fetching import transfer
-from gissa_tools.fetching.transfer import download
+from gissa_tools.downloads import transfer
+from gissa_tools.downloads.transfer import download
 
 CONTENT = random.Random(0).randbytes(1000)
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

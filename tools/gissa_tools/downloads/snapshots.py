@@ -18,8 +18,8 @@ from huggingface_hub.utils import build_hf_headers, disable_progress_bars
 
 from gissa.errors import UserError
 from gissa.storage import cached_folder
-from gissa_tools.fetching.local import cannot_download, first_line
-from gissa_tools.fetching.transfer import download, get
+from gissa_tools.downloads.local import cannot_download, first_line
+from gissa_tools.downloads.transfer import download, get
 
 _SHA256 = re.compile("[0-9a-f]{64}")  # a large file's ETag
 _UNUSED = (  # the same weights for other frameworks, and what is only for people to read

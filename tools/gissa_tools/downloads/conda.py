@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from gissa.errors import UserError
 from gissa.files import cache_dir
 from gissa.programs.runtimes import kattis_prefix
-from gissa_tools.fetching.transfer import download
+from gissa_tools.downloads.transfer import download
 
 if TYPE_CHECKING:
     from rattler import Gateway, RepoDataRecord

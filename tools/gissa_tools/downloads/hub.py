@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gissa.errors import UserError
-from gissa_tools.fetching.local import first_line, sources_folder
+from gissa_tools.downloads.local import first_line, sources_folder
 
 # The models that gissa names itself. Any other stays at the revision that it had when it was first used.
 REVISIONS = {
@@ -27,8 +27,8 @@ def model_folder(name: str, sources: Path | None = None) -> Path:
     if (place := sources_folder(sources)) and (copy := place / name.rpartition("/")[2]).is_dir():
         return copy
 
-    from gissa_tools.fetching.snapshots import snapshot
-    from gissa_tools.fetching.transfer import Absent
+    from gissa_tools.downloads.snapshots import snapshot
+    from gissa_tools.downloads.transfer import Absent
 
     if "/" not in name:  # as sentence-transformers reads a name without an owner
         with suppress(Absent):
