@@ -1,4 +1,7 @@
-"""Two submissions side by side, and what may be said of the gap between them."""
+"""The report of `gissa compare`: the gap between two submissions, and whether it is more than noise.
+
+Each kind of problem works out the gap and its interval. This file draws the conclusion from them.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,37 +18,38 @@ def gap_fields(gap: Estimate | None) -> dict[str, Any] | None:
 
 
 class Total(NamedTuple):
-    """One program's score, with which a conclusion begins."""
+    """One program's total score. A conclusion begins with these, so that no failure is overlooked."""
 
     label: str
     score: float
-    failures: str  # as sentences; empty if it passed every case
+    failures: str  # Sentences that say which cases failed. It is empty if none did.
 
 
 @dataclass(kw_only=True, repr=False)
 class Comparison(Report):
     a: str
     b: str
-    subtitle: str  # the problem's name
-    gap: Estimate | None  # A minus B; None if it has no interval
-    unit: str  # of the gap, such as "points" or "in accuracy"
-    digits: int = 2
-    maximising: bool = True  # whether the higher of the two is the better
-    verdict: str = "AC"  # else a failure of either
+    subtitle: str  # The problem's name.
+    gap: Estimate | None  # A minus B, or None if the gap has no interval.
+    unit: str  # What follows the gap in a sentence, such as "points" or "in accuracy".
+    digits: int = 2  # Decimals to show.
+    maximising: bool = True  # True if higher is better.
+    verdict: str = "AC"  # If either submission failed, the verdict of that failure.
     identical: bool = False
     totals: Sequence[Total] = ()
-    without_gap: str = ""  # the conclusion if `gap` is None
-    evidence: Sequence[View] = ()  # shown before the conclusion
-    advice: Sequence[str] = ()  # shown after it
-    figures: dict[str, Any] = field(default_factory=dict)  # the task's own keys of the JSON
+    without_gap: str = ""  # The conclusion to show if `gap` is None.
+    evidence: Sequence[View] = ()  # The views that come before the conclusion.
+    advice: Sequence[str] = ()  # The lines that come after it.
+    figures: dict[str, Any] = field(default_factory=dict)  # The keys that the problem adds to the JSON.
     notes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.title = f"A: {self.a}, B: {self.b}"
 
     def mark_identical(self) -> None:
-        """Two runs of one program may score differently, but its true gap to itself is zero."""
-        self.identical, self.advice = True, ()
+        """Record that A and B are the same. Two runs may score differently, but the true gap is zero."""
+        self.identical = True
+        self.advice = ()
         if self.gap:
             low, high = self.gap.interval
             self.gap = Estimate(self.gap.value, (min(low, 0.0), max(high, 0.0)))
@@ -65,25 +69,26 @@ class Comparison(Report):
             return Badge("AC", f"{self.better} is better")
         return Badge(PARTLY, "Within noise") if self.gap else None
 
-    def _meaning(self) -> str:
+    def _conclusion_sentence(self) -> str:
         if self.identical:
-            differs = self.gap and self.gap.value
-            return "A and B are identical" + (", so the gap is luck." if differs else ".")
+            if self.gap and self.gap.value:
+                return "A and B are identical, so the gap is luck."
+            return "A and B are identical."
         if self.better:
             return f"{self.better} is better: the gap is more than noise."
         if self.gap:
             return "The gap is within noise: this does not show that either is better."
         return self.without_gap
 
-    def _spell(self, gap: Estimate) -> list[str]:
-        """The gap and its bounds, with enough digits that an interval which excludes zero is seen to."""
+    def _format_gap(self, gap: Estimate) -> list[str]:
+        """Format the gap and its bounds, with enough decimals that a bound near zero does not read as 0."""
         digits = self.digits
         if gap.excludes_zero:
             nearest_to_zero = min(abs(bound) for bound in gap.interval)
             digits = max(digits, -math.floor(math.log10(nearest_to_zero)))
         return [f"{number:+.{digits}f}" for number in (gap.value, *gap.interval)]
 
-    def _conclusion(self) -> Iterator[View]:
+    def _conclusion_views(self) -> Iterator[View]:
         direction = f"{'Higher' if self.maximising else 'Lower'} is better."
         lines, figures = [], []
         for label, score, failures in self.totals:
@@ -92,17 +97,19 @@ class Comparison(Report):
             figures.append(Figure(label, Meter(points, score, None), self.unit, failures))
         if not self.gap:
             yield Summary(lines, figures)
-            yield Text(self._meaning())
+            yield Text(self._conclusion_sentence())
             return
-        value, low, high = self._spell(self.gap)
+        value, low, high = self._format_gap(self.gap)
         interval = f"95% interval {low} to {high}. {direction}"
-        lines += [f"A - B = {value} {self.unit}, {interval}", self._meaning()]
+        lines += [f"A - B = {value} {self.unit}, {interval}", self._conclusion_sentence()]
         meter = Meter(value, self.gap.value, None)
-        yield Summary(lines, [*figures, Figure("A - B", meter, self.unit, f"{interval} {self._meaning()}")])
+        yield Summary(
+            lines, [*figures, Figure("A - B", meter, self.unit, f"{interval} {self._conclusion_sentence()}")]
+        )
 
     def views(self) -> Iterator[View]:
         yield from self.evidence
-        yield from self._conclusion()
+        yield from self._conclusion_views()
         yield Text("\n".join(self.advice))
 
     def json_fields(self) -> dict[str, Any]:
@@ -111,7 +118,7 @@ class Comparison(Report):
             "b": self.b,
             **self.figures,
             "gap": gap_fields(self.gap),
-            "more_than_noise": self.gap and self.gap.excludes_zero,
+            "more_than_noise": self.gap.excludes_zero if self.gap else None,
             "better": self.better,
             "identical": self.identical,
         }

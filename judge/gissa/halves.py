@@ -6,7 +6,7 @@ depend only on the number of rows. A change that makes B no better on any half t
 towards A, or leaves them where they are.
 
 For a mean of row losses, the interval excludes zero exactly when the paired sign-flip test rejects, since
-flipping the signs of a half lowers the total just when that half's sum is positive. The halves are the rows
+flipping the signs of a half lowers the total exactly when that half's sum is positive. The halves are the rows
 of a Hadamard matrix. As flips they form a group, which makes that test exact although they are fixed.
 """
 
@@ -25,15 +25,15 @@ Floats = NDArray[np.float64]
 # for every half. Under 64 halves, no gap could be told from noise at 5%.
 HALVES_FOR_MEANS, HALVES_FOR_FEW_ROWS, HALVES_FOR_MANY_ROWS = 1024, 128, 64
 MANY_ROWS = 20_000
-_TAIL_SHARE = 0.025
-_RAREST_PER_BATCH = 20
+_TAIL_SHARE = 0.025  # This share of the gaps is left out at each end.
+_MIN_ROWS_OF_A_CLASS_PER_BATCH = 20
 
 
 class Halves(NamedTuple):
     """The rows are dealt into batches, and each half consists of half of the batches."""
 
     batch_of_row: NDArray[np.intp]
-    holds_batch: NDArray[np.bool_]  # by half, and then by batch
+    holds_batch: NDArray[np.bool_]  # A row for each half, and a column for each batch.
 
     def of_rows(self, places: NDArray[np.intp]) -> "Halves":
         """The same halves, for a subtask that has only some of the rows."""
@@ -61,27 +61,28 @@ class Halves(NamedTuple):
             return metric(np.flatnonzero(is_kept)) if is_kept.any() else math.nan
 
         batches = len(self.holds_batch)
-        if len(self.batch_of_row) >= MANY_ROWS and rarest >= _RAREST_PER_BATCH * batches:
+        if len(self.batch_of_row) >= MANY_ROWS and rarest >= _MIN_ROWS_OF_A_CLASS_PER_BATCH * batches:
             by_batch = np.array([measure(self.batch_of_row == batch) for batch in range(batches)])
             return self.means(by_batch[self.batch_of_row])
         return np.array([measure(holds[self.batch_of_row]) for holds in self.holds_batch])
 
 
 def halve(rows: int, count: int = HALVES_FOR_MEANS) -> Halves:
-    """Choose `count` halves of so many rows, the same ones every time.
+    """Choose `count` halves of the rows. The same number of rows always gives the same halves.
 
     A half holds a batch if their numbers share an odd number of bits, so half 0 is empty and batch 0 is
     unused. The powers of two are dealt first: with very few rows, that makes every subset one of the halves.
     """
-    random, numbers = np.random.default_rng(0), np.arange(count, dtype=np.uint16)
-    bits = np.bitwise_count(numbers)
-    batches = np.concatenate([numbers[bits == 1], random.permutation(numbers[bits > 1])])
+    random = np.random.default_rng(0)
+    numbers = np.arange(count, dtype=np.uint16)
+    set_bits = np.bitwise_count(numbers)
+    batches = np.concatenate([numbers[set_bits == 1], random.permutation(numbers[set_bits > 1])])
     batch_of_row = random.permutation(np.resize(batches, rows).astype(np.intp))
     return Halves(batch_of_row, np.bitwise_count(numbers[:, None] & numbers) % 2 == 1)
 
 
 def middle_range(gap: float, gaps_on_halves: Floats) -> tuple[float, float]:
-    """The middle 95% of the gaps, stretched if need be to hold `gap`, which is that on all rows.
+    """The middle 95% of the gaps, stretched if need be to hold `gap`, the gap on all the rows.
 
     A half without a gap (NaN) counts against both sides, so with too few rows the bounds are infinite.
     """
@@ -101,7 +102,7 @@ def sum_of_mean_gaps(*samples: Draws) -> Estimate:
     sizes = [len(sample.values) for sample in samples]
     differences = np.concatenate([sample.values for sample in samples])
     weights = np.repeat(1 / np.array(sizes), sizes)
-    gap = sum(math.fsum(sample.values) / len(sample.values) for sample in samples)
+    gap = sum(sample.mean for sample in samples)
     low, high = middle_range(gap, len(samples) * halve(len(differences)).means(differences, weights))
     low += UNSEEN_WEIGHT * min(sample.low / len(sample.values) for sample in samples)
     high += UNSEEN_WEIGHT * max(sample.high / len(sample.values) for sample in samples)

@@ -68,7 +68,9 @@ def test_a_problem_has_options_of_its_own(contest, write, tmp_path):
         2.5,
         ("scipy",),
     )
-    assert not plain.chosen() and rules.deadline.timestamp() == 1_803_909_600 and rules.counts == "last"
+    assert (
+        not plain.changed_names() and rules.deadline.timestamp() == 1_803_909_600 and rules.counts == "last"
+    )
 
 
 def test_other_problems_are_never_taken_unasked(contest, write, tmp_path):
