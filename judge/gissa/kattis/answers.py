@@ -27,9 +27,9 @@ def _opened(source: Submission) -> Submission:
     """With the content of a zip file in place of that file."""
     if source.path.suffix.lower() not in ARCHIVE_ENDINGS or not source.path.is_file():
         return source
-    from gissa.kattis.format.archive import unpacked
+    from gissa.archives import unpack_zip
 
-    return Submission(source.path, read_submission(unpacked(source.path)).files)
+    return Submission(source.path, read_submission(unpack_zip(source.path)).files)
 
 
 def _cases_for(file: str, cases: list[Case]) -> list[Case]:

@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
+from gissa import archives
 from gissa.config import read_yaml
 from gissa.errors import UserError
-from gissa.kattis.format import archive
 from gissa.kattis.format.package import load_package
 
 OK = "print('ok')"
@@ -119,8 +119,8 @@ def test_a_zipped_package_is_judged_as_it_now_is(top, tmp_path, run):
     ],
 )
 def test_an_unsafe_zip_file_is_refused(files, options, named, tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "_BYTES_AT_ANY_RATIO", 1 << 20)
-    monkeypatch.setattr(archive, "_MOST_MEMBERS", 10)
+    monkeypatch.setattr(archives, "_BYTES_ALLOWED_AT_ANY_RATIO", 1 << 20)
+    monkeypatch.setattr(archives, "_MAX_MEMBERS", 10)
     with pytest.raises(UserError, match=named):
         load_package(zipped(tmp_path / "a.zip", files, **options))
 

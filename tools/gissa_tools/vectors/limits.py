@@ -3,6 +3,7 @@
 import zipfile
 from pathlib import Path
 
+from gissa.archives import can_read_in_pieces, is_encrypted
 from gissa.errors import UserError
 
 MOST_DIMENSIONS = 8192
@@ -39,8 +40,6 @@ def check_expansion(packed: int, unpacked: int, path: Path) -> None:
 
 
 def check_member(member: zipfile.ZipInfo, path: Path) -> None:
-    """Python unpacks a zip in small steps only if it is deflated."""
-    encrypted = member.flag_bits & 1
-    if encrypted or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if is_encrypted(member) or not can_read_in_pieces(member):
         raise UserError(f"{path} has a password, or an unusual compression; unpack it yourself.")
     check_expansion(min(member.compress_size, path.stat().st_size), member.file_size, path)

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from gissa.archives import list_members
 from gissa.errors import UserError
 from gissa_tools.downloads.progress import byte_progress
 from gissa_tools.vectors.limits import check_expansion, check_member
@@ -77,7 +78,7 @@ class _Unpacked(io.RawIOBase):
 
 
 def _only_member(archive: zipfile.ZipFile, path: Path) -> str:
-    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    names = [member.filename for member in list_members(archive)]
     if len(names) > 1:  # fastText's own archives hold a .vec and a .bin
         names = [name for name in names if name.endswith(".vec")]
     if len(names) != 1:

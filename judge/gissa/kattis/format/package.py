@@ -133,9 +133,9 @@ def _folder_of(path: Path) -> Path:
     """A zip file holds the package's folder or, as DOMjudge writes it, that folder's content."""
     if not path.is_file() or path.suffix.lower() not in ARCHIVE_ENDINGS:
         return path
-    from gissa.kattis.format.archive import unpacked
+    from gissa.archives import unpack_zip
 
-    inside = visible_entries(folder := unpacked(path))
+    inside = visible_entries(folder := unpack_zip(path))
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 

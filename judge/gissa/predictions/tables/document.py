@@ -69,7 +69,8 @@ def read_enough(stream: io.BufferedIOBase, limit: int) -> bytes:
 def _unpack(name: str, content: bytes, limit: int) -> bytes:
     import gzip
     import zipfile
-    import zlib
+
+    from gissa.archives import DAMAGED_ZIP_ERRORS, can_read_in_pieces, list_members
 
     try:
         if content.startswith(_GZIP):
@@ -80,17 +81,15 @@ def _unpack(name: str, content: bytes, limit: int) -> bytes:
                 raise UserError(f"{name} is {kind}; {advice}.")
         members = [
             member
-            for member in archive.infolist()
-            if not member.is_dir()
-            and not PurePosixPath(member.filename).name.startswith(".")  # as macOS adds
+            for member in list_members(archive)
+            if not PurePosixPath(member.filename).name.startswith(".")
         ]
         if len(members) != 1:
             raise UserError(f"{name} holds {len(members):,} files; pack just the one table.")
-        # zipfile can stop early only in these two.
-        if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if not can_read_in_pieces(members[0]):
             raise UserError(f"{name} is packed by an unusual method; use plain zip, or gzip.")
         return read_enough(io.BufferedReader(archive.open(members[0])), limit)  # type: ignore[type-var]
-    except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
+    except (OSError, *DAMAGED_ZIP_ERRORS):
         raise UserError(f"{name} is a damaged or encrypted archive; pack it again.") from None
 
 
