@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gissa.programs.packing.container import compress
+from gissa.programs.packing.packed_file import compress
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product

@@ -6,8 +6,8 @@ from pathlib import Path
 from gissa.kattis.format.package import Package
 from gissa.programs.notebooks import is_notebook, source_size
 from gissa.programs.packing import origins
-from gissa.programs.packing.collect import Unreadable, can_be_packed, collect, contents
-from gissa.programs.packing.container import is_packed
+from gissa.programs.packing.packed_file import is_packed
+from gissa.programs.packing.sources import Unreadable, can_be_packed, collect, contents
 from gissa.submission import Submission, read_submission
 
 # What contestants keep beside a program to try it on. It must not find these when it is judged.
@@ -50,7 +50,7 @@ def read_program(path: Path, package: Package) -> Submission:
     if len(found := _neighbours(path, package)) < 2:
         return source
 
-    from gissa.programs.packing.program import pack_program
+    from gissa.programs.packing.packer import pack_program
 
     files, notes = contents(found)
     packed = pack_program(origins.header(found, path), files, package.size_limit)

@@ -1,6 +1,6 @@
 import pytest
 
-from gissa.programs.packing.portability.scan import lacking
+from gissa.programs.packing.portability import lacking
 
 
 @pytest.mark.parametrize(

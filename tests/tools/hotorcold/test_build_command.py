@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from gissa.programs.packing.container import unpack
-from gissa.programs.packing.portability.scan import lacking
+from gissa.programs.packing.packed_file import unpack
+from gissa.programs.packing.portability import lacking
 from gissa_tools.hotorcold import vocabulary
 
 

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from gissa.programs.packing.container import pack
+from gissa.programs.packing.packed_file import pack
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND

@@ -13,7 +13,7 @@ import click
 
 from gissa.errors import JudgeError
 from gissa.render.terminal import table
-from gissa_tools.bench.timing import timed
+from gissa_tools.bench.harness import timed
 
 _ATTEMPTS, _ROWS, _CLASSES = 5, 500, 4
 _MISBEHAVING_SHARE = 0.08

@@ -17,7 +17,7 @@ from gissa.catalogue import DEFAULT_FOR_PREDICTIONS
 from gissa.errors import JudgeError
 from gissa.render.terminal import table
 from gissa_problems.buzz import KAGGLE
-from gissa_tools.bench.timing import timed
+from gissa_tools.bench.harness import timed
 
 _GISSA = (sys.executable, "-m", "gissa_tools", "grade")
 _CLASSES, _RIGHT_SHARE = 6, 0.8

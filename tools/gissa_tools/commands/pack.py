@@ -10,8 +10,8 @@ from gissa.kattis.format.package import load_package
 from gissa.programs.notebooks import is_notebook, python_of
 from gissa.programs.packing import origins
 from gissa.programs.packing.breakdown import breakdown, lacks, size_table
-from gissa.programs.packing.collect import collect, contents
-from gissa.programs.packing.program import minified, pack_program, too_large
+from gissa.programs.packing.packer import minified, pack_program, too_large
+from gissa.programs.packing.sources import collect, contents
 from gissa.render.terminal import as_lines
 from gissa.views import Text
 from gissa_tools.commands.options import problem_option

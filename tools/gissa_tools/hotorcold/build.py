@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from gissa.errors import UserError
 from gissa.programs.packing.bundle import bundle
-from gissa.programs.packing.container import pack, unpack
+from gissa.programs.packing.packed_file import pack, unpack
 from gissa_solutions.hotorcold.encoders.family import Matrix
 from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gissa.errors import UserError
 from gissa.problem import StarterFiles
-from gissa.programs.packing.program import pack_program
+from gissa.programs.packing.packer import pack_program
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold.encoders.product import principal_components
 from gissa_tools.hotorcold import header

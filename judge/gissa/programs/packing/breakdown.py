@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 
-from gissa.programs.packing.container import CODE, Section, unpack
-from gissa.programs.packing.portability.scan import Lack, lacking
+from gissa.programs.packing.packed_file import CODE, Section, unpack
+from gissa.programs.packing.portability import Lack, lacking
 from gissa.views import Table
 
 COMMENTS = "comments"

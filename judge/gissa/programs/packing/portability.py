@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gissa.programs.packing.portability import missing
+from gissa.programs.packing import missing
 
 _MODULE, _BROKEN = "the module ", "Python cannot read this"
 _CAUGHT = {"ImportError", "ModuleNotFoundError", "AttributeError", "Exception", "BaseException"}

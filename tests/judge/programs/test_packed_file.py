@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gissa.programs.packing import container
+from gissa.programs.packing import packed_file as container
 from gissa.programs.packing.breakdown import breakdown, lacks
-from gissa.programs.packing.container import pack, unpack
+from gissa.programs.packing.packed_file import pack, unpack
 
 NAMES = st.text(min_size=1, max_size=12) | st.sampled_from(["'", '"', "'\"", "\\", "a',_data[", "code"])
 SECTIONS = st.dictionaries(NAMES, st.binary(max_size=300), max_size=4)

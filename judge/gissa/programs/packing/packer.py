@@ -9,8 +9,8 @@ import python_minifier
 
 from gissa.errors import UserError
 from gissa.programs.packing.bundle import bundle
-from gissa.programs.packing.container import pack
-from gissa.programs.packing.portability.scan import lacking
+from gissa.programs.packing.packed_file import pack
+from gissa.programs.packing.portability import lacking
 
 _ADVICE = "Store arrays as small integers with numpy.save, in fewer dimensions or coarser steps"
 _CHUNK = 1 << 16

@@ -1,1 +1,0 @@
-"""What a Python source uses that Kattis's runtime, PyPy 3.8 with numpy, lacks."""
