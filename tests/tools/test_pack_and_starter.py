@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gissa.programs.packing.packed_file import unpack
-from gissa.programs.packing.portability import lacking
+from gissa.programs.packing.portability import scan_code
 from gissa_tools.hotorcold import header, vocabulary
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
 
@@ -122,7 +122,7 @@ def test_the_starter_works_as_it_comes_and_keeps_its_owners_edits(gissa, tmp_pat
     assert report["headroom_bytes"] > 3000
 
     assert run(folder / "buzz.py").returncode == 0
-    assert lacking((folder / "buzz.py").read_bytes()) == []
+    assert scan_code((folder / "buzz.py").read_bytes()) == []
     assert json.loads(gissa("grade", "submission.csv", "--json", cwd=folder).stdout)["correct"] > 6
 
     (folder / "buzz.py").write_text("mine")

@@ -8,7 +8,8 @@ from gissa.kattis.failures import failures
 from gissa.kattis.result import PackageResult
 from gissa.kattis.tables import short_name
 from gissa.programs.notebooks import ENDING, counted_size, is_notebook, python_of, source_size
-from gissa.programs.packing.breakdown import breakdown, lacks, size_table
+from gissa.programs.packing.packed_file import measure_parts, size_table
+from gissa.programs.packing.portability import scan_program
 from gissa.result import PARTLY, Report
 from gissa.submission import Submission
 from gissa.views import Badge, Summary, Text, View
@@ -27,17 +28,17 @@ class Checked(Report):
         self._size, self._limit, self._judged, self._doubts = source_size(source.files), limit, judged, doubts
         python = {name: code for name, code in source.files.items() if name.lower().endswith((".py", ENDING))}
         self._is_python = bool(python)
-        self._lacks = lacks({name: python_of(name, code) for name, code in python.items()})
+        self._lacks = scan_program({name: python_of(name, code) for name, code in python.items()})
         self._parts = {name: counted_size(name, content) for name, content in source.files.items()}
         if any(map(is_notebook, python)):
             self._doubts = [*doubts, "Kattis takes no notebook: `gissa pack` makes one .py file of it."]
         elif python and len(source.files) == 1:
-            self._parts = breakdown(*python.values())
+            self._parts = measure_parts(*python.values())
         self.title = display_name(source.path)
         self.notes = [*faults, *self._doubts, *(judged.notes if judged else source.notes)]
         # Stricter than the verdict, which accepts a program that passes any one group.
         self.verdict = judged.failure if judged else "AC"
-        unfit = faults or source_size(source.files) > limit or any(lack.certain for lack in self._lacks)
+        unfit = faults or source_size(source.files) > limit or any(lack.is_fatal for lack in self._lacks)
         if self.verdict == "AC" and unfit:
             self.verdict = "CE"
 

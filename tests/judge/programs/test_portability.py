@@ -1,6 +1,6 @@
 import pytest
 
-from gissa.programs.packing.portability import lacking
+from gissa.programs.packing.portability import scan_code
 
 
 @pytest.mark.parametrize(
@@ -22,8 +22,8 @@ from gissa.programs.packing.portability import lacking
     ],
 )
 def test_what_is_lacking_is_named(source, named):
-    (lack,) = lacking(source.encode())
-    assert named in str(lack)
+    (incompatibility,) = scan_code(source.encode())
+    assert named in str(incompatibility)
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,25 @@ def test_what_is_lacking_is_named(source, named):
     ],
 )
 def test_what_runs_there_passes(source):
-    assert lacking(source.encode()) == []
+    assert scan_code(source.encode()) == []
 
 
 def test_the_first_use_is_reported():
-    assert [lack.line for lack in lacking(b"import sys\nimport torch\nimport torch")] == [2]
+    assert [use.line for use in scan_code(b"import sys\nimport torch\nimport torch")] == [2]
+
+
+@pytest.mark.parametrize(
+    ("source", "is_fatal"),
+    [
+        ("import scipy", True),
+        ("import sys\nsys.getsizeof", True),
+        ("from gc import freeze", True),
+        ("def f(:", True),
+        ("import tomllib", False),
+        ("import sys\nsys.orig_argv", False),
+        ("match a:\n case 1: pass", False),
+    ],
+)
+def test_only_what_a_newer_python_would_not_mend_is_fatal(source, is_fatal):
+    (incompatibility,) = scan_code(source.encode())
+    assert incompatibility.is_fatal == is_fatal

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from gissa.programs.packing.packed_file import unpack
-from gissa.programs.packing.portability import lacking
+from gissa.programs.packing.portability import scan_code
 from gissa_tools.hotorcold import vocabulary
 
 
@@ -36,7 +36,7 @@ def test_each_player_builds_alike_twice_suits_kattis_and_is_accepted(gissa, tmp_
     assert first.read_bytes() == second.read_bytes()
     for source in first.read_bytes(), unpack(first.read_bytes())[0].data:
         ast.parse(source, feature_version=(3, 8))
-        assert not lacking(source)
+        assert not scan_code(source)
     judged = gissa("judge", first, "--vocabulary", words, "--group", "1", "--json")
     assert json.loads(judged.stdout)["verdict"] == "AC"
 

@@ -44,7 +44,7 @@ def test_check_runs_the_largest_group_and_explains_its_failure(gissa, tmp_path):
         (b"def f(:", 1, ["invalid syntax"]),
         (pack("", b"", {"\x1b[2J": b""}), 0, ["\\x1b[2J"]),
         (b"#" * 131_072, 0, ["Headroom"]),
-        (b"#" * 131_073, 1, ["Too many"]),
+        (b"#" * 131_073, 1, ["Over the limit"]),
     ],
     ids=["packed", "newer", "newer syntax", "library", "broken", "escapes", "full", "over"],
 )

@@ -1,4 +1,4 @@
-"""`gissa pack`."""
+"""`gissa pack`: writing a Python program, its modules and its data as one file to upload."""
 
 from pathlib import Path
 
@@ -8,12 +8,12 @@ from gissa.catalogue import DEFAULT_FOR_PROGRAMS, choose_problem
 from gissa.files import OutputWriter
 from gissa.kattis.format.package import load_package
 from gissa.programs.notebooks import is_notebook, python_of
-from gissa.programs.packing import origins
-from gissa.programs.packing.breakdown import breakdown, lacks, size_table
-from gissa.programs.packing.packer import minified, pack_program, too_large
-from gissa.programs.packing.sources import collect, contents
+from gissa.programs.packing import packer
+from gissa.programs.packing.packed_file import measure_parts, size_table
+from gissa.programs.packing.portability import scan_program
+from gissa.programs.packing.sources import contents_to_pack, find_program_files, make_header
 from gissa.render.terminal import as_lines
-from gissa.views import Text
+from gissa.views import Text, View
 from gissa_tools.commands.options import problem_option
 
 
@@ -37,19 +37,28 @@ def command(
     package_path = choose_problem(problem, {}, DEFAULT_FOR_PROGRAMS).folder
     assert package_path
     limit = load_package(package_path).size_limit
-    found = collect(program, data)
-    writer = OutputWriter(force, [package_path, *(file for file, _ in found.values())])
+
+    files = find_program_files(program, data)
+    writer = OutputWriter(force, [package_path])
+    writer.protect(file.path for file in files)
     writer.check(output)
-    files, notes = contents(found)
+
+    contents, notes = contents_to_pack(files)
     if minify:
-        files |= {name: minified(code) for name, code in files.items() if name.endswith(".py")}
-    packed = pack_program(origins.header(found, output), files, limit)
-    click.echo("\n".join(as_lines([size_table(breakdown(packed), limit)])))
-    if len(packed) > limit:
-        raise too_large(len(packed), limit)
+        contents |= {name: packer.minify(code) for name, code in contents.items() if name.endswith(".py")}
+    packed = packer.pack_program(make_header(files, output), contents, limit)
+    _show(size_table(measure_parts(packed), limit))
+    packer.check_packed_size(len(packed), limit)
     writer.write(output, packed)
-    code = {output.name: packed}
-    if is_notebook(program.name):  # whose cells are only strings in the pack
-        code[program.name] = python_of(program.name, found[program.name][1])
-    lines = ["", f"Wrote {output} from {', '.join(found)}.", *notes, *map(str, lacks(code))]
-    click.echo("\n".join(as_lines([Text("\n".join(lines))])))
+
+    files_to_scan = {output.name: packed}
+    if is_notebook(program.name):
+        # The packed file holds a notebook's cells as strings, into which the scan does not look.
+        files_to_scan[program.name] = python_of(program.name, files[0].content)
+    warnings = [str(incompatibility) for incompatibility in scan_program(files_to_scan)]
+    names = ", ".join(file.name for file in files)
+    _show(Text("\n".join(["", f"Wrote {output} from {names}.", *notes, *warnings])))
+
+
+def _show(view: View) -> None:
+    click.echo("\n".join(as_lines([view])))

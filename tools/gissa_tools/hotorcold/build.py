@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from threadpoolctl import threadpool_limits
 
 from gissa.errors import UserError
-from gissa.programs.packing.bundle import bundle
 from gissa.programs.packing.packed_file import pack, unpack
+from gissa.programs.packing.packer import bundle
 from gissa_solutions.hotorcold.encoders.family import Matrix
 from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gissa.errors import UserError
 from gissa.files import OutputWriter
 from gissa.options import Choices
-from gissa.programs.packing.breakdown import breakdown, size_table
+from gissa.programs.packing.packed_file import measure_parts, size_table
 from gissa.render.terminal import as_lines, printable
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.commands.options import problem_command, show
@@ -63,7 +63,7 @@ def command(
     click.echo("\n".join([*doubts, step]), err=True)
     source = build("default", words, lambda: gather([ALL, *knowledge], words, sources))
     writer.write(output, source)
-    click.echo("\n".join([*as_lines([size_table(breakdown(source), SIZE_LIMIT)]), ""]))
+    click.echo("\n".join([*as_lines([size_table(measure_parts(source), SIZE_LIMIT)]), ""]))
 
     click.echo(f"2/2 Judging {output} as on Kattis", err=True)
     options = as_on_kattis(replace(options, vocabulary=word_list))
