@@ -1,14 +1,14 @@
-from gissa_tools.bench.judge import Bench, as_text
+from gissa_tools.bench.judge import JudgeBenchmark, as_text
 
 
 def test_each_measure_runs(tmp_path):
-    bench = Bench(tmp_path, repeats=1)
-    bench.peer = None
-    results = {
+    benchmark = JudgeBenchmark(tmp_path, repeats=1)
+    benchmark.verifyproblem = None
+    figures = {
         "cores": 1,
         "sandboxed": True,
-        "commands": [bench.whole_command(2, interactive=False), bench.whole_command(2, True, judging=True)],
-        "round_trips": bench.round_trips(100),
+        "commands": [benchmark.time_verify(cases=2, interactive=False), benchmark.time_judge(cases=2)],
+        "round_trips": benchmark.round_trips_per_second(100),
     }
-    assert set(results["round_trips"]) == {"bare", "gissa"}
-    assert "problemtools is not installed" in as_text(results)
+    assert set(figures["round_trips"]) == {"bare", "gissa"}
+    assert "problemtools is not installed" in as_text(figures)

@@ -1,1 +1,1 @@
-"""The benchmarks, one module each, each exposing `command`."""
+"""The benchmarks that belong to no one problem. Each is a module with a `command`, built on `harness`."""

@@ -1,8 +1,10 @@
-"""`gissa bench contest`: a whole mock contest, judged and then run again with nothing new."""
+"""`gissa bench contest`: timing `gissa leaderboard` on a made-up contest.
+
+The first run judges every attempt. The later runs find nothing new, and so show the cost of a refresh.
+"""
 
 import json
 import random
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import product
@@ -12,14 +14,27 @@ from typing import Any
 import click
 
 from gissa.errors import JudgeError
+from gissa.files import MIB
 from gissa.render.terminal import table
-from gissa_tools.bench.harness import timed
+from gissa_tools.bench.harness import GISSA, json_option, time_command, write_files
 
-_ATTEMPTS, _ROWS, _CLASSES = 5, 500, 4
+_ATTEMPTS = 5
+_ROWS = 500
+_CLASSES = 4
 _MISBEHAVING_SHARE = 0.08
-_TASKS = {"rmse": "points: {baseline: 2, best: 0}", "f1_macro": "max: 100", "mae": ""}
-_PACKAGE = {"problem.yaml": "", ".timelimit": "0.3", "data/secret/1.in": "1 2\n", "data/secret/1.ans": "3\n"}
-_BAD_PROGRAMS = (
+_CONTEST_FOLDER = "round"
+# The title of each run of `gissa leaderboard`, and its options.
+_RUNS = {"All new": [], "Nothing new": [], "--final": ["--final"]}
+
+# Each prediction task is named after its metric. These are the further lines of its task.yaml.
+_TASK_SETTINGS = {"rmse": "points: {baseline: 2, best: 0}", "f1_macro": "max: 100", "mae": ""}
+_PACKAGE_FILES = {
+    "sum/problem.yaml": "",
+    "sum/.timelimit": "0.3",
+    "sum/data/secret/1.in": "1 2\n",
+    "sum/data/secret/1.ans": "3\n",
+}
+_MISBEHAVING_PROGRAMS = (
     "while True: pass",
     "while True: print('x' * 9999)",
     "bytearray(1 << 40)",
@@ -28,62 +43,92 @@ _BAD_PROGRAMS = (
 )
 
 
-def _predictions(draw: random.Random, answers: list[int]) -> str:
-    skill = draw.random()
-    guesses = (answer if draw.random() < skill else draw.randrange(_CLASSES) for answer in answers)
-    text = "id,y\n" + "".join(f"{row},{guess}\n" for row, guess in enumerate(guesses))
-    if draw.random() < _MISBEHAVING_SHARE:
-        return draw.choice([text[: len(text) // 2], text + "0,1\n", "\0\xff" * 999, "," * 99_999])
-    return text
-
-
-def _program(draw: random.Random) -> str:
-    code = f"print(sum(map(int, input().split())) + {draw.randrange(2)})"
-    return f"# {draw.random()}\n{draw.choice(_BAD_PROGRAMS) if draw.random() < _MISBEHAVING_SHARE else code}"
-
-
-def _files(students: int, programs: bool) -> Iterator[tuple[str, str]]:
-    """With `programs`, a package takes the place of the last task."""
-    draw, metrics = random.Random(0), list(_TASKS)[:-1] if programs else list(_TASKS)
-    answers = [draw.randrange(_CLASSES) for _ in range(_ROWS)]
-    key = "".join(f"{row},{y},{'Public' if row % 2 else 'Private'}\n" for row, y in enumerate(answers))
-    for metric in metrics:
-        yield f"{metric}/task.yaml", f"key: key.csv\nmetric: {metric}\n{_TASKS[metric]}"
-        yield f"{metric}/key.csv", f"id,y,Usage\n{key}"
-    yield from ((f"sum/{name}", text) for name, text in _PACKAGE.items())
-    problems = [f"../{name}" for name in (*metrics, *(["sum"] if programs else []))]
-    yield "round/contest.yaml", json.dumps({"problems": problems, "attempts": _ATTEMPTS})
-    for student, attempt in product(range(students), range(_ATTEMPTS)):
-        for metric in metrics:
-            yield f"round/{student}/{metric}/{attempt}.csv", _predictions(draw, answers)
-        if programs:
-            yield f"round/{student}/sum/{attempt}.py", _program(draw)
-
-
 @click.command("contest", context_settings={"show_default": True})
-@click.option("--students", type=click.IntRange(1, 10_000 - 1), default=200)
+@click.option("--students", type=click.IntRange(1, 9999), default=200)
 @click.option(
     "--programs/--no-programs", default=True, help="Whether one of the three problems takes programs."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@json_option
 def command(students: int, programs: bool, as_json: bool) -> None:
     """Time `gissa leaderboard` on three problems with five attempts each, some of which misbehave."""
-    runs: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in _files(students, programs):
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_text(text, "latin-1")
-        for title, options in ("All new", ()), ("Nothing new", ()), ("--final", ("--final",)):
-            gissa = sys.executable, "-m", "gissa_tools", "leaderboard", Path(folder, "round"), "--json"
-            seconds, memory, output = timed(*gissa, *options)
-            result = json.loads(output)
-            if len(result["standings"]) != students:
-                raise JudgeError(f"the standings have {len(result['standings'])} of {students} students.")
-            counts = {"attempts": len(result["attempts"]), "judged": result["judged"]}
-            runs.append({"run": title, **counts, "seconds": seconds, "memory_bytes": memory})
-    header = [f"{students:,} students", "Attempts", "Judged", "Seconds", "MiB"]
-    rows = [
-        [r["run"], f"{r['attempts']:,}", f"{r['judged']:,}", f"{r['seconds']:.2f}", r["memory_bytes"] >> 20]
-        for r in runs
+        # Latin-1 writes each character as one byte, so the binary junk among the attempts stays binary.
+        write_files(Path(folder), _contest_files(students, programs), encoding="latin-1")
+        figures = [_time_leaderboard(title, Path(folder, _CONTEST_FOLDER), students) for title in _RUNS]
+    click.echo(json.dumps({"contest": figures}) if as_json else _as_text(figures, students))
+
+
+def _time_leaderboard(title: str, contest: Path, students: int) -> dict[str, Any]:
+    click.echo(f"Timing the leaderboard: {title}", err=True)
+    timing = time_command(*GISSA, "leaderboard", contest, "--json", *_RUNS[title])
+    report = json.loads(timing.stdout)
+    if len(report["standings"]) != students:
+        raise JudgeError(f"the standings have {len(report['standings'])} of {students} students.")
+    return {
+        "run": title,
+        "attempts": len(report["attempts"]),
+        "judged": report["judged"],
+        "seconds": timing.seconds,
+        "memory_bytes": timing.memory_bytes,
+    }
+
+
+def _contest_files(students: int, has_programs: bool) -> Iterator[tuple[str, str]]:
+    """Yield the path and the text of each file of the problems, the contest and the attempts."""
+    rng = random.Random(0)
+    tasks = list(_TASK_SETTINGS)
+    problems = list(tasks)
+    if has_programs:  # The package takes the place of the last task.
+        tasks.pop()
+        problems = [*tasks, "sum"]
+        yield from _PACKAGE_FILES.items()
+
+    answers = [rng.randrange(_CLASSES) for _ in range(_ROWS)]
+    key_lines = [
+        f"{row},{answer},{'Public' if row % 2 else 'Private'}\n" for row, answer in enumerate(answers)
     ]
-    click.echo(json.dumps({"contest": runs}) if as_json else "\n".join(table([header, *rows])))
+    for task in tasks:
+        yield f"{task}/task.yaml", f"key: key.csv\nmetric: {task}\n{_TASK_SETTINGS[task]}"
+        yield f"{task}/key.csv", "id,y,Usage\n" + "".join(key_lines)
+
+    settings = {"problems": [f"../{problem}" for problem in problems], "attempts": _ATTEMPTS}
+    yield f"{_CONTEST_FOLDER}/contest.yaml", json.dumps(settings)
+
+    for student, attempt in product(range(students), range(_ATTEMPTS)):
+        for task in tasks:
+            yield f"{_CONTEST_FOLDER}/{student}/{task}/{attempt}.csv", _random_predictions(rng, answers)
+        if has_programs:
+            yield f"{_CONTEST_FOLDER}/{student}/sum/{attempt}.py", _random_program(rng)
+
+
+def _random_predictions(rng: random.Random, answers: list[int]) -> str:
+    skill = rng.random()
+    text = "id,y\n"
+    for row, answer in enumerate(answers):
+        prediction = answer if rng.random() < skill else rng.randrange(_CLASSES)
+        text += f"{row},{prediction}\n"
+    if rng.random() >= _MISBEHAVING_SHARE:
+        return text
+    cut_off = text[: len(text) // 2]
+    repeated_id = text + "0,1\n"
+    binary_junk = "\0\xff" * 999
+    many_columns = "," * 99_999
+    return rng.choice([cut_off, repeated_id, binary_junk, many_columns])
+
+
+def _random_program(rng: random.Random) -> str:
+    error = rng.randrange(2)  # Half of the programs give a wrong answer.
+    code = f"print(sum(map(int, input().split())) + {error})"
+    # A random comment makes every program different, so that none gets the stored mark of another.
+    comment = f"# {rng.random()}"
+    if rng.random() < _MISBEHAVING_SHARE:
+        code = rng.choice(_MISBEHAVING_PROGRAMS)
+    return f"{comment}\n{code}"
+
+
+def _as_text(figures: list[dict[str, Any]], students: int) -> str:
+    rows = [[f"{students:,} students", "Attempts", "Judged", "Seconds", "MiB"]]
+    for run in figures:
+        counts = [f"{run['attempts']:,}", f"{run['judged']:,}"]
+        rows.append([run["run"], *counts, f"{run['seconds']:.2f}", run["memory_bytes"] // MIB])
+    return "\n".join(table(rows))
