@@ -1,16 +1,31 @@
-"""What this problem adds to the report of a run."""
+"""What this problem adds to the report of `gissa judge`. The file is optional, and only gissa reads it.
+
+gissa calls `views` after it has judged a program, and shows the tables, charts and texts that it returns.
+A chart appears only on the page that --html writes.
+"""
 
 from gissa.running.report import Report
 from gissa.views import Axis, Chart, Dots, Section, Text, View
 
+MAX_SECRET = 1000
+
 
 def views(report: Report) -> list[View]:
-    cases = [case for case in report.root.all_cases() if case.verdict == "AC"]
-    games = [case.feedback["game.txt"].split() for case in cases]
-    points = [(int(secret), int(guesses)) for secret, guesses in games]
-    if not points:
+    games = []
+    for case in report.root.all_cases():
+        # `feedback` holds the files that the validator wrote. host.py writes game.txt only if it accepts.
+        if case.verdict == "AC":
+            secret, guesses = case.feedback["game.txt"].split()
+            games.append((int(secret), int(guesses)))
+    if not games:
         return []
-    most = max(guesses for _, guesses in points)
-    x, y = Axis("Secret number", 0, 1000), Axis("Guesses", 0, most)
-    chart = Chart("The guesses that each secret number took", x, y, [Dots(points)])
-    return [Section("Guesses", [Text(f"The longest game took {most}."), chart])]
+
+    most_guesses = max(guesses for _secret, guesses in games)
+    summary = Text(f"Guesses in the longest game: {most_guesses}.")
+    chart = Chart(
+        description="The guesses that each secret number took",
+        x=Axis("Secret number", start=0, end=MAX_SECRET),
+        y=Axis("Guesses", start=0, end=most_guesses),
+        series=[Dots(games)],
+    )
+    return [Section("Guesses", [summary, chart])]

@@ -1,4 +1,7 @@
-for guess in range(1, int(input()) + 1):
+"""Earns some of the points: it counts upwards, which always finds the number but takes many guesses."""
+
+highest = int(input())
+for guess in range(1, highest + 1):
     print(guess, flush=True)
     if input() == "correct":
         break
