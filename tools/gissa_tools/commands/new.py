@@ -1,4 +1,7 @@
-"""`gissa new`: writing a contest, a package or a task for the user to edit."""
+"""`gissa new`: writing a working contest, package or task, for the user to edit.
+
+Each command writes only into a new or empty folder, and ends by suggesting commands to try.
+"""
 
 import csv
 import shlex
@@ -15,25 +18,8 @@ from gissa.errors import UserError
 from gissa.files import write_bytes
 from gissa.render.terminal import printable
 
-_TEMPLATE = Path(__file__).with_name("problem_template")
+_PROBLEM_TEMPLATE = Path(__file__).with_name("problem_template")
 _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Yield a draft, whose content moves into the new or empty folder if the block succeeds."""
-    existed = folder.exists()
-    if existed and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder} exists already; name a new or empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as draft:
-            yield Path(draft)
-            for path in list(Path(draft).iterdir()):
-                path.rename(folder / path.name)
-    finally:
-        if not existed and not any(folder.iterdir()):
-            folder.rmdir()
 
 
 @click.command("contest")
@@ -43,41 +29,48 @@ def contest(folder: Path) -> None:
     from gissa_tools.contest.mock.example import example
     from gissa_tools.contest.request import results_of
 
-    tasks = folder.resolve().with_name(f"{folder.resolve().name}-tasks")
-    for place in folder, tasks, results_of(folder):
-        if place.exists() and (not place.is_dir() or any(place.iterdir())):
-            raise UserError(f"{place} exists already; name a new or empty folder.")
-    for path, text in example(folder, tasks).items():
+    full_path = folder.resolve()  # A folder given as "." has no name until it is resolved.
+    tasks_folder = full_path.with_name(f"{full_path.name}-tasks")
+    for path in (folder, tasks_folder, results_of(folder)):
+        _check_new_or_empty(path)
+    for path, text in example(folder, tasks_folder).items():
         write_bytes(path, text.encode())
-    name = shlex.quote(str(folder))
-    click.echo(f"Wrote {folder}, to share with the class, and {tasks}, to keep to yourself. Try:")
-    click.echo(f"  gissa leaderboard {name}\n  gissa leaderboard {name} --final")
+
+    click.echo(f"Wrote {folder}, to share with the class, and {tasks_folder}, to keep to yourself. Try:")
+    _suggest("leaderboard", folder)
+    _suggest("leaderboard", folder, "--final")
 
 
 @click.command("problem")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def problem(folder: Path) -> None:
     """Write a small scored interactive package, with a chart of its own, to edit."""
-    with new_folder(folder) as draft:
-        skipped = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(_TEMPLATE, draft, ignore=skipped, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    with _drafting(folder) as draft:
+        shutil.copytree(
+            _PROBLEM_TEMPLATE,
+            draft,
+            ignore=shutil.ignore_patterns("__pycache__"),
+            copy_function=shutil.copyfile,  # The copies must be writable even if the installed files are not.
+            dirs_exist_ok=True,
+        )
         with (draft / "problem.yaml").open("a") as file:
             file.write(f"uuid: {uuid.uuid4()}\n")
-    name, program = (shlex.quote(str(path)) for path in (folder, folder / "submissions/accepted/halve.py"))
+
     click.echo(
         f"Wrote {folder}. Its rules are in output_validators/host.py, and its chart in report.py. Try:"
     )
-    click.echo(f"  gissa verify {name}\n  gissa judge {program} --problem {name} --html report.html")
+    _suggest("verify", folder)
+    _suggest("judge", folder / "submissions/accepted/halve.py", "--problem", folder, "--html", "report.html")
 
 
 @click.command("task", context_settings={"show_default": True})
-@click.argument("labelled", metavar="CSV", type=Path)
+@click.argument("labelled_csv", metavar="CSV", type=Path)
 @click.argument("folder", metavar="[DIR]", type=Path, required=False)
 @click.option(
     "--answer", multiple=True, metavar="COLUMN", help="What to predict.  [default: the last column]"
 )
 @click.option(
-    "--id", "id_column", metavar="COLUMN", help="Keep these ids.  [default: new ones, which tell nothing]"
+    "--id", "id_column", metavar="COLUMN", help="The column of ids to keep.  [default: new, meaningless ids]"
 )
 @click.option("--metric", metavar="NAME", help="[default: accuracy for classes, rmse for quantities]")
 @click.option(
@@ -85,15 +78,15 @@ def problem(folder: Path) -> None:
 )
 @click.option("--classes", metavar="A,B,C", help="The classes from the lowest to the highest, for kappa.")
 @click.option(
-    "--keep", multiple=True, metavar="COLUMN", help="Hand this out, even if it seems to give answers away."
+    "--keep", multiple=True, metavar="COLUMN", help="Hand out this column, even if it seems to leak answers."
 )
-@click.option("--test-share", type=_SHARE, default=0.3, help="Of the rows, for the key.")
-@click.option("--public-share", type=_SHARE, default=0.5, help="Of the key's rows.")
+@click.option("--test-share", type=_SHARE, default=0.3, help="The share of the rows that go into the key.")
+@click.option("--public-share", type=_SHARE, default=0.5, help="The share of the key's rows that are public.")
 @click.option(
     "--seed", type=click.IntRange(min=0), help="Chooses the rows; keep it secret.  [default: a new draw]"
 )
 def task(
-    labelled: Path,
+    labelled_csv: Path,
     folder: Path | None,
     answer: tuple[str, ...],
     id_column: str | None,
@@ -108,11 +101,59 @@ def task(
     """Make a prediction task in DIR from a labelled CSV: data to hand out, and a key to keep."""
     from gissa.predictions.scaffold import SAMPLE, Plan, write_task
 
-    folder = folder or Path(labelled.name.partition(".")[0])
-    ordered = [cell.strip() for row in csv.reader((classes or "").splitlines()) for cell in row]
-    plan = Plan(answer, id_column, metric, positive, test_share, public_share, seed, ordered, keep)
-    with new_folder(folder) as draft:
-        said = write_task(labelled, draft, folder.resolve().name, plan)
-    grade = shlex.join(["gissa", "grade", str(folder / SAMPLE), "--problem", str(folder)])
-    wrote = f"Wrote {folder}. Hand out its data folder, and keep key.csv to yourself."
-    click.echo("\n".join(map(printable, [wrote, *said, "Try:", f"  {grade}"])))
+    if folder is None:
+        folder = Path(labelled_csv.name.partition(".")[0])
+    plan = Plan(
+        answers=answer,
+        id=id_column,
+        metric=metric,
+        positive=positive,
+        test_share=test_share,
+        public_share=public_share,
+        seed=seed,
+        classes=_split_classes(classes or ""),
+        keep=keep,
+    )
+    with _drafting(folder) as draft:
+        notes = write_task(labelled_csv, draft, folder.resolve().name, plan)
+
+    click.echo(printable(f"Wrote {folder}. Hand out its data folder, and keep key.csv to yourself."))
+    for note in notes:
+        click.echo(printable(note))
+    click.echo("Try:")
+    _suggest("grade", folder / SAMPLE, "--problem", folder)
+
+
+def _split_classes(text: str) -> list[str]:
+    """Read a list of classes as CSV, so that a class with a comma in its name can be given in quotes."""
+    return [cell.strip() for row in csv.reader(text.splitlines()) for cell in row]
+
+
+def _suggest(*arguments: str | Path) -> None:
+    """Print a gissa command, quoted so that it can be pasted into a shell."""
+    command = shlex.join(map(str, arguments))
+    click.echo(printable(f"  gissa {command}"))
+
+
+def _check_new_or_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists already; name a new or empty folder.")
+
+
+@contextmanager
+def _drafting(folder: Path) -> Iterator[Path]:
+    """Yield a temporary folder whose content moves into `folder` if the block succeeds.
+
+    The content is moved, and not the folder itself, because `folder` may be the user's working directory.
+    """
+    _check_new_or_empty(folder)
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as draft:
+            yield Path(draft)
+            for path in list(Path(draft).iterdir()):
+                path.rename(folder / path.name)
+    finally:
+        if not existed and not any(folder.iterdir()):
+            folder.rmdir()

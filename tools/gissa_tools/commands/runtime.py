@@ -1,4 +1,4 @@
-"""`gissa runtime`."""
+"""`gissa runtime`: listing and installing runtimes, the Python interpreters that run submissions."""
 
 import click
 
@@ -6,27 +6,27 @@ from gissa.errors import UserError
 from gissa.programs.runtimes import find_interpreter, kattis_prefix, load_runtime
 from gissa.render.terminal import table
 
-
-def _row(name: str) -> list[str]:
-    try:
-        return [name, load_runtime(name).description, str(find_interpreter(name))]
-    except UserError:
-        return [name, "not installed", "run `gissa runtime install kattis`"]
+_NAMED_RUNTIMES = ("python", "pypy", "kattis")
 
 
 @click.group("runtime", invoke_without_command=True)
 @click.pass_context
-def command(ctx: click.Context) -> None:
+def command(context: click.Context) -> None:
     """List and set up the interpreters that --runtime can name."""
-    if ctx.invoked_subcommand is None:
-        ctx.invoke(show)
+    if context.invoked_subcommand is None:
+        context.invoke(list_runtimes)
 
 
 @command.command("list")
-def show() -> None:
+def list_runtimes() -> None:
     """Show each named runtime."""
-    rows = [["Runtime", "Interpreter", "Where"], *map(_row, ("python", "pypy", "kattis"))]
-    click.echo("\n".join(table(rows, "<<<")))
+    rows = [["Runtime", "Interpreter", "Where"]]
+    for name in _NAMED_RUNTIMES:
+        try:
+            rows.append([name, load_runtime(name).description, str(find_interpreter(name))])
+        except UserError:
+            rows.append([name, "not installed", "run `gissa runtime install kattis`"])
+    click.echo("\n".join(table(rows, align="<<<")))
 
 
 @command.command("install")
