@@ -1,8 +1,9 @@
 """The hub's real client, against a loopback server that answers as the hub does."""
 
+import hashlib
 import json
 import shutil
-from itertools import chain, repeat
+from itertools import repeat
 
 import pytest
 from huggingface_hub import constants
@@ -17,11 +18,19 @@ UNUSED = {"pytorch_model.bin": b"twin", "onnx/model.onnx": b"other", "README.md"
 WEIGHTS = f"/{PINNED}/resolve/{REVISIONS[PINNED]}/model.safetensors"
 
 
+def tree_entry(path, content):
+    entry = {"type": "file", "path": path, "size": len(content), "oid": hashlib.sha1(content).hexdigest()}
+    if path.endswith(".safetensors"):
+        entry["lfs"] = {"oid": hashlib.sha256(content).hexdigest(), "size": len(content), "pointerSize": 130}
+    return entry
+
+
 def publish(server, name, revision, commit):
     files = NEEDED | UNUSED
-    listing = {"sha": commit, "siblings": [{"rfilename": file} for file in files]}
-    server.files[f"/api/models/{name}/revision/{revision}"] = json.dumps(listing).encode()
-    server.files |= {f"/{name}/resolve/{commit}/{file}": content for file, content in files.items()}
+    tree = [tree_entry(path, content) for path, content in files.items()]
+    server.files[f"/api/models/{name}/revision/{revision}"] = json.dumps({"id": name, "sha": commit}).encode()
+    server.files[f"/api/models/{name}/tree/{commit}?recursive=true&expand=false"] = json.dumps(tree).encode()
+    server.files |= {f"/{name}/resolve/{commit}/{path}": content for path, content in files.items()}
 
 
 def content(folder):
@@ -56,19 +65,27 @@ def test_another_model_stays_as_it_was_first_used(server):
     assert model_folder("some/model") == first
 
 
-def test_a_broken_transfer_is_one_line_and_the_next_run_resumes(server):
-    server.faults[WEIGHTS] = chain([150], repeat(0))
-    with pytest.raises(UserError, match=r"^cannot download .*broke off.*$"):
+def test_a_broken_transfer_is_one_line_and_the_next_run_keeps_the_whole_files(server, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.file_download.time.sleep", lambda seconds: None)
+    server.faults[WEIGHTS] = repeat(0)
+    with pytest.raises(UserError, match=r"^cannot download .*failed.*Run this again.*$"):
         model_folder(PINNED)
     server.faults.clear()
     server.asked.clear()
     assert content(model_folder(PINNED)) == NEEDED
-    assert [start for path, start in server.asked if path == WEIGHTS] == [150]
+    assert server.asked == [(WEIGHTS, 0)]
 
 
 def test_weights_are_checked_against_the_hubs_sum(server):
     server.faults[WEIGHTS] = iter(["garbled"])
     with pytest.raises(UserError, match="SHA-256"):
+        model_folder(PINNED)
+    assert content(model_folder(PINNED)) == NEEDED
+
+
+def test_offline_without_a_copy(monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="HF_HUB_OFFLINE is set"):
         model_folder(PINNED)
 
 

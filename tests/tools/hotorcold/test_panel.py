@@ -17,7 +17,7 @@ def cache(tmp_path, monkeypatch):
 def test_the_panel_is_small_licensed_and_unknown_to_the_independent_build():
     assert sum(panel.TABLES[name].stat().st_size for name in panel.PANEL) <= 8_000_000
     assert set(panel.HELD_OUT) < set(panel.PANEL)
-    ours = {source.id for source in table.provenance(INDEPENDENT_TABLE).sources}
+    ours = {source.id for source in table.load_provenance(INDEPENDENT_TABLE).sources}
     for name in panel.PANEL:
         found = table.load(panel.TABLES[name])
         assert found.words == vocabulary.read(None)

@@ -9,7 +9,7 @@ import pytest
 from gissa.errors import UserError
 from gissa.files import cache_dir
 from gissa_tools.hotorcold import friend, vocabulary
-from gissa_tools.vectors import store
+from gissa_tools.vectors.table import stored_tables
 
 WORDS = vocabulary.read(None)[::100]
 
@@ -35,7 +35,7 @@ def test_import_then_list_then_neighbours(gissa, folder):
     assert line.split()[1:3] == ["101", "2"]
     assert "(CC0)" in line
     result = gissa("vectors", "neighbours", WORDS[0].upper(), "--vectors", "my-news", "-n", 2)
-    assert result.stdout.split() == ["1.000", WORDS[1], "0.999", WORDS[2]]
+    assert result.stdout.split() == ["Cosine", "Word", "1.000", WORDS[1], "0.999", WORDS[2]]
     assert friend.prepare("my-news", folder / "words.txt", None).table().known.sum() == 101
     with pytest.raises(UserError, match="imported for another vocabulary"):
         friend.prepare("my-news", None, None)
@@ -50,15 +50,15 @@ def test_only_force_replaces_a_different_table(gissa, folder):
     (folder / "a.vec").write_text(padding + text)
     (folder / "b.vec").write_text(padding + text.replace(" 50", " 60"))
     assert imported("a.vec", "--licence", "CC0").returncode == 0
-    stored = store.find("news").read_bytes()
+    stored = stored_tables()["news"].read_bytes()
     assert imported("my news.vec").returncode == 0  # the same rows
     assert "--force" in imported("a.vec", "--vocabulary", "words.txt").stderr
     assert "--force" in imported("b.vec").stderr
     (folder / "fewer.txt").write_text("\n".join(WORDS))
     assert "is an input" in imported("news", "--vocabulary", "fewer.txt", "--force").stderr
-    assert store.find("news").read_bytes() == stored
+    assert stored_tables()["news"].read_bytes() == stored
     assert imported("b.vec", "--force").returncode == 0
-    assert store.find("news").read_bytes() != stored
+    assert stored_tables()["news"].read_bytes() != stored
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_training_learns_which_words_go_together(gissa, folder):
     result = gissa(
         "vectors", "neighbours", WORDS[3], "--vectors", "mine", "--vocabulary", "words.txt", "-n", 9
     )
-    assert {WORDS[3], *result.stdout.split()[1::2]} == set(topics[3])
+    assert {WORDS[3], *result.stdout.split()[3::2]} == set(topics[3])
     assert "--force" in gissa("vectors", "train", "texts", "--name", "mine").stderr
 
 
@@ -102,7 +102,7 @@ def test_vectors_from_version_0_1_survive_clearing_the_cache(gissa, home):
     for name in ("books.npz", "news.npz"):
         assert (kept / name).read_bytes() == (released / name).read_bytes()
     assert (
-        gissa("vectors", "neighbours", WORDS[0], "--vectors", "news", "-n", 1).stdout.split()[1] == WORDS[1]
+        gissa("vectors", "neighbours", WORDS[0], "--vectors", "news", "-n", 1).stdout.split()[3] == WORDS[1]
     )
     result = gissa("vectors", "neighbours", WORDS[0], "--vectors", "books", "--vocabulary", "words.txt")
-    assert result.stdout.split()[:2] == ["1.000", "brinner"]
+    assert result.stdout.split()[2:4] == ["1.000", "brinner"]

@@ -5,8 +5,8 @@ import gzip
 import pytest
 
 from gissa.errors import UserError
-from gissa_tools.vectors import downloads
-from gissa_tools.vectors.sources import resolve
+from gissa_tools.downloads import downloads_dir
+from gissa_tools.vectors.sources import fetch_spacy_model, resolve
 
 WORDS = ["hund", "katt"]
 VEC = b"3 2\n</s> 1 1 \nhund 1 0 \nKatt 0 1 \n"
@@ -21,8 +21,8 @@ def mirror(server, monkeypatch):
 
 @pytest.mark.parametrize(("name", "address"), [("cc.sv.300", CRAWL), ("wiki.da", WIKI)])
 def test_one_download_serves_every_vocabulary(server, name, address):
-    found = resolve(name, WORDS)
-    assert (found.vectors.tolist(), found.sources) == ([[1, 0], [0, 1]], [name])
+    resolved = resolve(name, WORDS)
+    assert (resolved.vectors.tolist(), resolved.sources) == ([[1, 0], [0, 1]], [name])
     assert resolve(name, [*WORDS, "hundar"]).provenance.coverage == {"exact": 1, "other case": 1, "prefix": 1}
     assert server.asked == [(address, 0)]
 
@@ -30,14 +30,14 @@ def test_one_download_serves_every_vocabulary(server, name, address):
 def test_a_published_sum_is_checked():
     with pytest.raises(UserError, match="SHA-256"):
         resolve("wiki.sv", WORDS)
-    assert not (downloads.downloads_dir() / "wiki.sv.vec").exists()
+    assert not (downloads_dir() / "wiki.sv.vec").exists()
 
 
 def test_a_corrupt_download_is_not_kept(server):
     server.files[CRAWL] = gzip.compress(VEC)[:-8] + bytes(8)
     with pytest.raises(UserError, match="now removed"):
         resolve("cc.sv.300", WORDS)
-    assert list(downloads.downloads_dir().iterdir()) == []
+    assert list(downloads_dir().iterdir()) == []
 
 
 def test_a_language_that_is_not_published():
@@ -53,7 +53,7 @@ def test_the_users_folder_comes_first_and_is_left_alone(server, tmp_path, monkey
     (model / "vocab" / "vectors").touch()
     assert resolve("cc.sv.300", WORDS, tmp_path).known.all()
     monkeypatch.setenv("GISSA_SOURCES", str(tmp_path))
-    assert downloads.spacy_model("de_core_news_lg") == model
+    assert fetch_spacy_model("de_core_news_lg") == model
     with pytest.raises(UserError, match="truncated"):
         resolve("wiki.sv", WORDS)
     assert (tmp_path / "wiki.sv.vec").exists()

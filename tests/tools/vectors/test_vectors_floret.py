@@ -27,8 +27,8 @@ GAVE = {
 @pytest.mark.parametrize("name", ["floret-mode.bin", "floret-mode.floret", "fasttext-mode.bin"])
 def test_the_vectors_are_florets(name):
     gave = GAVE[name.partition("-")[0]]
-    found = resolve(str(MODELS / name), list(gave))
-    assert np.allclose(found.vectors, unit(np.array(list(gave.values()))), atol=2e-3)
+    resolved = resolve(str(MODELS / name), list(gave))
+    assert np.allclose(resolved.vectors, unit(np.array(list(gave.values()))), atol=2e-3)
 
 
 @pytest.mark.parametrize("name", ["floret-mode.bin", "floret-mode.floret"])

@@ -12,8 +12,8 @@ import pytest
 
 from gissa.errors import UserError
 from gissa_tools.hotorcold import vocabulary
-from gissa_tools.vectors import fasttext
 from gissa_tools.vectors.sources import resolve
+from gissa_tools.vectors.subwords import FASTTEXT_MAGIC
 
 WORDS = ["hund", "katt"]
 ABOUT = b'{"version": 1, "provenance": {"sources": []}}'
@@ -45,7 +45,7 @@ def npz(method=zipfile.ZIP_DEFLATED, **changed):
 
 
 def model(entries):
-    return fasttext.MAGIC + struct.pack("<13i8x3i2q", 12, 2, *[1] * 11, entries, entries, 0, 0, -1)
+    return FASTTEXT_MAGIC + struct.pack("<13i8x3i2q", 12, 2, *[1] * 11, entries, entries, 0, 0, -1)
 
 
 HOSTILE = {

@@ -16,8 +16,8 @@ from hypothesis.extra.numpy import arrays
 
 from gissa.errors import UserError
 from gissa_solutions.geometry import unit
-from gissa_tools.vectors import files, table
-from gissa_tools.vectors.sources import resolve
+from gissa_tools.vectors import table
+from gissa_tools.vectors.sources import read_file, resolve
 
 WORDS = ["hund", "häst", "åsna", "katt"]
 KEYS = ["</s>", "katt", "åsna", "annan", "hund", "häst", "sista"]
@@ -80,10 +80,10 @@ SOUND = {
 
 @pytest.mark.parametrize("form", SOUND)
 def test_sound_files(read, form):
-    found = read(SOUND[form])
-    assert found.words == WORDS
-    assert np.allclose(found.vectors, EXPECTED, atol=1e-3)
-    assert found.provenance.coverage == {"exact": 4}
+    resolved = read(SOUND[form])
+    assert resolved.words == WORDS
+    assert np.allclose(resolved.vectors, EXPECTED, atol=1e-3)
+    assert resolved.provenance.coverage == {"exact": 4}
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -146,7 +146,7 @@ def test_any_edit_gives_vectors_or_a_message(tmp_path_factory, content, at, remo
     path = tmp_path_factory.getbasetemp() / "edited"
     path.write_bytes(content[:at] + added + content[at + removed :])
     try:
-        rows = files.read(path, WORDS)
+        rows = read_file(path, WORDS)
     except UserError as error:
         assert "edited" in str(error)
     else:
@@ -166,9 +166,9 @@ def test_the_fallbacks(read):
         "hungrig": [0, 0, 0],
         "noll": [0, 0, 0],
     }
-    found = read(content, list(expected))
-    assert np.allclose(found.vectors, unit(np.array(list(expected.values()), float)), atol=1e-3)
-    assert found.provenance.coverage == {"exact": 4, "other case": 1, "prefix": 2, "missing": 2}
+    resolved = read(content, list(expected))
+    assert np.allclose(resolved.vectors, unit(np.array(list(expected.values()), float)), atol=1e-3)
+    assert resolved.provenance.coverage == {"exact": 4, "other case": 1, "prefix": 2, "missing": 2}
 
 
 def test_a_source_is_known_however_it_is_named_or_packed(read):
@@ -196,15 +196,15 @@ def fasttext_model(**settings):
 @pytest.mark.needs("gensim")
 def test_a_fasttext_model_gives_what_gensim_gives(read, pack):
     model, content = fasttext_model(bucket=3000, min_n=2, max_n=5)
-    found = read(pack(content), ["hund", "häst", "åsna", "kött犬"])
-    assert np.allclose(found.vectors, unit(model.wv[["hund", "häst", "Åsna", "kött犬"]]), atol=1e-3)
-    assert found.provenance.coverage == {"exact": 2, "other case": 1, "subwords": 1}
+    resolved = read(pack(content), ["hund", "häst", "åsna", "kött犬"])
+    assert np.allclose(resolved.vectors, unit(model.wv[["hund", "häst", "Åsna", "kött犬"]]), atol=1e-3)
+    assert resolved.provenance.coverage == {"exact": 2, "other case": 1, "subwords": 1}
 
 
 @pytest.mark.needs("gensim")
 def test_a_fasttext_model_without_subwords(read):
-    found = read(fasttext_model(bucket=0, max_n=0)[1], ["hund", "häst", "hundar", "katt"])
-    assert found.provenance.coverage == {"exact": 2, "prefix": 1, "missing": 1}
+    resolved = read(fasttext_model(bucket=0, max_n=0)[1], ["hund", "häst", "hundar", "katt"])
+    assert resolved.provenance.coverage == {"exact": 2, "prefix": 1, "missing": 1}
 
 
 @pytest.mark.parametrize("length", [10, 100, 5000])
@@ -221,12 +221,12 @@ def test_a_floret_model_uses_the_rows_that_spacy_uses(tmp_path):
     settings = {"mode": "floret", "minn": 4, "maxn": 5, "hash_count": 2, "hash_seed": 2166136261}
     (folder / "vocab" / "vectors.cfg").write_text(json.dumps(settings))
     (folder / "vocab" / "vectors").write_bytes(npy(np.eye(7, dtype=np.float32)))
-    found = resolve(str(folder.parent), ["häst", "å"])
+    resolved = resolve(str(folder.parent), ["häst", "å"])
     # How often spacy.vectors.Vectors 3.8 takes each row, with these settings.
     assert np.allclose(
-        found.vectors, unit(np.array([[2, 3, 3, 1, 1, 1, 1], [0, 1, 0, 1, 0, 0, 0]], float)), atol=1e-3
+        resolved.vectors, unit(np.array([[2, 3, 3, 1, 1, 1, 1], [0, 1, 0, 1, 0, 0, 0]], float)), atol=1e-3
     )
-    assert found.provenance.sources == (table.DataSource("xx_tiny", "MIT"),)
+    assert resolved.provenance.sources == (table.DataSource("xx_tiny", "MIT"),)
 
 
 @given(

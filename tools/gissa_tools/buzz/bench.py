@@ -22,7 +22,7 @@ from gissa_tools.buzz.measure import (
     measure,
     variant_name,
 )
-from gissa_tools.downloads.hub import sentence_transformer
+from gissa_tools.downloads.hub import load_sentence_transformer
 
 FILE = click.Path(path_type=Path)
 
@@ -77,7 +77,7 @@ def command(
         episode, key, setting = read_episode(train, test, labels)
         sets = [(key, [episode])]
 
-    embed = Encoder(model, sentence_transformer, progress=sys.stderr.isatty())
+    embed = Encoder(model, load_sentence_transformer, progress=sys.stderr.isatty())
     if figures:
         _draw(sets[0][1][0], embed, figures, OutputWriter(force, [*topics, *(task or ()), labels]))
     results = []

@@ -14,7 +14,7 @@ from gissa_solutions.buzz.embedding import DEFAULT_MODEL, Encoder
 from gissa_solutions.buzz.methods import METHODS, PREFIXES, published
 from gissa_solutions.buzz.task import Matrix, Task, read_task
 from gissa_solutions.buzz.writeup import PASSES, PROTOTYPES
-from gissa_tools.downloads.hub import sentence_transformer
+from gissa_tools.downloads.hub import load_sentence_transformer
 
 FILE = click.Path(path_type=Path)
 
@@ -58,7 +58,7 @@ def command(
     writer.check(output)
     if not any(task.descriptions):
         click.echo(f"{train} has no descriptions; even a topic's name as its description helps.", err=True)
-    embed = Encoder(model, sentence_transformer, progress=sys.stderr.isatty())
+    embed = Encoder(model, load_sentence_transformer, progress=sys.stderr.isatty())
     if method == "writeup":
         scores = published(task, embed, prototype, passes, prefix)
     else:

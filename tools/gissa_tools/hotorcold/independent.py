@@ -15,8 +15,7 @@ from gissa_solutions.hotorcold.knowledge.glosses import Dictionary, gloss_vector
 from gissa_solutions.hotorcold.knowledge.states import OWN_LAYERS, TRANSFER_LAYERS, encoder_states
 from gissa_solutions.hotorcold.knowledge.transfer import transfer
 from gissa_tools.downloads.hub import REVISIONS, model_folder
-from gissa_tools.vectors import downloads
-from gissa_tools.vectors.sources import resolve
+from gissa_tools.vectors.sources import fetch_spacy_model, resolve
 from gissa_tools.vectors.table import DataSource, Provenance, Vectors, VectorTable
 
 TEACHER = "nb_core_news_md"
@@ -59,7 +58,7 @@ def _teacher(folder: Path | None) -> tuple[list[str], Vectors]:
     """The Norwegian words that have a vector of their own. The model's other keys borrow a neighbour's."""
     from spacy.strings import get_string_id
 
-    vocab = downloads.spacy_model(TEACHER, folder) / "vocab"
+    vocab = fetch_spacy_model(TEACHER, folder) / "vocab"
     strings = {
         get_string_id(text): text for text in msgspec.json.decode((vocab / "strings.json").read_bytes())
     }

@@ -15,7 +15,7 @@ def cached_table(name: str, words: Sequence[str], folder: Path | None = None) ->
     if name in panel.TABLES and set(words) <= set(vocabulary.read(None)):
         return sources.cached_table(str(panel.TABLES[name]), words)
     if member := panel.MEMBERS.get(name):
-        return sources.cached(member, sorted(words), partial(derive, member, folder=folder))
+        return sources.read_once(member, sorted(words), partial(derive, member, folder=folder))
     return sources.cached_table(name, words, folder)
 
 

@@ -55,7 +55,7 @@ def sweep_source(words: list[str]) -> str:
 def regenerate(folder: Path | None) -> list[Path]:
     """Rewrite the derived files in the package, and return their paths."""
     words = derive_vocabulary()
-    table.save(sources.from_spacy(DEFAULT_FRIEND, words, folder), FRIEND_TABLE)
+    table.save(sources.read_published_spacy(DEFAULT_FRIEND, words, folder), FRIEND_TABLE)
     texts = {
         VOCABULARY: "\n".join(words) + "\n",
         SAMPLE: sample_interaction(table.load(FRIEND_TABLE)),

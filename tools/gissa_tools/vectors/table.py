@@ -1,56 +1,73 @@
-"""A table of word vectors, and its file: a .npz without pickles, whose bytes depend on its content alone.
+"""A table of word vectors, the file that holds one, and the folder of the user's own tables.
 
-The members are `about` (JSON: the format version and the provenance), `words` (UTF-8, one a line) and
-`vectors` (float16, float32 or int8, a row a word).
+The file is a .npz without pickles, and its bytes depend on the table's content alone. It has three members:
+
+    about      JSON with the format's version and the table's provenance
+    words      UTF-8, with one word on each line
+    vectors    float16, float32 or int8, with one row for each word
+
+Users share these files, so every size that a file claims is checked before anything that large is made.
 """
 
+import io
+import math
+import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any
 
 import msgspec
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from gissa.errors import UserError
-from gissa.files import atomic_path
-from gissa_tools.vectors.arrays import Array
-from gissa_tools.vectors.limits import check_member, check_shape
+from gissa.files import KIB, MIB, atomic_path
+from gissa.storage import data_subfolder
+from gissa_tools.vectors.streams import check_zip_member
 
 VERSION = 1
-_LARGEST_ABOUT, _LARGEST_WORDS = 1 << 20, 64 << 20
+STORED_NAME = re.compile(r"\w[\w.+-]{0,79}")
+
+MIN_DIMENSIONS = 2
+MAX_DIMENSIONS = 8192
+MAX_NUMBERS = 320_000_000  # Training makes at most 300,000 words of 1,024 dimensions.
+_MAX_ABOUT_BYTES = MIB
+_MAX_WORDS_BYTES = 64 * MIB
+_MAX_NPY_HEADER_BYTES = 16 * KIB
+# float16 keeps three significant digits of a number between these two.
+_MIN_FLOAT16 = 1e-3
+_MAX_FLOAT16 = 6e4
+
 Vectors = NDArray[np.float32]
 
 
 class DataSource(msgspec.Struct, frozen=True):
-    """Data that vectors derive from. Two tables share a source when the ids are equal."""
+    """A model or corpus that vectors derive from. Two tables share a source if they have an id in common."""
 
     id: str
     licence: str = "unknown"
 
 
 class Provenance(msgspec.Struct, frozen=True):
+    """Where a table's vectors come from."""
+
     sources: tuple[DataSource, ...]
     description: str = ""
-    # How many words got their vector in each way, such as {"exact": 9990, "prefix": 11}.
-    # Empty for a table of all the words that its source has, which suits any vocabulary.
+    # How many words got their vector by each kind of match, such as {"exact": 9990, "prefix": 11}.
+    # It is empty if the table was not made for one vocabulary, but holds every word that its source has.
     coverage: dict[str, int] = {}
-
-
-class _Version(msgspec.Struct):
-    version: int
-
-
-class _About(_Version):
-    provenance: Provenance
 
 
 @dataclass(frozen=True, eq=False)
 class VectorTable:
-    """`vectors[i]` belongs to `words[i]`, and is all zeros if that word has no vector."""
+    """Words and their vectors. `vectors[i]` belongs to `words[i]`, and is all zeros if that word has none."""
 
     words: list[str]
     vectors: Vectors
@@ -58,76 +75,153 @@ class VectorTable:
 
     @property
     def sources(self) -> list[str]:
+        """The ids of the data sources."""
         return [source.id for source in self.provenance.sources]
 
     @property
     def known(self) -> NDArray[np.bool_]:
-        """Which words have a vector."""
+        """For each word, whether it has a vector."""
         return np.asarray(self.vectors.any(axis=1))
 
     def select(self, words: Sequence[str]) -> "VectorTable":
-        """The rows of some of the table's words, in their order."""
-        rows = {word: row for row, word in enumerate(self.words)}
-        return VectorTable(list(words), self.vectors[[rows[word] for word in words]], self.provenance)
+        """Return a table of some of this table's words, in the order of `words`."""
+        row_of = {word: row for row, word in enumerate(self.words)}
+        rows = [row_of[word] for word in words]
+        return VectorTable(list(words), self.vectors[rows], self.provenance)
 
 
-def _narrowed(vectors: Vectors) -> NDArray[np.floating]:
-    """The vectors in float16, unless a row is too large or too small to keep three digits there."""
-    peaks = np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
-    fits = (peaks == 0) | ((peaks > 1e-3) & (peaks < 6e4))
-    return vectors.astype("<f2" if fits.all() else "<f4", order="C")
+def check_shape(word_count: int, dimensions: int, origin: str | Path) -> None:
+    """Refuse a table too large for real use, so that a small file cannot claim all the memory."""
+    if not MIN_DIMENSIONS <= dimensions <= MAX_DIMENSIONS:
+        raise UserError(
+            f"{origin} has vectors of {dimensions:,} numbers;"
+            f" expected {MIN_DIMENSIONS} to {MAX_DIMENSIONS:,}."
+        )
+    if word_count * dimensions > MAX_NUMBERS:
+        raise UserError(
+            f"{origin}: {word_count:,} × {dimensions:,} numbers are over the limit of {MAX_NUMBERS:,}."
+        )
+
+
+def stored_folder() -> Path:
+    """The folder of the tables that the user has imported or trained."""
+    return data_subfolder("vectors")
+
+
+def stored_tables() -> dict[str, Path]:
+    """The files of the user's tables by name, in alphabetical order."""
+    paths = sorted(stored_folder().glob("*.npz"), key=lambda path: path.stem)
+    return {path.stem: path for path in paths if STORED_NAME.fullmatch(path.stem)}
+
+
+class _VersionOnly(msgspec.Struct):
+    """The part of the `about` member that every version of the format has."""
+
+    version: int
+
+
+class _TableAbout(_VersionOnly):
+    provenance: Provenance
 
 
 def save(table: VectorTable, path: Path, quantised: NDArray[np.int8] | None = None) -> None:
-    """`quantised` is stored, compressed, in place of the table's vectors."""
-    about = np.frombuffer(msgspec.json.encode(_About(VERSION, table.provenance)), np.uint8)
+    """Write a table's file. If `quantised` is passed, it is stored compressed in place of the vectors."""
+    about = np.frombuffer(msgspec.json.encode(_TableAbout(VERSION, table.provenance)), np.uint8)
     words = np.frombuffer("\n".join(table.words).encode(), np.uint8)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         if quantised is None:
-            np.savez(file, about=about, words=words, vectors=_narrowed(table.vectors))
+            np.savez(file, about=about, words=words, vectors=_as_smallest_floats(table.vectors))
         else:
             np.savez_compressed(file, about=about, words=words, vectors=quantised)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Provenance]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            about = _text(archive, "about", _LARGEST_ABOUT)
-            version = msgspec.json.decode(about, type=_Version).version
-            if version > VERSION:
-                raise UserError(f"{path} is in table format {version}, from a newer gissa; upgrade gissa.")
-            yield archive, msgspec.json.decode(about, type=_About).provenance
-    except (KeyError, ValueError, EOFError, zlib.error, zipfile.BadZipFile, msgspec.DecodeError) as error:
-        raise UserError(f"{path} is damaged, or is not a table from `gissa vectors` ({error}).") from error
-
-
-def _member(archive: zipfile.ZipFile, name: str) -> Array:
-    member = archive.getinfo(f"{name}.npy")
-    check_member(member, Path(str(archive.filename)))
-    return Array(archive.open(member))
-
-
-def _text(archive: zipfile.ZipFile, name: str, limit: int) -> str:
-    array = _member(archive, name)
-    if not 0 <= array.size <= limit:
-        raise ValueError(f"its `{name}` is over the limit of {limit:,} bytes")
-    return array.read().tobytes().decode()
-
-
-def provenance(path: Path) -> Provenance:
-    """A table's provenance, without reading its vectors."""
-    with _opened(path) as (_, found):
-        return found
+def _as_smallest_floats(vectors: Vectors) -> NDArray[np.floating]:
+    """Return the vectors as float16, or as float32 if some row is too large or too small for float16."""
+    peaks = np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
+    fits_float16 = (peaks == 0) | ((peaks > _MIN_FLOAT16) & (peaks < _MAX_FLOAT16))
+    return vectors.astype("<f2" if fits_float16.all() else "<f4", order="C")
 
 
 def load(path: Path) -> VectorTable:
-    with _opened(path) as (archive, found):
-        words, array = _text(archive, "words", _LARGEST_WORDS), _member(archive, "vectors")
-        if not array.is_matrix or array.shape[0] != words.count("\n") + 1:
+    """Read a table's file."""
+    with _open_table(path) as archive:
+        provenance = _read_about(archive, path)
+        word_lines = _read_text_member(archive, path, "words", _MAX_WORDS_BYTES)
+        array = _open_member(archive, path, "vectors")
+        if not array.is_matrix or array.shape[0] != word_lines.count("\n") + 1:
             raise ValueError("it does not hold one row of numbers for each word")
         check_shape(array.shape[0], array.shape[1], path)
         vectors = array.read().astype(np.float32, order="C")
     if not np.isfinite(vectors).all():
         raise UserError(f"{path} is damaged: it holds NaN or infinity.")
-    return VectorTable(words.split("\n"), vectors, found)
+    return VectorTable(word_lines.split("\n"), vectors, provenance)
+
+
+def load_provenance(path: Path) -> Provenance:
+    """Read only the provenance of a table's file, which is much faster than reading its vectors."""
+    with _open_table(path) as archive:
+        return _read_about(archive, path)
+
+
+@contextmanager
+def _open_table(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Open a table's file, and turn any sign of damage that the block meets into one message."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except (KeyError, ValueError, EOFError, zlib.error, zipfile.BadZipFile, msgspec.DecodeError) as error:
+        raise UserError(f"{path} is damaged, or is not a table from `gissa vectors` ({error}).") from error
+
+
+def _read_about(archive: zipfile.ZipFile, path: Path) -> Provenance:
+    about = _read_text_member(archive, path, "about", _MAX_ABOUT_BYTES)
+    version = msgspec.json.decode(about, type=_VersionOnly).version
+    if version > VERSION:
+        raise UserError(f"{path} is in table format {version}, from a newer gissa; upgrade gissa.")
+    return msgspec.json.decode(about, type=_TableAbout).provenance
+
+
+def _read_text_member(archive: zipfile.ZipFile, path: Path, name: str, max_bytes: int) -> str:
+    array = _open_member(archive, path, name)
+    if not 0 <= array.byte_count <= max_bytes:
+        raise ValueError(f"its `{name}` is over the limit of {max_bytes:,} bytes")
+    return array.read().tobytes().decode()
+
+
+def _open_member(archive: zipfile.ZipFile, path: Path, name: str) -> "NpyReader":
+    member = archive.getinfo(f"{name}.npy")
+    check_zip_member(member, path)
+    return NpyReader(archive.open(member))
+
+
+class NpyReader:
+    """Reads numpy's .npy format in two steps, so that the caller can check the shape before the data is read.
+
+    A damaged array raises ValueError.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        # numpy reads as many bytes as the header claims to have, so it only gets to see the file's start.
+        self._start = io.BytesIO(file.read(_MAX_NPY_HEADER_BYTES))
+        is_version_1 = npy.read_magic(self._start) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.shape, self._is_fortran_order, self.dtype = read_header(self._start)
+        except (SyntaxError, TokenError, TypeError, MemoryError, RecursionError):
+            raise ValueError("its header cannot be read") from None
+        self.byte_count = math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def is_matrix(self) -> bool:
+        """True for a two-dimensional array of floats or integers."""
+        return self.dtype.kind in "fiu" and len(self.shape) == 2
+
+    def read(self) -> NDArray[Any]:
+        data = self._start.read(self.byte_count)
+        data += self._file.read(max(0, self.byte_count - len(data)))
+        if len(data) != self.byte_count:
+            raise ValueError("its array ends early")
+        order: Any = "F" if self._is_fortran_order else "C"
+        return np.frombuffer(data, self.dtype).reshape(self.shape, order=order)

@@ -1,4 +1,8 @@
-"""Trains word vectors on the user's own text."""
+"""Trains word vectors on the user's own text, with gensim's word2vec.
+
+The method is skip-gram, which learns a word's vector by predicting the words around it. gensim reads the text
+once for each epoch, so we first write it to one temporary *corpus* file, already split into words.
+"""
 
 import hashlib
 import os
@@ -14,76 +18,85 @@ from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.word2vec import LineSentence
 
 from gissa.errors import UserError
-from gissa.files import cache_dir, read_text
+from gissa.files import MIB, cache_dir, read_text
 from gissa_solutions.geometry import unit
 from gissa_tools.vectors.table import DataSource, Provenance, VectorTable
 
-LARGEST_FILE = 1 << 30
-MOST_WORDS = 300_000
+MAX_FILE_BYTES = 1024 * MIB
+MAX_WORDS = 300_000
+# A word starts with a letter, and may have an apostrophe or a hyphen inside. The two ranges add what \w
+# leaves out: combining accents, and the vowel signs of Indic scripts.
 _WORD = re.compile(r"[^\W\d_](?:[\w\u0300-\u036f\u0900-\u0dff]|['’-](?=\w))*")
 _LINE = re.compile(r"[^\n\r]+")
-_NOT_TEXT = (".gz", ".bz2", ".xz", ".zip", ".pdf", ".docx", ".odt", ".epub")
-
-
-class _Epochs(CallbackAny2Vec):  # type: ignore[misc]
-    def __init__(self, epochs: int) -> None:
-        self.lines = (f"Epoch {number} of {epochs}" for number in range(1, epochs + 1))
-
-    def on_epoch_begin(self, model: object) -> None:
-        print(next(self.lines), file=sys.stderr)
-
-
-def _text_files(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        if path.suffix.lower() in _NOT_TEXT:
-            raise UserError(f"{path} is not plain text; unpack it, or save it as text.")
-        if not path.is_dir():
-            yield path
-            continue
-        found = sorted(
-            text for text in path.rglob("*.[tT][xX][tT]") if text.is_file() and text.stat().st_size
-        )
-        if not found:
-            raise UserError(f"{path} holds no .txt files.")
-        yield from found
-
-
-def _tokenise(paths: Sequence[Path], corpus: Path) -> str:
-    """Write the texts as lower-case words between spaces, and return a digest of those."""
-    digest = hashlib.sha256()
-    with corpus.open("wb") as file:
-        for path in _text_files(paths):
-            for line in _LINE.finditer(read_text(path, LARGEST_FILE)):
-                if words := _WORD.findall(unicodedata.normalize("NFC", line[0]).lower()):
-                    sentence = f"{' '.join(words)}\n".encode()
-                    file.write(sentence)
-                    digest.update(sentence)
-    return digest.hexdigest()[:8]
+_NOT_TEXT_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".pdf", ".docx", ".odt", ".epub")
 
 
 def train(
     paths: Sequence[Path], dimensions: int, epochs: int, min_count: int, jobs: int | None
 ) -> VectorTable:
-    """Skip-gram vectors for the words of the texts. With one job, the same texts give the same table."""
-    cache_dir().mkdir(parents=True, exist_ok=True)  # the temporary folder may be in memory
-    with tempfile.TemporaryDirectory(dir=cache_dir(), prefix=".partial-") as scratch:
-        corpus = Path(scratch, "corpus.txt")
-        digest = _tokenise(paths, corpus)
+    """Return vectors for the words that occur at least `min_count` times in these files and folders.
+
+    With one job, the same texts always give the same table.
+    """
+    # The corpus goes in the cache, because the system's temporary folder may be held in memory.
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_dir(), prefix=".partial-") as folder:
+        corpus = Path(folder, "corpus.txt")
+        digest = _write_corpus(paths, corpus)
         sentences = LineSentence(corpus)
         workers = jobs or os.cpu_count() or 1
         model = Word2Vec(
-            vector_size=dimensions, sg=1, min_count=min_count, max_final_vocab=MOST_WORDS, workers=workers
+            vector_size=dimensions, sg=1, min_count=min_count, max_final_vocab=MAX_WORDS, workers=workers
         )
         model.build_vocab(sentences)
         if len(model.wv) < 2:
             raise UserError(f"too little text: under two words occur {min_count} times. Lower --min-count.")
+        text_length = model.corpus_total_words
         print(
-            f"Training on {model.corpus_total_words:,} words of text, {len(model.wv):,} distinct ones kept",
+            f"Training on {text_length:,} words of text, {len(model.wv):,} distinct ones kept",
             file=sys.stderr,
         )
-        model.train(
-            sentences, total_words=model.corpus_total_words, epochs=epochs, callbacks=[_Epochs(epochs)]
-        )
-    description = f"skip-gram on {model.corpus_total_words:,} words of text"
-    provenance = Provenance((DataSource(f"text-{digest}"),), description)
+        model.train(sentences, total_words=text_length, epochs=epochs, callbacks=[_EpochPrinter(epochs)])
+    source = DataSource(f"text-{digest[:8]}")
+    provenance = Provenance((source,), f"skip-gram on {text_length:,} words of text")
     return VectorTable(list(model.wv.index_to_key), unit(model.wv.vectors), provenance)
+
+
+def _write_corpus(paths: Sequence[Path], corpus: Path) -> str:
+    """Write the texts as lines of lower-case words between spaces, and return the digest of the result."""
+    digest = hashlib.sha256()
+    with corpus.open("wb") as file:
+        for path in _text_files(paths):
+            for line in _LINE.finditer(read_text(path, MAX_FILE_BYTES)):
+                words = _WORD.findall(unicodedata.normalize("NFC", line[0]).lower())
+                if words:
+                    sentence = f"{' '.join(words)}\n".encode()
+                    file.write(sentence)
+                    digest.update(sentence)
+    return digest.hexdigest()
+
+
+def _text_files(paths: Sequence[Path]) -> Iterator[Path]:
+    """Yield each named file, and the .txt files under each named folder that are not empty."""
+    for path in paths:
+        if path.suffix.lower() in _NOT_TEXT_SUFFIXES:
+            raise UserError(f"{path} is not plain text; unpack it, or save it as text.")
+        if path.is_dir():
+            files = [file for file in path.rglob("*.[tT][xX][tT]") if file.is_file() and file.stat().st_size]
+            if not files:
+                raise UserError(f"{path} holds no .txt files.")
+            yield from sorted(files)
+        else:
+            yield path
+
+
+class _EpochPrinter(CallbackAny2Vec):  # type: ignore[misc]
+    """Tells the user how far the training has come."""
+
+    def __init__(self, epochs: int) -> None:
+        self._epochs = epochs
+        self._epochs_begun = 0
+
+    def on_epoch_begin(self, model: object) -> None:
+        self._epochs_begun += 1
+        print(f"Epoch {self._epochs_begun} of {self._epochs}", file=sys.stderr)

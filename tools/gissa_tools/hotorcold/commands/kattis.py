@@ -14,7 +14,7 @@ from gissa.programs.packing.packed_file import measure_parts, size_table
 from gissa.render.terminal import as_lines, printable
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.commands.options import problem_command, show
-from gissa_tools.downloads.local import sources_folder
+from gissa_tools.downloads import sources_folder
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import SIZE_LIMIT, build
 from gissa_tools.hotorcold.knowledge import ALL, gather

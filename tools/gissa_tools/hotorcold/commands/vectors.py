@@ -1,28 +1,39 @@
-"""`gissa vectors`: import, train, list and inspect word vectors."""
+"""`gissa vectors`: imports, trains, lists and inspects word vectors.
+
+Importing and training both store a table under a name, which --friend and --knowledge then accept. The
+modules that need numpy are imported inside the commands, so that `--help` stays fast.
+"""
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import unicodedata
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
 from gissa.errors import UserError
 from gissa.files import OutputWriter
+from gissa.render.terminal import as_lines
+from gissa.views import Table, Text, View
 from gissa_tools.hotorcold import vocabulary as vocabularies
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, TABLES
-from gissa_tools.vectors import store
 
 if TYPE_CHECKING:
     from gissa_tools.vectors.table import VectorTable
 
+_RESERVED_NAMES = ("all", "independent")  # `gissa build --knowledge` gives these a meaning of its own.
+_VECTOR_FILE_SUFFIXES = re.compile(r"(\.(vec|bin|txt|np[yz]|gz|bz2|xz|zip))+$", re.IGNORECASE)
+_MAX_MISSING_WORDS_SHOWN = 8
+
 _PATH = click.Path(path_type=Path)
-_vocabulary = click.option("--vocabulary", type=_PATH, help="One word a line.  [default: the stand-in]")
-_force = click.option("--force", is_flag=True, help="Replace other vectors of the same name.")
+_vocabulary_option = click.option(
+    "--vocabulary", type=_PATH, help="One word a line.  [default: the stand-in]"
+)
+_force_option = click.option("--force", is_flag=True, help="Replace other vectors of the same name.")
 
 
 @click.group("vectors")
@@ -30,48 +41,12 @@ def command() -> None:
     """Import, train, list and inspect word vectors, for use with --friend and --knowledge."""
 
 
-def _echo(text: str) -> None:
-    """Descriptions come from users' files, so they may not steer the terminal."""
-    click.echo("".join(letter if letter.isprintable() else "?" for letter in text))
-
-
-def _report_coverage(name: str, found: VectorTable) -> None:
-    from gissa_tools.hotorcold.coverage import shortfall
-
-    ways = ", ".join(f"{count:,} {way}" for way, count in found.provenance.coverage.items())
-    _echo(f"Coverage: {found.known.sum():,} of {len(found.words):,} words ({ways})")
-    if missing := [word for word, known in zip(found.words, found.known, strict=True) if not known]:
-        _echo(f"No vector, so never a target: {', '.join(missing[:8])}{', ...' if len(missing) > 8 else ''}")
-    if reason := shortfall(found):
-        _echo(f"Use it as --knowledge {name}, but not as a friend: it {reason}.")
-    else:
-        _echo(f"Use it as --friend {name} or --knowledge {name}")
-
-
-def _check_free(name: str, force: bool, inputs: list[Path | None]) -> None:
-    path = store.place(name)
-    if path.exists() and not force:
-        raise UserError(f"other vectors are already named {name}; choose another --name, or pass --force.")
-    OutputWriter(force=True, inputs=inputs).check(path)
-
-
-def _holds(path: Path, found: VectorTable) -> bool:
-    """Whether the file is an import of the same words with the same vectors."""
-    from gissa_tools.vectors import table
-
-    with suppress(UserError, FileNotFoundError):
-        earlier = table.load(path)
-        if earlier.provenance.coverage and sorted(earlier.words) == sorted(found.words):
-            return earlier.select(found.words).vectors.tobytes() == found.vectors.tobytes()
-    return False
-
-
 @command.command("import")
 @click.argument("source")
 @click.option("--name", help="What to call the vectors.  [default: after SOURCE]")
-@_vocabulary
+@_vocabulary_option
 @click.option("--licence", help="The vectors' licence, to record with them.")
-@_force
+@_force_option
 def import_(source: str, name: str | None, vocabulary: Path | None, licence: str | None, force: bool) -> None:
     """Keep a vocabulary's rows of SOURCE under a name.
 
@@ -79,40 +54,37 @@ def import_(source: str, name: str | None, vocabulary: Path | None, licence: str
     row for each word of the vocabulary, the folder of a spaCy or sentence-transformers model,
     hf:OWNER/MODEL, or a published name such as cc.sv.300, wiki.sv or sv_core_news_md.
     """
-    from msgspec.structs import replace as changed
-
     from gissa_tools.hotorcold import named
-    from gissa_tools.vectors import sources, table
+    from gissa_tools.vectors.sources import local_paths
+    from gissa_tools.vectors.table import save
 
     if name is None:
-        base = Path(source.removeprefix(sources.HUB_PREFIX)).resolve().name
-        name = re.sub(r"[^\w.+-]+", "-", re.sub(r"(?i)(\.(vec|bin|txt|np[yz]|gz|bz2|xz|zip))+$", "", base))
-        if store.is_published(name):
-            name = re.sub(r"[._]", "-", name)
-    path = store.place(name)
-    found = named.resolve(source, vocabularies.read(vocabulary))
+        name = _default_name(source)
+    path = _path_for_name(name)
+    table = named.resolve(source, vocabularies.read(vocabulary))
     if licence:
-        credited = tuple(table.DataSource(id, licence) for id in found.sources)
-        found = replace(found, provenance=changed(found.provenance, sources=credited))
-    unchanged = _holds(path, found)
-    if not unchanged:
-        _check_free(name, force, [vocabulary, *sources.local_paths([source])])
-    if licence or not unchanged:
-        table.save(found, path)
-    _echo(f"Imported {name}: {found.provenance.description}, {found.vectors.shape[1]} dimensions")
-    _echo(f"Vocabulary: {vocabulary or 'the stand-in; name another with --vocabulary'}")
-    _report_coverage(name, found)
+        table = _with_licence(table, licence)
+    is_new = not _holds_same_import(path, table)
+    if is_new:
+        _check_may_write(path, force, inputs=[vocabulary, *local_paths([source])])
+    if is_new or licence:
+        save(table, path)
+    _show(
+        Text(f"Imported {name}: {table.provenance.description}, {table.vectors.shape[1]} dimensions"),
+        Text(f"Vocabulary: {vocabulary or 'the stand-in; name another with --vocabulary'}"),
+    )
+    _show_coverage(name, table)
 
 
 @command.command()
 @click.argument("texts", nargs=-1, required=True, type=_PATH)
 @click.option("--name", required=True, help="What to call the vectors.")
-@_vocabulary
+@_vocabulary_option
 @click.option("--dimensions", type=click.IntRange(2, 1024), default=100, show_default=True)
 @click.option("--epochs", type=click.IntRange(1), default=5, show_default=True)
 @click.option("--min-count", type=click.IntRange(1), default=3, show_default=True, help="Skip rarer words.")
 @click.option("--jobs", type=click.IntRange(1), help="Threads; 1 is reproducible.  [default: all cores]")
-@_force
+@_force_option
 def train(
     texts: tuple[Path, ...],
     name: str,
@@ -127,45 +99,53 @@ def train(
 
     The result serves any vocabulary; --vocabulary only chooses whose coverage is shown.
     """
-    path = store.place(name)
-    _check_free(name, force, [vocabulary, *texts])
+    from gissa_tools.vectors.sources import resolve
+    from gissa_tools.vectors.table import save
+
+    path = _path_for_name(name)
+    inputs = [vocabulary, *texts]
+    _check_may_write(path, force, inputs)
     words = vocabularies.read(vocabulary)
 
-    from gissa_tools.vectors import sources, table, training
+    from gissa_tools.vectors import training  # gensim is slow to import, so mistakes are reported first.
 
-    trained = training.train(texts, dimensions, epochs, min_count, jobs)
-    _check_free(name, force, [vocabulary, *texts])  # another run may have taken it meanwhile
-    table.save(trained, path)
-    _echo(f"Trained {name}: {trained.provenance.description}, {dimensions} dimensions")
+    table = training.train(texts, dimensions, epochs, min_count, jobs)
+    _check_may_write(path, force, inputs)  # Another run may have taken the name during the training.
+    save(table, path)
+    _show(Text(f"Trained {name}: {table.provenance.description}, {dimensions} dimensions"))
     try:
-        _report_coverage(name, sources.resolve(str(path), words))
+        _show_coverage(name, resolve(str(path), words))
     except UserError:
-        _echo("Coverage: none of the vocabulary's words. Use these vectors with another --vocabulary.")
+        _show(Text("Coverage: none of the vocabulary's words. Use these vectors with another --vocabulary."))
 
 
 @command.command("list")
 def list_() -> None:
     """Show the vectors that --friend and --knowledge know by name."""
-    from gissa_tools.vectors import table
+    from gissa_tools.vectors.table import load, stored_folder, stored_tables
 
-    lines = [("Name", "Words", "Dimensions", "Sources", "From")]
-    for name, path in [*TABLES.items(), *((name, store.folder() / f"{name}.npz") for name in store.names())]:
+    rows = []
+    errors = []
+    for name, path in [*TABLES.items(), *stored_tables().items()]:
         try:
-            found = table.load(path)
+            table = load(path)
         except UserError as error:
-            lines.append((name, "", "", "", str(error)))
+            rows.append([name, "", "", "", "cannot be read; see below"])
+            errors.append(Text(str(error)))
             continue
-        credits = ", ".join(f"{source.id} ({source.licence})" for source in found.provenance.sources)
-        size = f"{found.known.sum():,}", str(found.vectors.shape[1])
-        lines.append((name, *size, credits, found.provenance.description))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        _echo("  ".join(map(str.ljust, line, widths)).rstrip())
-    _echo("")
-    _echo(
-        "Downloaded when first named: cc.sv.300, wiki.sv, sv_core_news_md, and the same in other languages."
+        sources = ", ".join(f"{source.id} ({source.licence})" for source in table.provenance.sources)
+        word_count = f"{table.known.sum():,}"
+        rows.append([name, word_count, str(table.vectors.shape[1]), sources, table.provenance.description])
+    _show(Table(["Name", "Words", "Dimensions", "Sources", "From"], rows, align="<>><<"))
+    click.echo()
+    _show(
+        *errors,
+        Text(
+            "Downloaded when first named: cc.sv.300, wiki.sv, sv_core_news_md,"
+            " and the same in other languages."
+        ),
+        Text(f"Your own are kept in {stored_folder()}"),
     )
-    _echo(f"Your own are kept in {store.folder()}")
 
 
 @command.command()
@@ -173,32 +153,123 @@ def list_() -> None:
 @click.option(
     "--vectors", "--friend", "name", default=DEFAULT_FRIEND, show_default=True, help="A name or a file."
 )
-@_vocabulary
+@_vocabulary_option
 @click.option("-n", "--count", type=click.IntRange(1), default=10, show_default=True)
 def neighbours(word: str, name: str, vocabulary: Path | None, count: int) -> None:
     """Show the vocabulary's words nearest to WORD, with their cosines."""
+    from gissa_problems.hotorcold.output_validators.friend import rules
+
+    table = _table_to_inspect(name, vocabulary)
+    word = unicodedata.normalize("NFC", word)
+    word_row = _find_row(word, table.words)
+    if not table.known[word_row]:
+        raise UserError(f"{name} has no vector for {word!r}.")
+    is_candidate = table.known.copy()
+    is_candidate[word_row] = False
+    (cosines,) = rules.similarities(table.vectors, [word_row])
+    nearest_first = (-cosines).argsort(kind="stable")
+    nearest_rows = nearest_first[is_candidate[nearest_first]][:count]
+    rows = [[f"{cosines[row]:.3f}", table.words[row]] for row in nearest_rows]
+    _show(Table(["Cosine", "Word"], rows, align="><"))
+
+
+def _show(*views: View) -> None:
+    """Print views. The renderer escapes control characters, which a description from a file could hold."""
+    for line in as_lines(views):
+        click.echo(line)
+
+
+def _show_coverage(name: str, table: VectorTable) -> None:
+    """Say how many of the vocabulary's words have a vector, and what the table is therefore good for."""
+    from gissa_tools.hotorcold.coverage import shortfall
+
+    matches = ", ".join(f"{count:,} {match}" for match, count in table.provenance.coverage.items())
+    _show(Text(f"Coverage: {table.known.sum():,} of {len(table.words):,} words ({matches})"))
+    missing = [word for word, is_known in zip(table.words, table.known, strict=True) if not is_known]
+    if missing:
+        examples = ", ".join(missing[:_MAX_MISSING_WORDS_SHOWN])
+        if len(missing) > _MAX_MISSING_WORDS_SHOWN:
+            examples += ", ..."
+        _show(Text(f"No vector, so never a target: {examples}"))
+    why_no_friend = shortfall(table)
+    if why_no_friend:
+        _show(Text(f"Use it as --knowledge {name}, but not as a friend: it {why_no_friend}."))
+    else:
+        _show(Text(f"Use it as --friend {name} or --knowledge {name}"))
+
+
+def _default_name(source: str) -> str:
+    """Make a table's name from its source's, such as `my-news` from `my news.vec.gz`."""
+    from gissa_tools.vectors.sources import HUB_PREFIX, is_published
+
+    file_name = Path(source.removeprefix(HUB_PREFIX)).resolve().name
+    name = re.sub(r"[^\w.+-]+", "-", _VECTOR_FILE_SUFFIXES.sub("", file_name))
+    if is_published(name):  # That name is taken, so `wiki.sv` is imported as `wiki-sv`.
+        return re.sub(r"[._]", "-", name)
+    return name
+
+
+def _path_for_name(name: str) -> Path:
+    """Return where to store a table of this name, if the name is allowed."""
+    from gissa_tools.vectors.sources import is_published
+    from gissa_tools.vectors.table import STORED_NAME, stored_folder
+
+    if not STORED_NAME.fullmatch(name):
+        raise UserError(f"{name!r} cannot name a table; choose letters, digits, - and _ with --name.")
+    if name in _RESERVED_NAMES or is_published(name):
+        raise UserError(f"the name {name} already has a meaning; choose another with --name.")
+    return stored_folder() / f"{name}.npz"
+
+
+def _check_may_write(path: Path, force: bool, inputs: list[Path | None]) -> None:
+    """Refuse to replace a stored table without `force`, and to replace an input even with it."""
+    if path.exists() and not force:
+        raise UserError(
+            f"other vectors are already named {path.stem}; choose another --name, or pass --force."
+        )
+    OutputWriter(force=True, inputs=inputs).check(path)
+
+
+def _with_licence(table: VectorTable, licence: str) -> VectorTable:
+    from gissa_tools.vectors.table import DataSource
+
+    sources = tuple(DataSource(source_id, licence) for source_id in table.sources)
+    return dataclasses.replace(table, provenance=msgspec.structs.replace(table.provenance, sources=sources))
+
+
+def _holds_same_import(path: Path, table: VectorTable) -> bool:
+    """True if the file is an earlier import of the same words with the same vectors."""
+    from gissa_tools.vectors.table import load
+
+    try:
+        stored = load(path)
+    except (UserError, FileNotFoundError):
+        return False
+    is_import = bool(stored.provenance.coverage)  # A trained table has no coverage.
+    if not is_import or sorted(stored.words) != sorted(table.words):
+        return False
+    return stored.select(table.words).vectors.tobytes() == table.vectors.tobytes()
+
+
+def _table_to_inspect(name: str, vocabulary: Path | None) -> VectorTable:
+    """Without --vocabulary, an imported table is shown with the vocabulary that it was imported for."""
+    from gissa_tools.hotorcold import named
+    from gissa_tools.vectors.table import load, load_provenance, stored_tables
+
+    path = stored_tables().get(name)
+    if vocabulary is None and path and load_provenance(path).coverage:
+        return load(path)
+    return named.resolve(name, vocabularies.read(vocabulary))
+
+
+def _find_row(word: str, words: list[str]) -> int:
+    """Return the index of a word as it is typed or in lower case. The error suggests similar words."""
     from difflib import get_close_matches
 
-    from gissa_problems.hotorcold.output_validators.friend import rules
-    from gissa_tools.hotorcold import named
-    from gissa_tools.vectors import table
-
-    stored = store.find(name)
-    if vocabulary is None and stored and table.provenance(stored).coverage:
-        found = table.load(stored)  # for the vocabulary that it was imported with
-    else:
-        found = named.resolve(name, vocabularies.read(vocabulary))
-    word = unicodedata.normalize("NFC", word)
-    spelling = next(filter(found.words.__contains__, (word, word.lower())), None)
-    if spelling is None:
-        close = ", ".join(get_close_matches(word.lower(), found.words))
-        raise UserError(f"{word!r} is not in the vocabulary" + (f"; these are: {close}." if close else "."))
-    row = found.words.index(spelling)
-    others = found.known
-    if not others[row]:
-        raise UserError(f"{name} has no vector for {word!r}.")
-    others[row] = False
-    (cosines,) = rules.similarities(found.vectors, [row])
-    ranking = (-cosines).argsort(kind="stable")
-    for near in ranking[others[ranking]][:count]:
-        _echo(f"{cosines[near]:6.3f}  {found.words[near]}")
+    for spelling in (word, word.lower()):
+        if spelling in words:
+            return words.index(spelling)
+    similar_words = get_close_matches(word.lower(), words)
+    if similar_words:
+        raise UserError(f"{word!r} is not in the vocabulary; these are: {', '.join(similar_words)}.")
+    raise UserError(f"{word!r} is not in the vocabulary.")
