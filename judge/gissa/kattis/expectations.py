@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 
 from gissa.kattis.format.examples import ANY_VERDICT, Example, Requirement
-from gissa.kattis.format.grading import DECIMALS, in_format
-from gissa.kattis.format.testdata import Group
+from gissa.kattis.format.testdata import DECIMALS, Group, in_format
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.scoring import out_of_range
 from gissa.programs.verdicts import JUDGE_MESSAGE

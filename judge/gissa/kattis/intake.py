@@ -9,10 +9,9 @@ from msgspec.structs import replace
 
 from gissa.kattis import answers
 from gissa.kattis.cases import ProgramRunner
-from gissa.kattis.format.constants import substituted
 from gissa.kattis.format.examples import Example
 from gissa.kattis.format.folders import looks_like_program
-from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS
+from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS, substituted
 from gissa.kattis.judgement import GroupResult, Judgement
 from gissa.kattis.trial import Built, Trial
 from gissa.kattis.validation import Validators

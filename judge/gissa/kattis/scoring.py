@@ -8,8 +8,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from gissa.kattis.format.folders import listed
-from gissa.kattis.format.grading import DECIMALS, Grade, Worth, in_format
-from gissa.kattis.format.testdata import Group
+from gissa.kattis.format.testdata import DECIMALS, Grade, Group, Worth, in_format
 from gissa.kattis.judgement import CaseResult, GroupResult
 from gissa.kattis.validation import MULTIPLIER_FILE, SCORE_FILE, Validators
 from gissa.programs.diagnosis import ending, stderr_of

@@ -6,9 +6,8 @@ from contextlib import suppress
 
 from gissa.errors import UserError
 from gissa.kattis.format.examples import Example, Requirement
-from gissa.kattis.format.grading import in_format
 from gissa.kattis.format.package import Package
-from gissa.kattis.format.testdata import Group
+from gissa.kattis.format.testdata import Group, in_format
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.together import together
 from gissa.kattis.trial import Trial

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 
 from gissa.errors import MachineFault
 from gissa.kattis.cases import Runner, Watch
-from gissa.kattis.format.grading import Worth
-from gissa.kattis.format.testdata import Case, Group
+from gissa.kattis.format.testdata import Case, Group, Worth
 from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.schedule import Schedule
 from gissa.kattis.scoring import Grader, scoring_notes, with_score

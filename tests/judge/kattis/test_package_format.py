@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gissa.errors import JudgeError, UserError
 from gissa.kattis.format import default_validator
-from gissa.kattis.format.legacy.data import parse_grader_flags
+from gissa.kattis.format.legacy import parse_grader_flags
 from gissa.kattis.format.package import load_package
 from gissa.kattis.format.testdata import Group
 from gissa.kattis.judge import Judge

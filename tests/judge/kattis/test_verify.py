@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gissa.errors import UserError
 from gissa.kattis.cases import ProgramRunner
-from gissa.kattis.format.globs import Glob
+from gissa.kattis.format.examples import Glob
 from gissa.kattis.format.package import load_package
 
 ECHO, OK = "print(input())", "print('ok')"

@@ -1,25 +1,64 @@
 """A Kattis problem package of any format version, read and checked."""
 
+import hashlib
+import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Self
 
+import msgspec
 from msgspec.structs import replace
 
 from gissa.config import LARGEST_SETTINGS, bad_key, read_settings, read_yaml
 from gissa.errors import UserError
-from gissa.files import read_text
-from gissa.kattis.format import changes
-from gissa.kattis.format.constants import expanded
+from gissa.files import file_digest, read_text
+from gissa.kattis.format import legacy, v2025
 from gissa.kattis.format.examples import Example, read_examples
-from gissa.kattis.format.legacy import problem as legacy
-from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS
-from gissa.kattis.format.reading import Reading
+from gissa.kattis.format.folders import MOST_ENTRIES, check_size
+from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS, Reading, expanded
 from gissa.kattis.format.testdata import select
-from gissa.kattis.format.v2025 import problem as v2025
 from gissa.options import MAX_TIME_LIMIT_SECONDS
 from gissa.submission import read_submission, visible_entries
+
+
+def stamp(path: Path | str) -> tuple[int, ...]:
+    """Of what a link points to. The change time moves even when a copy keeps the modification time."""
+    status = os.stat(path) if os.path.exists(path) else os.lstat(path)
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def folder_stamp(root: Path) -> str:
+    """Changes when any file does, behind links too."""
+    digest, count = hashlib.sha256(), 0
+    visited: set[str] = set()
+    for parent, folders, files in os.walk(root, followlinks=True):
+        real = os.path.realpath(parent)
+        digest.update(ascii((parent, real)).encode())
+        if real in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name != "__pycache__" and not name.startswith("."))
+        if (count := count + len(folders) + len(files)) > MOST_ENTRIES:
+            raise UserError(f"{root} holds over {MOST_ENTRIES:,} files, counting those behind links.")
+        digest.update(ascii([(name, stamp(os.path.join(parent, name))) for name in sorted(files)]).encode())
+    return digest.hexdigest()
+
+
+def content_digest(value: object) -> str:
+    """Of a value in which each path counts by what it holds, not by where it is."""
+
+    @cache
+    def of_path(path: Path) -> object:
+        if path.is_dir():
+            check_size(path)
+            return [(os.fsencode(entry.name), of_path(entry)) for entry in visible_entries(path)]
+        return file_digest(path) if path.is_file() else None
+
+    return hashlib.sha256(msgspec.msgpack.encode(value, enc_hook=of_path)).hexdigest()
+
 
 ARCHIVE_ENDINGS = (".zip", ".kpp")
 _READERS = dict.fromkeys(legacy.VERSIONS, legacy.read) | dict.fromkeys(v2025.VERSIONS, v2025.read)
@@ -100,11 +139,11 @@ class Package(Reading, frozen=True, kw_only=True):
 
     def stamp(self) -> str:
         """Changes when any file of the package does. Quick, since it reads none of them."""
-        return changes.folder_stamp(self.path)
+        return folder_stamp(self.path)
 
     def fingerprint(self) -> str:
         """Of all that judging reads, but for the time limit. Unlike the stamp, it outlasts a copy."""
-        return changes.content_digest((self.metadata, self.data, self.grader, self.include, self.libraries))
+        return content_digest((self.metadata, self.data, self.grader, self.include, self.libraries))
 
 
 def _read_time_limit(path: Path) -> float | None:

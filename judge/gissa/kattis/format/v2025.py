@@ -7,14 +7,19 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field
 
 from gissa.config import bad_key, convert, read_yaml
-from gissa.kattis.format.constants import NAME, Constants, expanded
+from gissa.kattis.format import legacy
 from gissa.kattis.format.folders import program_of, scan_data
-from gissa.kattis.format.legacy import data as legacy
-from gissa.kattis.format.metadata import Descriptive, Metadata, PackageLimits
-from gissa.kattis.format.reading import Reading
+from gissa.kattis.format.metadata import (
+    NAME,
+    Constants,
+    Descriptive,
+    Metadata,
+    PackageLimits,
+    Reading,
+    expanded,
+)
 from gissa.kattis.format.testdata import KnownOutput
-from gissa.kattis.format.v2025.data import DataReader
-from gissa.kattis.format.v2025.settings import as_list
+from gissa.kattis.format.v2025_data import DataReader, as_list
 from gissa.submission import visible_entries
 
 FINAL = "2025-09"
