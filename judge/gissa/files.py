@@ -88,12 +88,35 @@ def file_digest(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
-def walk_files(path: Path) -> list[Path]:
-    """Every file under a folder, in order and following links. A file stands for itself."""
+def walk_files(
+    path: Path, ignored: re.Pattern[str] | None = None, max_entries: int | None = None
+) -> list[Path]:
+    """Every file under a folder, in order and following links. A file stands for itself.
+
+    A file or folder is left out if `ignored` matches its name, and so is a link to a folder that holds it.
+    Other links can still multiply a folder beyond use, which `max_entries` guards against.
+    """
     if not path.is_dir():
         return [path]
-    found = (Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
-    return sorted(file for file in found if file.is_file())
+    files = []
+    entry_count = 0
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        if _is_link_loop(Path(folder), path):
+            subfolders.clear()
+            continue
+        if ignored:
+            subfolders[:] = [name for name in subfolders if not ignored.match(name)]
+            names = [name for name in names if not ignored.match(name)]
+        entry_count += len(subfolders) + len(names)
+        if max_entries is not None and entry_count > max_entries:
+            raise UserError(f"{path} holds over {max_entries:,} files, counting those behind links.")
+        files += [Path(folder, name) for name in names]
+    return sorted(file for file in files if file.is_file())
+
+
+def _is_link_loop(folder: Path, root: Path) -> bool:
+    """True if a walk from `root` has already passed through this folder on its way here."""
+    return any(folder.samefile(root / parent) for parent in folder.relative_to(root).parents)
 
 
 def file_stamp(path: Path) -> tuple[int, int, int]:
@@ -105,14 +128,20 @@ def file_stamp(path: Path) -> tuple[int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def tree_stamp(path: Path) -> list[tuple[str, tuple[int, int, int]]]:
-    """A value that changes whenever a file under `path` is changed, added or removed."""
-    return [(str(file), file_stamp(file)) for file in walk_files(path.resolve())]
+def tree_stamp(
+    path: Path, ignored: re.Pattern[str] | None = None, max_entries: int | None = None
+) -> list[tuple[str, int, tuple[int, int, int]]]:
+    """A value that changes whenever a file that `walk_files` finds is changed, added or removed.
+
+    The inode number shows when a link has been pointed to another file with the same size and times.
+    """
+    files = walk_files(path.resolve(), ignored, max_entries)
+    return [(str(file), file.stat().st_ino, file_stamp(file)) for file in files]
 
 
-def tree_digest(path: Path) -> list[tuple[str, bytes]]:
+def tree_digest(path: Path, ignored: re.Pattern[str] | None = None) -> list[tuple[str, bytes]]:
     """Like `tree_stamp`, but from names and content alone, so that a copy elsewhere has the same value."""
-    return [(str(file.relative_to(path)), file_digest(file)) for file in walk_files(path)]
+    return [(str(file.relative_to(path)), file_digest(file)) for file in walk_files(path, ignored)]
 
 
 @contextmanager

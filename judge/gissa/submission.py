@@ -16,7 +16,7 @@ OTHER_DATA_ENDINGS = (".txt", ".json", ".jsonl", ".npy", ".npz", ".parquet", ".p
 _MAX_BYTES = 256 * MIB
 _MAX_FILES = 1000
 # The Kattis format ignores names that start with a dot or a dash.
-_IGNORED_NAME = re.compile(r"[.-]|__pycache__$")
+IGNORED_NAME = re.compile(r"[.-]|__pycache__$")
 
 
 class Submission(Struct, frozen=True):
@@ -34,7 +34,7 @@ def visible_entries(folder: Path) -> list[Path]:
     """List a folder in order, without the names that are ignored. A missing folder counts as empty."""
     if not folder.is_dir():
         return []
-    return sorted(path for path in folder.iterdir() if not _IGNORED_NAME.match(path.name))
+    return sorted(path for path in folder.iterdir() if not IGNORED_NAME.match(path.name))
 
 
 def list_files(path: Path) -> dict[str, Path]:

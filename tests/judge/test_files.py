@@ -1,11 +1,12 @@
 import os
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gissa.errors import UserError
-from gissa.files import atomic_path, decode, read_text, write_bytes
+from gissa.files import atomic_path, decode, read_text, tree_stamp, walk_files, write_bytes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -42,3 +43,25 @@ def test_a_pipe_is_never_replaced(tmp_path):
     with pytest.raises(UserError, match="pipe"):
         write_bytes(tmp_path / "pipe", b"data")
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_a_walk_follows_links_but_not_loops_or_ignored_names(tmp_path):
+    (tmp_path / "a").mkdir()
+    for name in ("a/file", "a/.hidden"):
+        (tmp_path / name).touch()
+    (tmp_path / "b").symlink_to("a")
+    (tmp_path / "a/loop").symlink_to(tmp_path)
+    assert walk_files(tmp_path, re.compile(r"\.")) == [tmp_path / "a/file", tmp_path / "b/file"]
+    with pytest.raises(UserError, match="over 3 files"):
+        walk_files(tmp_path, max_entries=3)
+
+
+def test_a_stamp_changes_when_a_link_is_pointed_to_another_file(tmp_path):
+    for name in "ab":
+        (tmp_path / name).touch()
+    link = tmp_path / "link"
+    link.symlink_to("a")
+    before = tree_stamp(tmp_path)
+    link.unlink()
+    link.symlink_to("b")
+    assert tree_stamp(tmp_path) != before
