@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 from gissa.kattis.judge import Judge
 from gissa.options import PackageOptions
 from gissa.submission import read_submission

@@ -5,8 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from gissa.errors import UserError
 from gissa.kattis.cases import Watch, case_result
-from gissa.kattis.format.folders import listed
-from gissa.kattis.format.package import ARCHIVE_ENDINGS
+from gissa.kattis.format import ARCHIVE_ENDINGS
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judgement import CaseResult
 from gissa.kattis.trial import Built
@@ -18,6 +17,7 @@ from gissa.programs.notebooks import source_size
 from gissa.programs.program import Limits
 from gissa.programs.verdicts import Ruling
 from gissa.submission import Submission, read_submission
+from gissa.views import list_names
 
 ENDINGS = (".ans", ".out", ".txt")
 ANSWERS = Language(code="answers", name="Answers", extensions=(*ENDINGS, *ARCHIVE_ENDINGS), run="")
@@ -87,7 +87,7 @@ class AnswerRunner:
 
 def prepare(source: Submission, validators: Validators) -> Built:
     """Raises CompileError if the files cannot be told apart, since that is the contestant's fault."""
-    cases, limit = list(validators.package.data.cases()), validators.package.size_limit
+    cases, limit = list(validators.package.data.cases()), validators.package.max_source_bytes
     try:
         source = _opened(source)
         matched, unused = _match(source, cases)
@@ -95,6 +95,6 @@ def prepare(source: Submission, validators: Validators) -> Built:
         raise CompileError(str(error)) from None
     if source_size(source.files) > limit:
         raise CompileError(oversize(source_size(source.files), limit))
-    notes = (f"Not used, since no case has such a name: {listed(unused)}.",) if unused else ()
+    notes = (f"Not used, since no case has such a name: {list_names(unused, at_most=1)}.",) if unused else ()
     answers_sample = any(case.input in matched for case in cases if case.name.startswith("sample/"))
     return Built(AnswerRunner(matched, validators), notes, skips_sample=not answers_sample)

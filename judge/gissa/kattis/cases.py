@@ -72,7 +72,7 @@ class ProgramRunner:
         shown = program.folder if case.validators and self._metadata.validator_sees_submission else None
         with self._validators.launchers.lease() as launcher, launcher.workspace() as folder:
             desk = Desk(launcher, folder, shown)
-            if case.static:
+            if case.is_static:
                 ruling = self._validators.check_source(case, self._language, program.entry_point, desk)
                 return case_result(case, ruling, desk, watch)
             passes, ruling = self._run_passes(case, limits, watch, desk)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from gissa.kattis.format.folders import listed
 from gissa.kattis.judgement import CaseResult, Judgement
-from gissa.views import VERDICT_NAMES, Listing, Section, Text, View, pluralise
+from gissa.views import VERDICT_NAMES, Listing, Section, Text, View, list_names, pluralise
 
 _STDERR_LINES, _MESSAGE_LINES = 12, 30
 _MOST_KINDS, _LONGEST_LINE = 8, 500
@@ -86,7 +85,7 @@ def team_messages(report: Judgement) -> Iterator[Section]:
     lines = [
         line[:_LONGEST_LINE]
         for message, names in alike.items()
-        for line in f"{listed(names)}: {message}".splitlines()[:_MESSAGE_LINES]
+        for line in f"{list_names(names, at_most=1)}: {message}".splitlines()[:_MESSAGE_LINES]
     ]
     if more := lines[_MESSAGE_LINES:]:
         lines[_MESSAGE_LINES:] = [f"... and {pluralise(len(more), 'more line')}; --json has them all."]

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from gissa.kattis import answers
 from gissa.kattis.cases import ProgramRunner
-from gissa.kattis.format.examples import Example
+from gissa.kattis.format.examples import ExampleSubmission
 from gissa.kattis.format.folders import looks_like_program
-from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS, substituted
+from gissa.kattis.format.package import PLAIN_LANGUAGES, VARIANTS, files_with_constants
 from gissa.kattis.judgement import GroupResult, Judgement
 from gissa.kattis.trial import Built, Trial
 from gissa.kattis.validation import Validators
@@ -59,7 +59,7 @@ class Intake:
             raise UnknownLanguage(f"{source.path} holds no answers; they end in {' '.join(answers.ENDINGS)}.")
         return answers.ANSWERS
 
-    def _language_code(self, source: Submission, example: Example | None) -> str:
+    def _language_code(self, source: Submission, example: ExampleSubmission | None) -> str:
         """The code that submissions.yaml states, or else the one that suits the files and the package."""
         if example and example.language:
             return example.language
@@ -84,7 +84,7 @@ class Intake:
             return replace(plain, compile=f"{plain.compile} {_GMP_LINKER_FLAGS[code]}")
         return plain
 
-    def is_program(self, example: Example) -> bool:
+    def is_program(self, example: ExampleSubmission) -> bool:
         """True if it is source code, whether or not this machine can run it; False for answers or notes."""
         if example.language:
             return True
@@ -97,14 +97,14 @@ class Intake:
     def trial(
         self,
         source: Submission,
-        example: Example | None,
+        example: ExampleSubmission | None,
         transcripts: Path | None = None,
         feedback: Path | None = None,
     ) -> Trial:
         if example:
-            source = replace(source, files=substituted(self._package.constants, source))
+            source = replace(source, files=files_with_constants(source, self._package.constants))
         code = self._language_code(source, example)
-        included = self._package.included(code)
+        included = self._package.included_files(code)
         language = self._language(code, source, included)
         runtime = self._builder.runtime.description if language.is_python else None
         score = 0.0 if self._package.scoring else None
@@ -137,8 +137,8 @@ class Intake:
         entry_point: str | None,
     ) -> Built:
         package = self._package
-        if source_size(source.files) > package.size_limit:
-            raise CompileError(oversize(source_size(source.files), package.size_limit))
+        if source_size(source.files) > package.max_source_bytes:
+            raise CompileError(oversize(source_size(source.files), package.max_source_bytes))
         if language is answers.ANSWERS:
             return answers.prepare(source, self._validators)
         if not package.metadata.allows(code):

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from gissa.errors import MachineFault, raising_machine_faults
 from gissa.files import MIB
 from gissa.kattis import time_limit
-from gissa.kattis.format.examples import Example
+from gissa.kattis.format.examples import ExampleSubmission
 from gissa.kattis.format.package import Package
-from gissa.kattis.format.testdata import select
+from gissa.kattis.format.testdata import select_groups
 from gissa.kattis.intake import Intake
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.trial import Trial
@@ -47,7 +47,7 @@ class Judge:
     ) -> None:
         """`validator_flags` follow the package's own. `feedback` receives each case's feedback folder."""
         self.package, self.options, self._feedback = package, options, feedback
-        self.data = select(package.data, options.groups)
+        self.data = select_groups(package.data, options.groups)
         self._jobs = jobs = options.jobs or min(cores.count(), _MOST_DEFAULT_JOBS)
         # First, so that they start up during the rest.
         self._launchers = Launchers(ready=min(jobs, len(list(package.data.cases()))))
@@ -64,7 +64,7 @@ class Judge:
             self._launchers.close()
             raise
         self.validators = Validators(package, validator_flags, self._builder, self._launchers, self._workers)
-        self._intake = Intake(self._builder, self.validators, self._workers, self.data.best)
+        self._intake = Intake(self._builder, self.validators, self._workers, self.data.best_score)
         self._lock = threading.Lock()
         self._examples: dict[Path, tuple[Submission, Trial]] = {}
 
@@ -85,7 +85,7 @@ class Judge:
         """Raises UnknownLanguage."""
         return self._intake.language_of(source)
 
-    def is_program(self, example: Example) -> bool:
+    def is_program(self, example: ExampleSubmission) -> bool:
         """True if it is source code, whether or not this machine can run it."""
         return self._intake.is_program(example)
 
@@ -97,7 +97,7 @@ class Judge:
             slowdown=self.options.slowdown,
             memory_bytes=int(limits.memory * MIB),
             output_bytes=int(limits.output * MIB),
-            size_bytes=limits.code_bytes,
+            size_bytes=self.package.max_source_bytes,
         )
 
     def find_limits(self, progress: Progress = ignore_progress) -> Limits:
@@ -121,7 +121,7 @@ class Judge:
         kept = cached_folder("time-limits", (self.package.stamp(), how), derive)
         return self._limits(float((kept / "seconds").read_text()), "derived")
 
-    def _example_at(self, path: Path) -> Example | None:
+    def _example_at(self, path: Path) -> ExampleSubmission | None:
         """One of the package's own submissions gets its constants, and its keys in submissions.yaml."""
         folder = path.parent.resolve()
         if folder.parent != (self.package.path / "submissions").resolve():
@@ -148,11 +148,11 @@ class Judge:
             report = trial.report_of_fault(fault, limits)
         return replace(report, submission=str(source.path))
 
-    def expect(self, examples: list[Example]) -> None:
+    def expect(self, examples: list[ExampleSubmission]) -> None:
         """Say that these are about to be built."""
         self._builder.expect((example.path for example in examples), self._jobs)
 
-    def trial_of(self, example: Example) -> Trial:
+    def trial_of(self, example: ExampleSubmission) -> Trial:
         """One of the package's own submissions, with the runs that it has had. Raises NoProgram too."""
         if not example.path.exists():
             raise time_limit.NoProgram("there is no such program")

@@ -13,7 +13,7 @@ from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.files import MIB, OutputWriter
 from gissa.kattis.answers import ANSWERS
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judge import Judge
 from gissa.kattis.judgement import Judgement
@@ -37,11 +37,11 @@ class PackageProblem(Problem[PackageResult]):
     def __init__(self, folder: Path, options: PackageOptions) -> None:
         super().__init__(folder, options)
         self.package = package = load_package(folder)
-        self.chosen = package.only(options.groups)
+        self.chosen = package.with_only_groups(options.groups)
         self.name = self.title = package.name
         self.max_score = self.chosen.max_score
         self.min_score = 0.0 if package.scoring and package.maximising else None
-        self.max_submission_bytes = max(_LEAST_READ, package.size_limit)
+        self.max_submission_bytes = max(_LEAST_READ, package.max_source_bytes)
         self.languages = load_languages()
         self._lock = threading.Lock()
         self._started: Judge | None = None
@@ -120,7 +120,7 @@ class PackageProblem(Problem[PackageResult]):
             with type(self)(self.package.path, options) as task:
                 task.require_suitable(source)
                 judged = task.judge_with_progress(source)
-        return Checked(source, self.package.size_limit, judged, faults, doubts)
+        return Checked(source, self.package.max_source_bytes, judged, faults, doubts)
 
     def compare(self, a: Sequence[PackageResult], b: Sequence[PackageResult]) -> Comparison:
         from gissa.kattis.pairing import pair

@@ -19,7 +19,11 @@ _LOCAL_TEST_DATA = re.compile(r"(in|out)(put)?\d*(\.txt)?|.*\.(in|out|ans)", re.
 
 def read_program(path: Path, package: Package) -> Submission:
     submission = read_submission(path)
-    if path.is_dir() or not sources.can_be_packed(path) or source_size(submission.files) > package.size_limit:
+    if (
+        path.is_dir()
+        or not sources.can_be_packed(path)
+        or source_size(submission.files) > package.max_source_bytes
+    ):
         return submission
 
     code = submission.files[path.name]
@@ -30,10 +34,10 @@ def read_program(path: Path, package: Package) -> Submission:
         return Submission(path, submission.files, (note,), tuple(edited))
 
     # A package's included code imports the program, and so needs it as it is.
-    if package.included(package.language_code("python3")) or sources.is_packed(code):
+    if package.included_files(package.language_code("python3")) or sources.is_packed(code):
         return submission
     files = _files_to_pack(path, package)
-    return _pack(files, package.size_limit) if len(files) > 1 else submission
+    return _pack(files, package.max_source_bytes) if len(files) > 1 else submission
 
 
 def _files_to_pack(program: Path, package: Package) -> list[ProgramFile]:

@@ -64,7 +64,7 @@ class PackageResult(Result):
     def sample(self, group: GroupResult) -> Draws | None:
         """The draws whose mean is the group's score, if it is a mean or a sum of all its cases."""
         grading = next(each.grading for each in self.package.data.walk() if each.name == group.name)
-        if grading.score not in ("sum", "avg") or group.skipped or not group.cases:
+        if grading.score_mode not in ("sum", "avg") or group.skipped or not group.cases:
             return None
         for scale in (1, len(group.cases)):  # a grader of the package's own may take either
             values = [scale * (case.score or 0) for case in group.cases]

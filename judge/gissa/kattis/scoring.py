@@ -7,13 +7,13 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from gissa.kattis.format.folders import listed
-from gissa.kattis.format.testdata import DECIMALS, Grade, Group, Worth, in_format
+from gissa.kattis.format.testdata import SCORE_DECIMALS, CaseScoring, Group, ScoredVerdict, to_format_verdict
 from gissa.kattis.judgement import CaseResult, GroupResult
 from gissa.kattis.validation import MULTIPLIER_FILE, SCORE_FILE, Validators
 from gissa.programs.diagnosis import ending, stderr_of
 from gissa.result import Verdict
 from gissa.sandbox.messages import Request
+from gissa.views import list_names
 
 _GRADER_OUTPUT = re.compile(
     r"\s*(AC|WA|TLE|MLE|OLE|RTE|JE)\s+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*"
@@ -31,36 +31,36 @@ def _number(name: str, text: str, lowest: float, highest: float) -> float:
         value = math.nan
     if not math.isfinite(value) or "_" in text:
         raise _Fault(f"The validator's {name} holds no number: {text[:40]!r}.")
-    if value < lowest or round(value, DECIMALS) > round(highest, DECIMALS):
+    if value < lowest or round(value, SCORE_DECIMALS) > round(highest, SCORE_DECIMALS):
         raise _Fault(f"The validator's {name} holds {value:g}, which is not from {lowest:g} to {highest:g}.")
     return min(value, highest)
 
 
-def _score(result: CaseResult, worth: Worth) -> float:
+def _score(result: CaseResult, worth: CaseScoring) -> float:
     written = [name for name in (SCORE_FILE, MULTIPLIER_FILE) if name in result.feedback]
     if worth.validator_score == "ignored":
         written = []
     if result.verdict == "WA" and written and worth.score_with_rejection == "forbidden":
         raise _Fault(f"The validator rejected the output, but wrote {written[0]}.")
     if result.verdict != "AC":
-        return worth.rejected
+        return worth.reject_score
     if written and worth.validator_score == "forbidden":
         raise _Fault(f"The validator wrote {written[0]}, but the package does not let it score this case.")
     if len(written) > 1:
         raise _Fault(f"The validator wrote both {SCORE_FILE} and {MULTIPLIER_FILE}.")
     if SCORE_FILE in written:
-        return _number(SCORE_FILE, result.feedback[SCORE_FILE], worth.lowest, worth.highest)
-    if worth.accepted is None:
+        return _number(SCORE_FILE, result.feedback[SCORE_FILE], worth.min_score, worth.max_score)
+    if worth.accept_score is None:
         raise _Fault(f"The validator must write {SCORE_FILE}, since this case has no maximum score.")
     multiplier = _number(MULTIPLIER_FILE, result.feedback[MULTIPLIER_FILE], 0, 1) if written else 1
-    return multiplier * worth.accepted
+    return multiplier * worth.accept_score
 
 
-def with_score(result: CaseResult, worth: Worth, scoring: bool) -> CaseResult:
+def with_score(result: CaseResult, worth: CaseScoring, scoring: bool) -> CaseResult:
     try:
         score = _score(result, worth)
     except _Fault as fault:
-        result, score = replace(result, verdict="JE", message=str(fault)), worth.rejected
+        result, score = replace(result, verdict="JE", message=str(fault)), worth.reject_score
     return replace(result, score=score if scoring else None)
 
 
@@ -73,12 +73,12 @@ class Grader:
     def __init__(self, validators: Validators) -> None:
         self._validators, self._scoring = validators, validators.package.scoring
 
-    def _run_custom(self, grades: Sequence[Grade], arguments: Sequence[str]) -> Grade:
+    def _run_custom(self, grades: Sequence[ScoredVerdict], arguments: Sequence[str]) -> ScoredVerdict:
         grader = self._validators.package.grader
         assert grader
         with self._validators.launchers.lease() as launcher, launcher.workspace() as folder:
             stdin, stdout = folder / "input", folder / "output"
-            stdin.write_text("".join(f"{in_format(verdict)} {score}\n" for verdict, score in grades))
+            stdin.write_text("".join(f"{to_format_verdict(verdict)} {score}\n" for verdict, score in grades))
             spec = self._validators.spec(grader, arguments, folder)
             result = launcher.run(Request(spec._replace(stdin=str(stdin), stdout=str(stdout)))).program
             if result.status or result.stop:
@@ -86,18 +86,20 @@ class Grader:
             output = stdout.read_text(errors="replace")
         if not (match := _GRADER_OUTPUT.fullmatch(output)):
             raise _Fault(f"The grader printed {output[:60]!r}, not a verdict and a score.")
-        return cast(Verdict, match[1]), float(match[2])
+        return ScoredVerdict(cast(Verdict, match[1]), float(match[2]))
 
-    def _grade(self, group: Group, results: Sequence[CaseResult | GroupResult]) -> Grade:
+    def _grade(self, group: Group, results: Sequence[CaseResult | GroupResult]) -> ScoredVerdict:
         if any(result.verdict == "JE" for result in results):
-            return "JE", 0.0
-        grades = [(result.verdict, result.score or 0.0) for result in _counted(group, results)]
+            return ScoredVerdict("JE", 0.0)
+        grades = [ScoredVerdict(result.verdict, result.score or 0.0) for result in _counted(group, results)]
         if group.grading.grader_args is not None:
             return self._run_custom(grades, group.grading.grader_args)
-        verdict, score = group.grading.grade(grades, group.best)
-        if group.strict_range and score > group.range[1]:
-            raise _Fault(f"data/{group.name} scored {score:g}, over its `max_score` of {group.range[1]:g}.")
-        return verdict, score
+        verdict, score = group.grading.aggregate(grades, group.best_score)
+        if group.enforces_range and score > group.score_range[1]:
+            raise _Fault(
+                f"data/{group.name} scored {score:g}, over its `max_score` of {group.score_range[1]:g}."
+            )
+        return ScoredVerdict(verdict, score)
 
     def grade(self, group: Group, results: Sequence[CaseResult | GroupResult], skipped: int) -> GroupResult:
         try:
@@ -108,7 +110,7 @@ class Grader:
             name=group.name,
             verdict=verdict,
             score=score if self._scoring else None,
-            max_score=group.best,
+            max_score=group.best_score,
             cases=tuple(result for result in results if isinstance(result, CaseResult)),
             groups=tuple(result for result in results if isinstance(result, GroupResult)),
             skipped=skipped,
@@ -121,14 +123,14 @@ class Grader:
             name=group.name,
             verdict=required.verdict,
             score=0.0,
-            max_score=group.best,
+            max_score=group.best_score,
             skipped=skipped,
             blocked_by=required.name,
         )
 
 
 def out_of_range(root: GroupResult, data: Group) -> list[str]:
-    ranges = {group.name: group.range for group in data.walk()}
+    ranges = {group.name: group.score_range for group in data.walk()}
     return [
         f"The package is at fault: data/{group.name} scored {group.score:g}, outside its `range`."
         for group in root.walk()
@@ -148,6 +150,7 @@ def scoring_notes(root: GroupResult, data: Group) -> list[str]:
     kept = [f"data/{g.name}" for g in root.walk() if g.verdict != "AC" and g.score and g.name != ignored]
     if kept:
         notes.append(
-            f"Rejected, yet scored as in problemtools, where the format's text gives nothing: {listed(kept)}."
+            "Rejected, yet scored as in problemtools, where the format's text gives nothing:"
+            f" {list_names(kept, at_most=1)}."
         )
     return notes

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gissa.errors import UserError
-from gissa.kattis.format.examples import Example, Requirement
+from gissa.kattis.format.examples import ExampleSubmission, Requirement
 from gissa.kattis.format.package import Package
-from gissa.kattis.format.testdata import Group, in_format
+from gissa.kattis.format.testdata import Group, to_format_verdict
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.together import together
 from gissa.kattis.trial import Trial
@@ -22,15 +22,15 @@ class NoProgram(Exception):
     """Why something that is named among the submissions is none."""
 
 
-def _lower_bounds(example: Example) -> list[Requirement]:
-    return [requirement for requirement in example.requirements if requirement.bounds == "lower"]
+def _lower_bounds(example: ExampleSubmission) -> list[Requirement]:
+    return [requirement for requirement in example.requirements if requirement.time_limit_bound == "lower"]
 
 
-def _by_final_verdict(example: Example) -> bool:
-    return example.final_verdicts == ("AC",) and example.score != "partial"
+def _by_final_verdict(example: ExampleSubmission) -> bool:
+    return example.final_verdicts == ("AC",) and example.expected_score != "partial"
 
 
-def bounds_from_below(example: Example) -> bool:
+def bounds_from_below(example: ExampleSubmission) -> bool:
     return _by_final_verdict(example) or bool(_lower_bounds(example))
 
 
@@ -40,24 +40,24 @@ def until_timeout(data: Group, requirements: list[Requirement]) -> Group:
     return Group(name="", items=tuple(cases), stops_at=("TLE",))
 
 
-def slowest_binding(example: Example, report: Judgement) -> float | None:
+def slowest_binding(example: ExampleSubmission, report: Judgement) -> float | None:
     """The CPU time that the limit must allow for; None if the program sets no bound, or fails its cases."""
     cases = report.root.all_cases()
     if _by_final_verdict(example):
         times = [case.cpu_seconds for case in cases if case.verdict == "AC"]
         return max(times, default=None) if report.verdict == "AC" else None
     bound = [(case, each) for case in cases for each in _lower_bounds(example) if each.covers(case.name)]
-    if all(in_format(case.verdict) in requirement.permitted for case, requirement in bound):
+    if all(to_format_verdict(case.verdict) in requirement.permitted for case, requirement in bound):
         return max((case.cpu_seconds for case, _ in bound), default=None)
     return None
 
 
 def derive(
-    package: Package, trial_of: Callable[[Example], Trial], generous: Limits, progress: Progress
+    package: Package, trial_of: Callable[[ExampleSubmission], Trial], generous: Limits, progress: Progress
 ) -> float:
     """The least multiple of the resolution that leaves the slowest of them its margin."""
 
-    def run(example: Example, progress: Progress) -> Judgement | None:
+    def run(example: ExampleSubmission, progress: Progress) -> Judgement | None:
         data = package.data
         if not _by_final_verdict(example):
             data = until_timeout(data, _lower_bounds(example))

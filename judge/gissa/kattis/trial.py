@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from gissa.errors import MachineFault
 from gissa.kattis.cases import Runner, Watch
-from gissa.kattis.format.testdata import Case, Group, Worth
+from gissa.kattis.format.testdata import Case, CaseScoring, Group
 from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.schedule import Schedule
 from gissa.kattis.scoring import Grader, scoring_notes, with_score
@@ -79,7 +79,7 @@ class Trial:
     def _run(self, case: Case, limits: Limits, patience: float) -> _Run:
         """Run a case, unless the same files and arguments have been run, under this name or another."""
         with self._lock:
-            runs = self._runs[replace(case, name="", worth=Worth(), hint="")]
+            runs = self._runs[replace(case, name="", scoring=CaseScoring(), hint="")]
             if known := next((run for run in runs if run.tells(limits)), None):
                 return known
             runs.append(run := _Run(limits, 0 if self._timed_out else patience, Future()))
@@ -92,7 +92,7 @@ class Trial:
 
     def _start(self, limits: Limits, patience: float, case: Case) -> Future[CaseResult]:
         def finish() -> CaseResult:
-            result = with_score(run.under(limits), case.worth, self._validators.package.scoring)
+            result = with_score(run.under(limits), case.scoring, self._validators.package.scoring)
             hinted = case.hint and result.verdict not in ("AC", "JE")
             message = f"{result.message}\nHint: {case.hint}" if hinted else result.message
             team_message = result.feedback.get(TEAM_MESSAGE, "").strip()
@@ -129,7 +129,7 @@ class Trial:
 
     def with_exchanges(self, report: Judgement, data: Group) -> Judgement:
         """Direct pipes cannot be seen into, so play the quickest case of each failure again through a tap."""
-        cases = {case.name: case for case in data.cases() if not case.static}
+        cases = {case.name: case for case in data.cases() if not case.is_static}
         failures = [
             result
             for result in sorted(report.root.all_cases(), key=lambda result: -result.wall_seconds)
@@ -139,7 +139,7 @@ class Trial:
         def play(result: CaseResult) -> tuple[str, ...]:
             case = cases[result.name]
             again = with_score(
-                self._built.result().runner.run(case, report.limits, Watch(tap=True)), case.worth, False
+                self._built.result().runner.run(case, report.limits, Watch(tap=True)), case.scoring, False
             )
             return again.exchange if again.verdict == result.verdict else ()
 

@@ -94,7 +94,9 @@ class Validators:
 
     def check_output(self, case: Case, output: Path, desk: Desk) -> Ruling:
         if case.token_rules:
-            wrong = default_validator.compare(output.read_bytes(), case.answer.read_bytes(), case.token_rules)
+            wrong = default_validator.find_difference(
+                output.read_bytes(), case.answer.read_bytes(), case.token_rules
+            )
             return Ruling("WA", wrong) if wrong else Ruling("AC")
         rulings = (_rule(spec._replace(stdin=str(output)), desk) for spec in self.specs(case, desk))
         return next((ruling for ruling in rulings if ruling.verdict != "AC"), Ruling("AC"))

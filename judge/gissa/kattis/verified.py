@@ -7,7 +7,8 @@ from typing import Any
 
 from gissa.errors import UserError
 from gissa.kattis.failures import failures, sandbox_line
-from gissa.kattis.format.package import Package, load_package
+from gissa.kattis.format import load_package
+from gissa.kattis.format.package import Package
 from gissa.kattis.judge import Judge
 from gissa.kattis.result import PackageResult
 from gissa.kattis.verify import Check, verify

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gissa.errors import UserError
 from gissa.kattis.expectations import first_unmet, remarks
-from gissa.kattis.format.examples import Example, Requirement
+from gissa.kattis.format.examples import ExampleSubmission, Requirement
 from gissa.kattis.judge import Judge
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.time_limit import NoProgram, bounds_from_below, slowest_binding, until_timeout
@@ -40,7 +40,7 @@ class _Verifier:
         seconds = limits.cpu_seconds * judge.package.metadata.limits.time_safety_margin
         self._margin = replace(limits, cpu_seconds=seconds)
 
-    def _only_just_slow(self, example: Example, trial: Trial, report: Judgement) -> bool:
+    def _only_just_slow(self, example: ExampleSubmission, trial: Trial, report: Judgement) -> bool:
         """Whether a program that must time out would not, with the safety margin."""
         data, margin, cases = self._package.data, self._margin, report.root.all_cases()
         # These ran past the margin, or were stopped short of the limit for idling.
@@ -57,13 +57,17 @@ class _Verifier:
                 return False
             return not _timed_out(trial.judge(until_timeout(data, [requirement]), margin))
 
-        return any(passes_with_margin(each) for each in example.requirements if each.bounds == "upper")
+        return any(
+            passes_with_margin(each) for each in example.requirements if each.time_limit_bound == "upper"
+        )
 
-    def _check_program(self, example: Example, trial: Trial, progress: Progress) -> Check:
+    def _check_program(self, example: ExampleSubmission, trial: Trial, progress: Progress) -> Check:
         name, limits, margin = example.name, self._limits, self._margin
         every_case = self._package.expects_by_case and example.requirements
-        data = self._package.data.exhaustive() if every_case else self._package.data
-        bounds_from_above = any(requirement.bounds == "upper" for requirement in example.requirements)
+        data = self._package.data.without_early_stops() if every_case else self._package.data
+        bounds_from_above = any(
+            requirement.time_limit_bound == "upper" for requirement in example.requirements
+        )
         must_time_out = bounds_from_above or example.final_verdicts == ("TLE",)
         report = trial.judge(data, limits, progress, margin.cpu_seconds if must_time_out else 0)
         if unmet := first_unmet(example, report, data):
@@ -82,7 +86,7 @@ class _Verifier:
             )
         return Check(name, "ok", "; ".join(found), report)
 
-    def check(self, example: Example, progress: Progress) -> Check:
+    def check(self, example: ExampleSubmission, progress: Progress) -> Check:
         try:
             return self._check_program(example, self._judge.trial_of(example), progress)
         except NoProgram as why:
@@ -103,7 +107,7 @@ def _misjudged_outputs(judge: Judge) -> Iterator[Check]:
         with validators.launchers.lease() as launcher, launcher.workspace() as folder:
             validators.build()
             ruling = validators.check_output(known.case, known.output, Desk(launcher, folder))
-        if ruling.verdict != (right := "AC" if known.valid else "WA"):
+        if ruling.verdict != (right := "AC" if known.is_valid else "WA"):
             yield Check(f"data/{known.case.name}.out", "failed", f"expected {right}, got {ruling.verdict}")
 
 
@@ -111,7 +115,7 @@ def verify(judge: Judge, progress: Progress) -> Iterator[Check]:
     package = judge.package
     examples = package.examples()
     expected = [example for example in examples if example.has_expectations]
-    if not any(bounds_from_below(example) or example.score == "full" for example in expected):
+    if not any(bounds_from_below(example) or example.expected_score == "full" for example in expected):
         raise UserError(
             f"{package.path / 'submissions/accepted'} holds no program; a package needs at least one."
         )

@@ -1,6 +1,6 @@
 import pytest
 
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
 from gissa.options import PackageOptions

@@ -4,10 +4,9 @@ from pathlib import Path
 import pytest
 
 from gissa.errors import UserError
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 from gissa.kattis.judge import Judge
 from gissa.options import PackageOptions
-from gissa.sandbox.spawn import support
 from gissa.submission import read_submission
 
 ECHO = "print(input())"
@@ -67,7 +66,7 @@ def test_a_language_can_be_forbidden(modern, run):
     assert run(modern("languages: [python3numpy]"), "print('ok')").verdict == "AC"
 
 
-@pytest.mark.skipif(not all(support()), reason="no sandbox here")
+@pytest.mark.needs("sandbox")
 @pytest.mark.parametrize(
     ("problem", "libraries", "verdict"),
     [
@@ -226,10 +225,6 @@ def test_a_build_script_may_record_its_folder(modern, run, tmp_path, monkeypatch
     assert run(package, "print('ok')").verdict == "AC"
 
 
-def needs(tool):
-    return pytest.mark.skipif(not shutil.which(tool), reason=f"no {tool}")
-
-
 C_WITH_HELPER = '#include <stdio.h>\n#include "helper.h"\nint main() { puts(WORD); }'
 JAVA_WITH_HELPER = "class Main { public static void main(String[] a) { System.out.println(Helper.word); } }"
 
@@ -238,14 +233,18 @@ JAVA_WITH_HELPER = "class Main { public static void main(String[] a) { System.ou
     ("variant", "helper", "name", "code"),
     [
         ("python3numpy", ("helper.py", "word = 'ok'"), "a.py", "import helper; print(helper.word)"),
-        pytest.param("cgmp", ("helper.h", '#define WORD "ok"'), "a.c", C_WITH_HELPER, marks=needs("gcc")),
-        pytest.param("cppgmp", ("helper.h", '#define WORD "ok"'), "a.cc", C_WITH_HELPER, marks=needs("g++")),
+        pytest.param(
+            "cgmp", ("helper.h", '#define WORD "ok"'), "a.c", C_WITH_HELPER, marks=pytest.mark.needs("gcc")
+        ),
+        pytest.param(
+            "cppgmp", ("helper.h", '#define WORD "ok"'), "a.cc", C_WITH_HELPER, marks=pytest.mark.needs("g++")
+        ),
         pytest.param(
             "javaalgs4",
             ("Helper.java", 'class Helper { static String word = "ok"; }'),
             "Main.java",
             JAVA_WITH_HELPER,
-            marks=needs("javac"),
+            marks=pytest.mark.needs("javac"),
         ),
     ],
     ids=["python3numpy", "cgmp", "cppgmp", "javaalgs4"],
@@ -274,7 +273,7 @@ def test_the_language_code_picks_the_included_files(languages, folders, seen, mo
     assert static_case.feedback["judgemessage.txt"].strip() == seen
 
 
-@needs("g++")
+@pytest.mark.needs("g++")
 @pytest.mark.skipif(not Path("/usr/include/gmpxx.h").exists(), reason="no GMP")
 def test_gmp_is_linked_where_the_package_allows_it(modern, run):
     code = '#include <stdio.h>\n#include <gmp.h>\nint main() { mpz_t n; mpz_init(n); puts("ok"); }'

@@ -1,7 +1,7 @@
 import pytest
 
 from gissa.errors import UserError
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 
 ECHO = "print(input())"
 SCORING = "type: scoring"

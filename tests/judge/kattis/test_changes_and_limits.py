@@ -8,7 +8,7 @@ import pytest
 from gissa import archives
 from gissa.config import read_yaml
 from gissa.errors import UserError
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 
 OK = "print('ok')"
 

@@ -1,13 +1,10 @@
-import shutil
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gissa.errors import JudgeError, UserError
-from gissa.kattis.format import default_validator
+from gissa.kattis.format import default_validator, load_package
 from gissa.kattis.format.legacy import parse_grader_flags
-from gissa.kattis.format.package import load_package
 from gissa.kattis.format.testdata import Group
 from gissa.kattis.judge import Judge
 from gissa.options import PackageOptions
@@ -17,7 +14,6 @@ from gissa_problems.hotorcold import PACKAGE
 ECHO = "print(input())"
 SCORING = {"problem.yaml": "type: scoring"}
 DRAFT = "problem_format_version: 2023-07-draft\n"
-needs_compilers = pytest.mark.skipif(not shutil.which("g++"), reason="no compiler")
 
 
 def cases(**groups):
@@ -141,7 +137,7 @@ def test_a_folder_is_one_program(batch, write):
     assert (report.verdict, report.size_bytes) == ("AC", sum(map(len, files.values())))
 
 
-@needs_compilers
+@pytest.mark.needs("g++")
 def test_c_and_cpp_are_compiled_once(batch, run, monkeypatch):
     validator = "#include <cstdio>\nint main() { return std::getchar() == 'o' ? 42 : 43; }"
     package = batch({"problem.yaml": "validation: custom", "output_validators/v/v.cc": validator})
@@ -235,11 +231,11 @@ def test_a_missing_answer_is_named(batch):
     ],
 )
 def test_default_grader(flags, expected):
-    assert parse_grader_flags(flags.split()).grade([("AC", 1), ("WA", 2), ("RTE", 3)]) == expected
+    assert parse_grader_flags(flags.split()).aggregate([("AC", 1), ("WA", 2), ("RTE", 3)]) == expected
 
 
 def compare(output, answer, flags=""):
-    return default_validator.compare(
+    return default_validator.find_difference(
         output, answer, default_validator.parse_flags(flags.split(), legacy=True)
     )
 
@@ -276,7 +272,7 @@ TEXTS = st.text("aA1 \n", max_size=8).map(str.encode)
 @given(TEXTS, TEXTS, st.integers(1, 4))
 def test_blocks_do_not_change_the_comparison(output, answer, block):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(default_validator, "_BLOCK", block)
+        patch.setattr(default_validator, "_BLOCK_BYTES", block)
         assert compare(b" " + output.upper(), output) is None
         assert (compare(output, answer) is None) == (output.lower().split() == answer.lower().split())
         assert (compare(output, answer, "space_change_sensitive") is None) == (
@@ -302,8 +298,8 @@ def test_no_rejected_group_of_the_bundled_problem_has_a_score(passes):
 
     def grade(item):
         if not isinstance(item, Group):
-            return ("AC", 1) if next(outcomes) else ("WA", item.worth.rejected)
-        verdict, score = item.grading.grade([grade(inner) for inner in item.items])
+            return ("AC", 1) if next(outcomes) else ("WA", item.scoring.reject_score)
+        verdict, score = item.grading.aggregate([grade(inner) for inner in item.items])
         assert verdict == "AC" or score == 0
         return verdict, score
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from gissa.errors import UserError
 from gissa.kattis.cases import ProgramRunner
+from gissa.kattis.format import load_package
 from gissa.kattis.format.examples import Glob
-from gissa.kattis.format.package import load_package
 
 ECHO, OK = "print(input())", "print('ok')"
 
@@ -158,9 +158,9 @@ NAMES = st.text("ab.", min_size=1, max_size=3)
 @given(NAMES, NAMES, NAMES)
 def test_a_pattern_covers_what_lies_below_it(folder, name, other):
     path = f"{folder}/{name}"
-    assert Glob.parse(f"{{{other},{{{folder}}}}}/*").names(path)
+    assert Glob.parse(f"{{{other},{{{folder}}}}}/*").matches(path)
     assert Glob.parse("*").covers(path)
-    assert not Glob.parse("*").names(path)
+    assert not Glob.parse("*").matches(path)
     assert Glob.parse(other).covers(path) == (other == folder)
 
 

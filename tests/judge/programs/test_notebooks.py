@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 from gissa.kattis.judge import Judge
 from gissa.options import PackageOptions
 from gissa.programs import notebooks

@@ -6,7 +6,7 @@ import click
 
 from gissa.catalogue import DEFAULT_FOR_PROGRAMS, choose_problem
 from gissa.files import OutputWriter
-from gissa.kattis.format.package import load_package
+from gissa.kattis.format import load_package
 from gissa.programs.notebooks import is_notebook, python_of
 from gissa.programs.packing import packer
 from gissa.programs.packing.packed_file import measure_parts, size_table
@@ -36,7 +36,7 @@ def command(
     """
     package_path = choose_problem(problem, {}, DEFAULT_FOR_PROGRAMS).folder
     assert package_path
-    limit = load_package(package_path).size_limit
+    limit = load_package(package_path).max_source_bytes
 
     files = find_program_files(program, data)
     writer = OutputWriter(force, [package_path])

@@ -1,4 +1,9 @@
-"""The package format's default output validator: a comparison token by token."""
+"""The format's default output validator, which checks output for a package that has no validator.
+
+It splits the submission's output and the case's answer at whitespace, and compares them token by token.
+`parse_flags` reads the flags that make the comparison stricter or more tolerant, and `find_difference`
+compares.
+"""
 
 import math
 import re
@@ -7,90 +12,126 @@ from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-_SPACE, _TOKEN, _TOKEN_OR_SPACE = re.compile(rb"\s\S"), re.compile(rb"\S+"), re.compile(rb"\S+|\s+")
-_TOLERANCES = {
+from gissa.files import KIB
+
+_TOKEN = re.compile(rb"\S+")
+_TOKEN_OR_SPACE = re.compile(rb"\S+|\s+")
+_END_OF_SPACE = re.compile(rb"\s\S")
+_TOLERANCES_OF_FLAG = {
     "float_absolute_tolerance": ("absolute",),
     "float_relative_tolerance": ("relative",),
     "float_tolerance": ("absolute", "relative"),
 }
-_BLOCK = 1 << 18
+_NO_TOLERANCE = -1
+_BLOCK_BYTES = 256 * KIB
+_MAX_QUOTED_BYTES = 40
 
 
 class TokenRules(NamedTuple):
+    """When two tokens count as equal. A negative tolerance is the same as none."""
+
     case_sensitive: bool
-    space_sensitive: bool
-    absolute: float  # negative for none
-    relative: float
-    hexadecimal: bool  # whether 0x10 is a number
-
-
-def _number(token: bytes, hexadecimal: bool) -> float | None:
-    """A finite number as C reads it, so with no underscores."""
-    try:
-        value = float(token)
-    except ValueError:
-        value = math.nan
-        if hexadecimal and b"x" in token.lower():
-            with suppress(ValueError, OverflowError):
-                value = float.fromhex(token.decode())
-    return value if math.isfinite(value) and b"_" not in token else None
+    space_sensitive: bool  # True if each run of whitespace is a token too.
+    absolute_tolerance: float
+    relative_tolerance: float
+    reads_hexadecimal: bool  # True if 0x10 is a number.
 
 
 def parse_flags(flags: Sequence[str], legacy: bool) -> TokenRules:
-    """The legacy validator reads hexadecimal numbers, and lets a later tolerance replace an earlier one."""
+    """Read the validator's flags, or raise a ValueError that says what is wrong with them.
+
+    The `legacy` validator reads hexadecimal numbers, and lets a later tolerance replace an earlier one.
+    """
     tolerances: dict[str, float] = {}
     words = iter(flags)
-    for word in words:
-        if word in _TOLERANCES:
-            if (value := _number(next(words, "").encode(), legacy)) is None:
-                raise ValueError(f"`{word}` must be followed by a number")
-            if not legacy and any(kind in tolerances for kind in _TOLERANCES[word]):
-                raise ValueError(f"`{word}` sets a tolerance that is set already")
-            tolerances |= dict.fromkeys(_TOLERANCES[word], value)
-        elif word not in ("case_sensitive", "space_change_sensitive"):
-            raise ValueError(f"the default validator has no flag `{word}`")
-    absolute, relative = tolerances.get("absolute", -1), tolerances.get("relative", -1)
+    for flag in words:
+        if flag in _TOLERANCES_OF_FLAG:
+            tolerance = _parse_number(next(words, "").encode(), reads_hexadecimal=legacy)
+            if tolerance is None:
+                raise ValueError(f"`{flag}` must be followed by a number")
+            for kind in _TOLERANCES_OF_FLAG[flag]:
+                if kind in tolerances and not legacy:
+                    raise ValueError(f"`{flag}` sets a tolerance that is set already")
+                tolerances[kind] = tolerance
+        elif flag not in ("case_sensitive", "space_change_sensitive"):
+            raise ValueError(f"the default validator has no flag `{flag}`")
     return TokenRules(
-        "case_sensitive" in flags, "space_change_sensitive" in flags, absolute, relative, legacy
+        case_sensitive="case_sensitive" in flags,
+        space_sensitive="space_change_sensitive" in flags,
+        absolute_tolerance=tolerances.get("absolute", _NO_TOLERANCE),
+        relative_tolerance=tolerances.get("relative", _NO_TOLERANCE),
+        reads_hexadecimal=legacy,
     )
 
 
-def _blocks(text: bytes, keep_spaces: bool) -> Iterator[list[bytes]]:
-    """The tokens a block at a time, since a list of them all would take many times the text's memory."""
+def find_difference(output: bytes, answer: bytes, rules: TokenRules) -> str | None:
+    """Return a message that says where the output first goes wrong, or None if the output is right."""
+    if output == answer or (not rules.space_sensitive and output.rstrip() == answer.rstrip()):
+        return None
+    output_tokens = chain.from_iterable(_split_in_blocks(output, rules))
+    answer_tokens = chain.from_iterable(_split_in_blocks(answer, rules))
+    for index, (actual, expected) in enumerate(zip_longest(output_tokens, answer_tokens)):
+        if actual == expected:
+            continue
+        if actual is None or expected is None or not _is_close_enough(actual, expected, rules):
+            line = _line_of_token(output, index, rules)
+            return f"Line {line}: expected {_quote(expected)}, got {_quote(actual)}."
+    return None
+
+
+def _split_in_blocks(text: bytes, rules: TokenRules) -> Iterator[list[bytes]]:
+    """Yield the tokens a block at a time, since a list of them all takes many times the text's memory."""
     start = 0
     while start < len(text):
-        gap = _SPACE.search(text, start + _BLOCK)
-        end = gap.start() + 1 if gap else len(text)
-        yield _TOKEN_OR_SPACE.findall(text, start, end) if keep_spaces else text[start:end].split()
+        boundary = _END_OF_SPACE.search(text, start + _BLOCK_BYTES)
+        end = boundary.start() + 1 if boundary else len(text)
+        if rules.space_sensitive:
+            yield _TOKEN_OR_SPACE.findall(text, start, end)
+        else:
+            yield text[start:end].split()
         start = end
 
 
-def _matches(got: bytes, expected: bytes, how: TokenRules) -> bool:
-    tolerant = how.absolute >= 0 or how.relative >= 0
-    if tolerant and (target := _number(expected, how.hexadecimal)) is not None:
-        value = _number(got, how.hexadecimal)
-        if value is None:
-            return False
-        error = abs(value - target)
-        return error <= how.absolute or (how.relative >= 0 and error <= how.relative * abs(target))
-    return not how.case_sensitive and got.lower() == expected.lower()
+def _is_close_enough(actual: bytes, expected: bytes, rules: TokenRules) -> bool:
+    """True if two tokens whose bytes differ still count as equal."""
+    has_tolerance = rules.absolute_tolerance >= 0 or rules.relative_tolerance >= 0
+    expected_number = _parse_number(expected, rules.reads_hexadecimal) if has_tolerance else None
+    if expected_number is None:
+        return not rules.case_sensitive and actual.lower() == expected.lower()
+    actual_number = _parse_number(actual, rules.reads_hexadecimal)
+    if actual_number is None:
+        return False
+    error = abs(actual_number - expected_number)
+    if error <= rules.absolute_tolerance:
+        return True
+    return rules.relative_tolerance >= 0 and error <= rules.relative_tolerance * abs(expected_number)
+
+
+def _parse_number(token: bytes, reads_hexadecimal: bool) -> float | None:
+    """Read a finite number as C does. Unlike Python, C allows no underscores."""
+    try:
+        number = float(token)
+    except ValueError:
+        number = math.nan
+        if reads_hexadecimal and b"x" in token.lower():
+            with suppress(ValueError, OverflowError):
+                number = float.fromhex(token.decode())
+    return number if math.isfinite(number) and b"_" not in token else None
+
+
+def _line_of_token(text: bytes, index: int, rules: TokenRules) -> int:
+    """The number of the line that has the token with this index, or of the last line if there is none."""
+    pattern = _TOKEN_OR_SPACE if rules.space_sensitive else _TOKEN
+    remaining_tokens = islice(pattern.finditer(text), index, None)
+    token = next(remaining_tokens, None)
+    position = token.start() if token else len(text)
+    return text.count(b"\n", 0, position) + 1
 
 
 def _quote(token: bytes | None) -> str:
     if token is None:
         return "the end of the output"
-    return repr(token[:40].decode(errors="replace") + ("..." if len(token) > 40 else ""))
-
-
-def compare(output: bytes, answer: bytes, how: TokenRules) -> str | None:
-    """None if the output is right, else where it first goes wrong."""
-    if output == answer or (not how.space_sensitive and output.rstrip() == answer.rstrip()):
-        return None
-    tokens = (chain.from_iterable(_blocks(text, how.space_sensitive)) for text in (output, answer))
-    for index, (got, expected) in enumerate(zip_longest(*tokens)):
-        if got != expected and (got is None or expected is None or not _matches(got, expected, how)):
-            pattern = _TOKEN_OR_SPACE if how.space_sensitive else _TOKEN
-            found = next(islice(pattern.finditer(output), index, None), None)
-            line = output.count(b"\n", 0, found.start() if found else len(output)) + 1
-            return f"Line {line}: expected {_quote(expected)}, got {_quote(got)}."
-    return None
+    text = token[:_MAX_QUOTED_BYTES].decode(errors="replace")
+    if len(token) > _MAX_QUOTED_BYTES:
+        text += "..."
+    return repr(text)

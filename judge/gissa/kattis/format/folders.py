@@ -1,23 +1,41 @@
-"""Finding the cases and the programs in a package's folders."""
+"""Finding the cases and the programs in a package's folders.
+
+`scan_test_data` lists the files under data/ as a tree of `ScannedFolder`s, from which the reader of each
+format version builds its groups. The functions at the end find programs, such as validators, each of which
+is one file or one folder.
+"""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from gissa.errors import UserError
 from gissa.submission import list_files, visible_entries
+from gissa.views import list_names
 
-MOST_ENTRIES = 200_000
-_DEEPEST = 32
-# Under data/, these test the validators. The first three are the format's, and the rest BAPCtools's.
-_VALIDATION_DATA = {
-    *("invalid_input", "invalid_output", "valid_output"),
-    *("bad", "invalid_inputs", "invalid_outputs", "valid_outputs", "invalid_answer", "invalid_answers"),
+MAX_ENTRIES = 200_000  # Files and folders, counting those behind links.
+_MAX_DEPTH = 32
+_VALID_NAME = re.compile(r"[a-zA-Z0-9_][a-zA-Z0-9_.-]*")  # The 2025-09 format allows only such names.
+_SETTINGS_ENDINGS = (".yaml", ".yml", ".files")
+# These folders under data/ test the validators, and not the submissions.
+_VALIDATOR_TEST_FOLDERS = {
+    # The format defines these.
+    "invalid_input",
+    "invalid_output",
+    "valid_output",
+    # BAPCtools, another tool for packages, adds these.
+    "bad",
+    "invalid_inputs",
+    "invalid_outputs",
+    "valid_outputs",
+    "invalid_answer",
+    "invalid_answers",
     "testing_tool_test",
 }
-# The format's table of languages, whether or not gissa runs them.
+# The endings in the format's table of languages, whether or not gissa runs the language.
 _SOURCE_ENDINGS = """
     .a68 .adb .ads .apl .c .C .c++ .cc .cl .cob .cpp .cr .cs .cxx .d .dart .def .erl .ex .f90 .forth .frt .fs
     .fth .go .hs .java .jl .js .kt .lisp .lua .m .ml .mod .nim .odin .pas .php .pl .pm .py .py2 .py3 .rb .rkt
@@ -25,115 +43,168 @@ _SOURCE_ENDINGS = """
 """
 
 
-class DataFolder(Struct, frozen=True):
-    name: str  # its path under data/
+class ScannedFolder(Struct, frozen=True):
+    """A folder of test data, whose settings have not been read yet."""
+
+    name: str  # The path under data/, which is empty for data/ itself.
     path: Path
-    items: tuple["Path | DataFolder", ...]  # the .in file of each case, and the folders
-    files: frozenset[str]  # the names of all that it holds
+    items: tuple["Path | ScannedFolder", ...]  # The .in file of each case, and the subfolders.
+    entry_names: frozenset[str]  # The names of everything in the folder.
 
-    def name_of(self, given: Path) -> str:
-        return f"{self.name}/{given.stem}".lstrip("/")
+    def case_name(self, input_file: Path) -> str:
+        return _join(self.name, input_file.stem)
 
-    def unread_settings(self, is_read: Callable[["DataFolder", str], bool]) -> list[str]:
-        """The files in and below it that look like settings, such as one with a mistyped name."""
-        return [
-            Path("data", folder.name, name).as_posix()
-            for folder in self.walk()
-            for name in sorted(folder.files)
-            if name.lower().endswith((".yaml", ".yml", ".files")) and not is_read(folder, name)
-        ]
-
-    def walk(self) -> Iterator["DataFolder"]:
+    def walk(self) -> Iterator["ScannedFolder"]:
+        """Yield this folder, and then every folder in it, at any depth."""
         yield self
         for item in self.items:
-            if isinstance(item, DataFolder):
+            if isinstance(item, ScannedFolder):
                 yield from item.walk()
 
+    def unread_settings(self, group_files: Collection[str], case_endings: Collection[str] = ()) -> list[str]:
+        """List the files at any depth that look like settings but are not read, as after a typing mistake.
 
-def listed(names: list[str]) -> str:
-    return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
-
-
-def check_size(root: Path) -> None:
-    """Refuse a folder whose links loop, or multiply it beyond use. Each folder is listed only once."""
-    counts: dict[str, int] = {}
-
-    def count(path: str, parents: tuple[str, ...]) -> int:
-        if (real := os.path.realpath(path)) in parents:
-            raise UserError(f"{path} links to a folder that holds it; remove the link.")
-        if len(parents) > _DEEPEST:
-            raise UserError(f"{root} has over {_DEEPEST} levels of folders.")
-        if real not in counts:
-            total = 0
-            with os.scandir(real) as found:
-                for entry in found:
-                    total += 1
-                    if not entry.name.startswith(".") and os.path.isdir(entry):
-                        total += count(os.path.join(path, entry.name), (*parents, real))
-                    if total > MOST_ENTRIES:
-                        raise UserError(
-                            f"{root} holds over {MOST_ENTRIES:,} files, counting those behind links."
-                        )
-            counts[real] = total
-        return counts[real]
-
-    if root.is_dir():
-        count(str(root), ())
+        A file is read if its name is in `group_files`, or is that of a case with one of `case_endings`.
+        """
+        unread = []
+        for folder in self.walk():
+            for name in sorted(folder.entry_names):
+                if name in group_files or not name.lower().endswith(_SETTINGS_ENDINGS):
+                    continue
+                file = Path("data", folder.name, name)
+                belongs_to_case = file.suffix in case_endings and f"{file.stem}.in" in folder.entry_names
+                if not belongs_to_case:
+                    unread.append(file.as_posix())
+        return unread
 
 
-def scan_data(data: Path, name: str, notes: list[str], keep: Callable[[Path], bool] = bool) -> DataFolder:
-    """The folder `name` under data/, less the validation data in it and what `keep` refuses."""
-    orphans: list[str] = []
-
-    def scan(path: Path, name: str) -> DataFolder:
-        found = list(filter(keep, visible_entries(path)))
-        items: list[Path | DataFolder] = []
-        for entry in found:
-            inner = f"{name}/{entry.name}".lstrip("/")
-            if entry.is_dir():
-                if inner not in _VALIDATION_DATA and entry.suffix != ".files":
-                    items.append(scan(entry, inner))
-            elif entry.suffix == ".in" and not entry.with_suffix(".ans").is_file():
-                raise UserError(
-                    f"{entry.with_suffix('.ans')} is missing; every case needs one, if only empty."
-                )
-            elif entry.suffix == ".ans":  # problemtools orders cases by this name
-                if (given := entry.with_suffix(".in")).is_file():
-                    items.append(given)
-                else:
-                    orphans.append(inner.removesuffix(".ans"))
-            elif not entry.suffix and not entry.exists():
-                raise UserError(f"{entry} links to nothing; mend or remove the link.")
-        return DataFolder(name, path, tuple(items), frozenset(entry.name for entry in found))
-
-    check_size(data / name)
-    root = scan(data / name, name)
-    if orphans:
-        notes.append(f"Left out for lack of an .in file: {listed(orphans)}.")
+def scan_test_data(data: Path, name: str, notes: list[str], only_valid_names: bool = False) -> ScannedFolder:
+    """Scan the folder `name` under `data`, and add to `notes` what had to be left out."""
+    check_folder_size(data / name)
+    scanner = _TestDataScanner(data, only_valid_names)
+    root = scanner.scan(name)
+    add_note(notes, "Left out for lack of an .in file", scanner.without_input)
+    add_note(notes, "Left out, since the format forbids such a name", scanner.misnamed)
     return root
 
 
-def _is_scripted(path: Path) -> bool:
-    return (path / "build").is_file() or (path / "run").is_file()
+def add_note(notes: list[str], remark: str, names: list[str]) -> None:
+    """If there are any names, add a note with the remark, the first name and a count of the others."""
+    if names:
+        notes.append(f"{remark}: {list_names(names, at_most=1)}.")
+
+
+class _TestDataScanner:
+    """Scans folders under data/, and collects the names that it leaves out."""
+
+    def __init__(self, data: Path, only_valid_names: bool) -> None:
+        self._data = data
+        self._only_valid_names = only_valid_names
+        self.without_input: list[str] = []
+        self.misnamed: list[str] = []
+
+    def scan(self, name: str) -> ScannedFolder:
+        entries = self._list_entries(name)
+        items: list[Path | ScannedFolder] = []
+        for entry in entries:
+            entry_name = _join(name, entry.name)
+            if entry.is_dir():
+                if entry_name not in _VALIDATOR_TEST_FOLDERS and entry.suffix != ".files":
+                    items.append(self.scan(entry_name))
+            elif entry.suffix == ".in":
+                answer = entry.with_suffix(".ans")
+                if not answer.is_file():
+                    raise UserError(f"{answer} is missing; every case needs one, if only empty.")
+            elif (
+                entry.suffix == ".ans"
+            ):  # A case takes its place in order from this name, as in problemtools.
+                input_file = entry.with_suffix(".in")
+                if input_file.is_file():
+                    items.append(input_file)
+                else:
+                    self.without_input.append(entry_name.removesuffix(".ans"))
+            elif not entry.suffix and not entry.exists():
+                raise UserError(f"{entry} links to nothing; mend or remove the link.")
+        return ScannedFolder(
+            name, self._data / name, tuple(items), frozenset(entry.name for entry in entries)
+        )
+
+    def _list_entries(self, name: str) -> list[Path]:
+        entries = []
+        for entry in visible_entries(self._data / name):
+            if not self._only_valid_names or _VALID_NAME.fullmatch(entry.name):
+                entries.append(entry)
+            elif entry.is_dir() or entry.suffix in (".in", ".yaml"):
+                self.misnamed.append(_join(name, entry.name))
+        return entries
+
+
+def _join(folder_name: str, name: str) -> str:
+    return f"{folder_name}/{name}" if folder_name else name
+
+
+def check_folder_size(root: Path) -> None:
+    """Refuse a folder whose links form a loop, or make it hold too many files to walk through."""
+    # Each folder is listed once, however many links lead to it, so that the check itself stays quick.
+    counts_by_real_path: dict[str, int] = {}
+
+    def count_entries(path: str, parents: tuple[str, ...]) -> int:
+        real_path = os.path.realpath(path)
+        if real_path in parents:
+            raise UserError(f"{path} links to a folder that holds it; remove the link.")
+        if len(parents) > _MAX_DEPTH:
+            raise UserError(f"{root} has over {_MAX_DEPTH} levels of folders.")
+        if real_path in counts_by_real_path:
+            return counts_by_real_path[real_path]
+        count = 0
+        with os.scandir(real_path) as entries:
+            for entry in entries:
+                count += 1
+                if not entry.name.startswith(".") and os.path.isdir(entry):
+                    count += count_entries(os.path.join(path, entry.name), (*parents, real_path))
+                if count > MAX_ENTRIES:
+                    raise UserError(f"{root} holds over {MAX_ENTRIES:,} files, counting those behind links.")
+        counts_by_real_path[real_path] = count
+        return count
+
+    if root.is_dir():
+        count_entries(str(root), ())
 
 
 def looks_like_program(path: Path) -> bool:
     """True for a file or folder in any language of the format, even one that gissa cannot run."""
-    return _is_scripted(path) or any(
-        Path(name).suffix in _SOURCE_ENDINGS.split() for name in list_files(path)
-    )
+    if _has_script(path):
+        return True
+    source_endings = _SOURCE_ENDINGS.split()
+    return any(Path(name).suffix in source_endings for name in list_files(path))
 
 
-def programs_in(folder: Path) -> list[Path]:
-    """Without such files as a README. If none looks like a program, the user's languages may know them."""
-    return list(filter(looks_like_program, visible_entries(folder))) or visible_entries(folder)
+def list_programs(folder: Path) -> list[Path]:
+    """List the programs in a folder such as graders/, without other files such as a README.
+
+    If nothing looks like a program, everything is listed, since the user may have defined more languages.
+    """
+    entries = visible_entries(folder)
+    programs = [entry for entry in entries if looks_like_program(entry)]
+    return programs or entries
 
 
-def program_of(folder: Path) -> Path | None:
-    """The one program that a folder is, or holds in a folder of its own."""
-    if _is_scripted(folder):
+def find_single_program(folder: Path) -> Path | None:
+    """Find the program of a folder such as output_validator/, or return None if the folder is empty.
+
+    The program is the folder as a whole, unless the folder just wraps one subfolder or one file. So a
+    source file comes with what lies beside it, such as a header.
+    """
+    if _has_script(folder):
         return folder
-    programs = programs_in(folder)
+    programs = list_programs(folder)
+    if not programs:
+        return None
     if len(programs) == 1 and (programs[0].is_dir() or programs == visible_entries(folder)):
         return programs[0]
-    return folder if programs else None
+    return folder
+
+
+def _has_script(path: Path) -> bool:
+    """True for a folder that says, with a script, how it is built or run."""
+    return (path / "build").is_file() or (path / "run").is_file()

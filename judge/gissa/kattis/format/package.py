@@ -1,76 +1,113 @@
-"""A Kattis problem package of any format version, read and checked."""
+"""The model of a package, which is the same for every format version.
+
+A `Package` holds what problem.yaml says about judging (`PackageMetadata`), the tree of test data, and the
+paths of the package's programs. The end of this file deals with constants: problem.yaml may define values
+that replace `{{name}}` in the package's programs and settings.
+"""
 
 import hashlib
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
-import msgspec
+from msgspec import Meta, Struct, msgpack
 from msgspec.structs import replace
 
-from gissa.config import LARGEST_SETTINGS, bad_key, read_settings, read_yaml
+from gissa.config import LARGEST_SETTINGS
 from gissa.errors import UserError
-from gissa.files import file_digest, read_text
-from gissa.kattis.format import legacy, v2025
-from gissa.kattis.format.examples import Example, read_examples
-from gissa.kattis.format.folders import MOST_ENTRIES, check_size
-from gissa.kattis.format.metadata import PLAIN_LANGUAGES, VARIANTS, Reading, expanded
-from gissa.kattis.format.testdata import select
+from gissa.files import KIB, tree_digest, tree_stamp
+from gissa.kattis.format.examples import ExampleSubmission, read_examples
+from gissa.kattis.format.folders import MAX_ENTRIES, check_folder_size
+from gissa.kattis.format.testdata import Group, KnownOutput, select_groups
 from gissa.options import MAX_TIME_LIMIT_SECONDS
-from gissa.submission import read_submission, visible_entries
+from gissa.storage import cached_folder
+from gissa.submission import IGNORED_NAME, Submission, read_submission
+
+# The format has a second code, which we call a variant, for some languages when they come with a library.
+VARIANTS = {"python3": "python3numpy", "cpp": "cppgmp", "c": "cgmp", "java": "javaalgs4"}
+PLAIN_LANGUAGES = {variant: plain for plain, variant in VARIANTS.items()}
+
+Constants = Mapping[str, str]  # Each constant's value, by `name` and by `name.variant`.
+_CONSTANT_REFERENCE = re.compile(rb"\{\{([\w.]{1,200})\}\}")
+_Positive = Annotated[float, Meta(gt=0, le=1e6)]
 
 
-def stamp(path: Path | str) -> tuple[int, ...]:
-    """Of what a link points to. The change time moves even when a copy keeps the modification time."""
-    status = os.stat(path) if os.path.exists(path) else os.lstat(path)
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+class PackageLimits(Struct, frozen=True, forbid_unknown_fields=True):
+    """The `limits` of problem.yaml, with the defaults of problemtools.
+
+    Times are in seconds and sizes in MiB, except that `code` is in KiB.
+    """
+
+    time_limit: Annotated[float, Meta(gt=0, le=MAX_TIME_LIMIT_SECONDS)] | None = None
+    time_multiplier: _Positive = 5  # The time limit is at least this times the slowest accepted run.
+    time_safety_margin: _Positive = 2  # A run is clearly too slow at this times the time limit.
+    time_resolution: _Positive = 1
+    memory: _Positive = 1024
+    output: _Positive = 8
+    code: _Positive = 128
+    compilation_time: _Positive = 60
+    compilation_memory: _Positive = 1024
+    validation_time: _Positive = 60
+    validation_memory: _Positive = 1024
+    validation_output: _Positive = 8
+    validation_passes: Annotated[int, Meta(ge=2)] = 2
 
 
-def folder_stamp(root: Path) -> str:
-    """Changes when any file does, behind links too."""
-    digest, count = hashlib.sha256(), 0
-    visited: set[str] = set()
-    for parent, folders, files in os.walk(root, followlinks=True):
-        real = os.path.realpath(parent)
-        digest.update(ascii((parent, real)).encode())
-        if real in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if name != "__pycache__" and not name.startswith("."))
-        if (count := count + len(folders) + len(files)) > MOST_ENTRIES:
-            raise UserError(f"{root} holds over {MOST_ENTRIES:,} files, counting those behind links.")
-        digest.update(ascii([(name, stamp(os.path.join(parent, name))) for name in sorted(files)]).encode())
-    return digest.hexdigest()
+class PackageMetadata(Struct, frozen=True, kw_only=True):
+    """What problem.yaml says about judging."""
+
+    limits: PackageLimits
+    scoring: bool  # True if a submission gets a score, and not just a verdict.
+    interactive: bool  # True if the submission talks to the output validator while it runs.
+    multi_pass: bool  # True if the output validator may have the submission run again, on new input.
+    maximising: bool = True  # True if a higher score is a better one.
+    submit_answer: bool = False  # True if a submission holds the answers, and is not a program.
+    languages: tuple[str, ...] | None = None  # The codes of the allowed languages. None allows all.
+    # None means that a submission may write files only if it has libraries, which need temporary files.
+    may_write_files: bool | None = True
+    output_limit_covers_all: bool = False  # True if stderr and written files count towards the limit.
+    validator_sees_submission: bool = False  # True if the validator's working folder has the submission.
+    # True if the validator ends the submission's input by closing its output, as on DOMjudge. On Kattis
+    # the input ends only when the validator exits.
+    validator_ends_input: bool = False
+
+    def allows(self, language_code: str) -> bool:
+        return self.languages is None or language_code in self.languages
 
 
-def content_digest(value: object) -> str:
-    """Of a value in which each path counts by what it holds, not by where it is."""
+class DescriptiveKeys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The keys that problem.yaml may have in every format version, and that do not affect judging."""
 
-    @cache
-    def of_path(path: Path) -> object:
-        if path.is_dir():
-            check_size(path)
-            return [(os.fsencode(entry.name), of_path(entry)) for entry in visible_entries(path)]
-        return file_digest(path) if path.is_file() else None
-
-    return hashlib.sha256(msgspec.msgpack.encode(value, enc_hook=of_path)).hexdigest()
-
-
-ARCHIVE_ENDINGS = (".zip", ".kpp")
-_READERS = dict.fromkeys(legacy.VERSIONS, legacy.read) | dict.fromkeys(v2025.VERSIONS, v2025.read)
-_LIBRARIES = "libraries.txt"  # a file of its own, since other tools refuse an unknown key
-_LIBRARY_NAME = re.compile(r"\w[\w.-]*")
+    problem_format_version: Any = None
+    name: Any = None
+    uuid: Any = None
+    author: Any = None
+    source: Any = None
+    source_url: Any = None
+    license: Any = None
+    rights_owner: Any = None
+    keywords: Any = None
 
 
-class Package(Reading, frozen=True, kw_only=True):
+class Package(Struct, frozen=True, kw_only=True):
+    """A package that has been read and checked."""
+
     path: Path
-    time_limit: float | None  # if the package fixes one
-    include: Path  # holds a folder of files for the submissions in each language, if it exists
-    libraries: tuple[str, ...]  # what a Python submission may import
+    metadata: PackageMetadata
+    data: Group  # The root of the test data, which stands for data/.
+    grader: Path | None = None  # The package's program for grading groups, if some group uses it.
+    constants: Constants = {}
+    known_outputs: tuple[KnownOutput, ...] = ()
+    # True if a folder such as submissions/wrong_answer names the verdicts of cases, not the final verdict.
+    expects_by_case: bool = False
+    notes: tuple[str, ...] = ()  # What the report should say about the package, such as a file left out.
+
+    # These are read alike for every format version, so `load_package` sets them.
+    time_limit: float | None = None  # None if the limit must be derived from the example submissions.
+    include_folder: Path | None = None  # Holds, for each language, files that are added to submissions.
+    libraries: tuple[str, ...] = ()  # What a Python submission may import.
 
     @property
     def name(self) -> str:
@@ -86,27 +123,31 @@ class Package(Reading, frozen=True, kw_only=True):
 
     @property
     def maximising(self) -> bool:
-        """Whether a higher score is a better one."""
         return self.metadata.maximising
 
     @property
     def max_score(self) -> float | None:
-        return self.data.best if self.maximising else None
+        return self.data.best_score if self.maximising else None
 
     @property
-    def size_limit(self) -> int:
-        """Of a submission's source, in bytes."""
-        return self.metadata.limits.code_bytes
+    def max_source_bytes(self) -> int:
+        return int(self.metadata.limits.code * KIB)
 
     @property
     def programs(self) -> list[Path]:
-        """Its validators and its grader."""
-        validators = (validator for case in self.data.cases() for validator in case.validators)
-        return list(dict.fromkeys([*validators, *([self.grader] if self.grader else [])]))
+        """The validators and the grader, which must be built before judging. Each is listed once."""
+        programs = [validator for case in self.data.cases() for validator in case.validators]
+        if self.grader:
+            programs.append(self.grader)
+        return list(dict.fromkeys(programs))
 
-    def only(self, groups: Sequence[str | int]) -> Self:
-        """With just these groups of its data, as `select` finds them, and so with their `max_score`."""
-        return replace(self, data=select(self.data, groups))
+    def with_only_groups(self, choices: Sequence[str | int]) -> Self:
+        """Return the package with its test data, and so its `max_score`, cut down by `select_groups`."""
+        return replace(self, data=select_groups(self.data, choices))
+
+    def examples(self) -> list[ExampleSubmission]:
+        """Read the example submissions, and what is expected of each."""
+        return read_examples(self.path / "submissions", self.expects_by_case, self.scoring)
 
     def language_code(self, detected: str, needs_variant: bool = False) -> str:
         """The code under which a program is judged, given the code that its file endings point to.
@@ -117,91 +158,84 @@ class Package(Reading, frozen=True, kw_only=True):
         variant = VARIANTS.get(detected)
         if not variant or not self.metadata.allows(variant):
             return detected
-        only_variant_has_files = self._include_folder(variant) and not self._include_folder(detected)
+        only_variant_has_files = self._include_folder_for(variant) and not self._include_folder_for(detected)
         if needs_variant or only_variant_has_files or not self.metadata.allows(detected):
             return variant
         return detected
 
-    def _include_folder(self, language_code: str) -> Path | None:
+    def included_files(self, language_code: str) -> dict[str, bytes]:
+        """The files that the package adds to a submission in this language."""
+        folder = self._include_folder_for(language_code)
+        return read_submission(folder).files if folder else {}
+
+    def _include_folder_for(self, language_code: str) -> Path | None:
         names = [language_code, "default"]
         plain = PLAIN_LANGUAGES.get(language_code)
         if plain and not self.metadata.allows(plain):  # Its folder can then only be meant for the variant.
             names.insert(1, plain)
-        return next((self.include / name for name in names if (self.include / name).is_dir()), None)
+        for name in names:
+            if self.include_folder and (self.include_folder / name).is_dir():
+                return self.include_folder / name
+        return None
 
-    def included(self, language_code: str) -> dict[str, bytes]:
-        """The files that the package adds to a submission in the language with this code."""
-        folder = self._include_folder(language_code)
-        return read_submission(folder).files if folder else {}
-
-    def examples(self) -> list[Example]:
-        return read_examples(self.path / "submissions", self.expects_by_case, self.scoring)
-
-    def stamp(self) -> str:
-        """Changes when any file of the package does. Quick, since it reads none of them."""
-        return folder_stamp(self.path)
+    def stamp(self) -> object:
+        """A value that changes whenever a file of the package does. It is quick, since no file is read."""
+        return tree_stamp(self.path, IGNORED_NAME, MAX_ENTRIES)
 
     def fingerprint(self) -> str:
-        """Of all that judging reads, but for the time limit. Unlike the stamp, it outlasts a copy."""
-        return content_digest((self.metadata, self.data, self.grader, self.include, self.libraries))
+        """A digest of all that judging reads, except the time limit. A copy of the package has the same."""
+
+        @cache  # Many cases share a validator, and groups may share cases.
+        def describe_content(path: Path) -> str:
+            check_folder_size(path)
+            return ascii(tree_digest(path, IGNORED_NAME)) if path.exists() else ""
+
+        judged_parts = (self.metadata, self.data, self.grader, self.include_folder, self.libraries)
+        return hashlib.sha256(msgpack.encode(judged_parts, enc_hook=describe_content)).hexdigest()
 
 
-def _read_time_limit(path: Path) -> float | None:
-    if not path.exists():
-        return None
-    try:
-        if 0 < (seconds := float(read_settings(path).decode("utf-8-sig"))) <= MAX_TIME_LIMIT_SECONDS:
-            return seconds
-    except ValueError:
-        pass
-    raise UserError(f"{path} must hold the time limit in seconds, such as 2.5, and nothing else.")
+def replace_constants(content: bytes, constants: Constants, path: Path) -> bytes:
+    """Replace each `{{name}}` in the content of the file `path`. A name that is no constant stays."""
+    if not constants:
+        return content
+    added_bytes = 0
 
-
-def _read_libraries(path: Path) -> tuple[str, ...]:
-    text = read_text(path, LARGEST_SETTINGS) if path.exists() and path.stat().st_size else ""
-    names = re.sub("#.*", "", text).replace(",", " ").split()
-    for name in names:
-        if not _LIBRARY_NAME.fullmatch(name):
+    def value_of(reference: re.Match[bytes]) -> bytes:
+        nonlocal added_bytes
+        name = reference[1].decode()
+        value = constants[name].encode() if name in constants else reference[0]
+        added_bytes += len(value) - len(reference[0])
+        if added_bytes > LARGEST_SETTINGS:
             raise UserError(
-                f"{path}: {name[:40]!r} is not a library's name; give one a line, with no version."
+                f"{path} grows by over {LARGEST_SETTINGS:,} bytes when its constants are replaced."
             )
-    return tuple(names)
+        return value
+
+    return _CONSTANT_REFERENCE.sub(value_of, content)
 
 
-def _folder_of(path: Path) -> Path:
-    """A zip file holds the package's folder or, as DOMjudge writes it, that folder's content."""
-    if not path.is_file() or path.suffix.lower() not in ARCHIVE_ENDINGS:
+def files_with_constants(program: Submission, constants: Constants) -> dict[str, bytes]:
+    """The files of one of the package's programs, with the constants replaced."""
+    return {
+        name: replace_constants(content, constants, program.path) for name, content in program.files.items()
+    }
+
+
+def path_with_constants(path: Path, constants: Constants) -> Path:
+    """Return a cached copy of a file or folder with the constants replaced, or `path` if it uses none."""
+    if not constants or not path.exists():
         return path
-    from gissa.archives import unpack_zip
+    original = read_submission(path)
+    files = files_with_constants(original, constants)
+    if files == original.files:
+        return path
 
-    inside = visible_entries(folder := unpack_zip(path))
-    return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+    def fill(folder: Path) -> None:
+        parent = folder / path.name if path.is_dir() else folder
+        for name, content in files.items():
+            file = parent / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
 
-
-def load_package(path: Path) -> Package:
-    """Read a folder or a zip file, or raise a UserError that names the file and the key at fault."""
-    folder = _folder_of(path)
-    file = folder / "problem.yaml"
-    if not file.is_file():
-        raise UserError(f"{path} is not a problem package: name the folder that holds problem.yaml.")
-    content = read_yaml(file)
-    version = str(content.get("problem_format_version", "legacy"))
-    if version not in _READERS:
-        raise bad_key(
-            file, "problem_format_version", f"gissa reads {', '.join(_READERS)}, not {version[:40]}"
-        )
-    reading = _READERS[version](content, file)
-    if not reading.data.items:
-        raise UserError(f"{folder / 'data'} holds no test cases; generate them, or add .in and .ans files.")
-    if all(item.name == "sample" for item in reading.data.items):
-        reading = replace(
-            reading, notes=(*reading.notes, "data/secret holds no cases; only the sample is judged.")
-        )
-    root = folder.resolve()
-    return Package(
-        **{field: getattr(reading, field) for field in reading.__struct_fields__},
-        path=root,
-        time_limit=reading.metadata.limits.time_limit or _read_time_limit(folder / ".timelimit"),
-        include=expanded(reading.constants, root / "include"),
-        libraries=_read_libraries(folder / _LIBRARIES),
-    )
+    cache_key = (path.name, path.is_dir(), sorted(files.items()))
+    return cached_folder("expanded", cache_key, fill) / path.name
