@@ -6,8 +6,8 @@ depend only on the number of rows. A change that makes B no better on any half t
 towards A, or leaves them where they are.
 
 For a mean of row losses, the interval excludes zero exactly when the paired sign-flip test rejects, since
-flipping the signs of a half lowers the total exactly when that half's sum is positive. The halves are the rows
-of a Hadamard matrix. As flips they form a group, which makes that test exact although they are fixed.
+flipping the signs of a half lowers the total exactly when that half's sum is positive. The halves are the
+rows of a Hadamard matrix. As flips they form a group, which makes that test exact although they are fixed.
 """
 
 import math

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gissa.catalogue import DEFAULT_FOR_PROGRAMS, choose_problem
+from gissa.errors import UserError
 from gissa.files import OutputWriter
 from gissa.kattis.format import load_package
 from gissa.programs.notebooks import is_notebook, python_of
@@ -35,7 +36,8 @@ def command(
     program reads them as before, with open() or numpy.load(). It must fit the problem's size limit.
     """
     package_path = choose_problem(problem, {}, DEFAULT_FOR_PROGRAMS).folder
-    assert package_path
+    if package_path is None:
+        raise UserError(f"{problem} has no package, and so no size limit to pack for.")
     limit = load_package(package_path).max_source_bytes
 
     files = find_program_files(program, data)
