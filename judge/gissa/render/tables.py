@@ -5,9 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from gissa.render.terminal import cut
-from gissa.render.widths import ruled, text_width
+from gissa.render.terminal import cut, width
 from gissa.views import VERDICT_NAMES, Badge, Matrix, Meter, Table
+
+WIDTHS = range(12, 181, 2)  # each N that the style has rules for; no frame is as wide as the last
+
+_BROAD = dict.fromkeys("ABCDGHKMNOQRUVWXÅÄÖmw@%#+<=>&", 0.4)
+_SLIM = dict.fromkeys("fijlrt.,:;'/()- ", -0.35)
+_BEYOND_A_DIGIT = _BROAD | _SLIM
+
+
+def text_width(text: str) -> float:
+    """An estimate."""
+    return width(text) + sum(_BEYOND_A_DIGIT.get(char, 0) for char in text)
+
+
+def ruled(needed: float) -> int:
+    """The least of WIDTHS that is enough."""
+    return next((step for step in WIDTHS if step >= needed), WIDTHS[-1])
+
 
 _MOST_ROWS, _MOST_CELLS, _LONGEST_CELL = 5000, 100_000, 500
 
