@@ -1,44 +1,67 @@
-// What a reader could not read on the page as it is laid out now: a list of faults, each "kind: where".
-(leastFontSize) => {
-  const SLACK = 1.5, WHOLE_WORD = 14;  // pixels; and the letters of the longest word that must not break
+// Finds whatever a reader could not read on the page as it is laid out now. Returns a list of "kind: where".
+(minFontSize) => {
+  const SLACK = 1.5;  // Pixels by which a box may be off through rounding.
+  const LINE_SLACK = 4 * SLACK;  // A line's box is taller than its letters, so it may stick out further.
+  const TICK_SLACK = 3;  // For the same reason, the boxes of two ticks may overlap by this many pixels.
+  const MAX_UNBROKEN_LETTERS = 14;  // A longer word may wrap, once for every so many letters.
+  const WORD = /[^\s\-–/]+/g;
   const NUMBER = /^[(+]?\d[\d,.]*\)?$/;
-  const faults = new Set();
-  const note = (kind, node) => faults.add(`${kind}: ${node.textContent.trim().slice(0, 40)}`);
-  const root = document.documentElement;
-  const outside = (a, b) => a.left < b.left - SLACK || a.right > b.right + SLACK
-    || a.top < b.top - 4 * SLACK || a.bottom > b.bottom + 4 * SLACK;
 
-  if (root.scrollWidth > root.clientWidth) note("wider than the screen", document.querySelector("h1"));
-  for (const element of document.querySelectorAll("body *:not(svg, svg *)")) {
-    const spills = element.scrollWidth > element.clientWidth + SLACK
+  const faults = new Set();
+  const report = (kind, node) => faults.add(`${kind}: ${node.textContent.trim().slice(0, 40)}`);
+
+  const sticksOut = (inner, outer) =>
+    inner.left < outer.left - SLACK || inner.right > outer.right + SLACK
+    || inner.top < outer.top - LINE_SLACK || inner.bottom > outer.bottom + LINE_SLACK;
+
+  const overlap = (a, b) =>
+    a.left < b.right && b.left < a.right && a.top < b.bottom - TICK_SLACK && b.top < a.bottom - TICK_SLACK;
+
+  function checkClipping(element) {
+    const hasMoreThanFits = element.scrollWidth > element.clientWidth + SLACK
       || element.scrollHeight > element.clientHeight + SLACK;
-    if (spills && getComputedStyle(element).overflow !== "visible") note("clipped", element);
+    if (hasMoreThanFits && getComputedStyle(element).overflow !== "visible") report("clipped", element);
   }
 
-  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range();
-  for (let text; (text = texts.nextNode()); ) {
+  const range = new Range();
+
+  function checkText(text) {
     const parent = text.parentElement;
-    if (!text.data.trim() || !parent.checkVisibility()) continue;
+    if (!text.data.trim() || !parent.checkVisibility()) return;
     range.selectNodeContents(text);
     const box = parent.closest("td, th, .tile, figure, section, body").getBoundingClientRect();
-    if (outside(range.getBoundingClientRect(), box)) note("overflows", text);
-    if (parseFloat(getComputedStyle(parent).fontSize) < leastFontSize) note("too small", text);
-    if (range.getClientRects().length < 2 || parent.closest("pre")) continue;
-    for (const word of text.data.matchAll(/[^\s\-–/]+/g)) {
-      range.setStart(text, word.index);
-      range.setEnd(text, word.index + word[0].length);
-      if (NUMBER.test(word[0]) && range.getClientRects().length > 1) note("broken number", text);
-      if (range.getClientRects().length > Math.ceil(word[0].length / WHOLE_WORD)) note("broken word", text);
+    if (sticksOut(range.getBoundingClientRect(), box)) report("overflows", text);
+    if (parseFloat(getComputedStyle(parent).fontSize) < minFontSize) report("too small", text);
+    // A range has one rectangle for each line that it is on. A listing may wrap anywhere.
+    if (range.getClientRects().length > 1 && !parent.closest("pre")) checkWords(text);
+  }
+
+  function checkWords(text) {
+    for (const match of text.data.matchAll(WORD)) {
+      const word = match[0];
+      range.setStart(text, match.index);
+      range.setEnd(text, match.index + word.length);
+      const lines = range.getClientRects().length;
+      if (NUMBER.test(word) && lines > 1) report("broken number", text);
+      if (lines > Math.ceil(word.length / MAX_UNBROKEN_LETTERS)) report("broken word", text);
     }
   }
 
-  for (const chart of document.querySelectorAll("figure")) {
-    const ticks = [...chart.querySelectorAll("text")].filter((tick) => tick.checkVisibility())
-      .map((tick) => [tick, tick.getBoundingClientRect()]);
-    ticks.forEach(([tick, a], place) => {
-      const meets = ([, b]) => a.left < b.right && b.left < a.right && a.top < b.bottom - 3 && b.top < a.bottom - 3;
-      if (ticks.slice(0, place).some(meets)) note("ticks overlap", tick);
-    });
+  function checkTicks(chart) {
+    const earlierBoxes = [];
+    for (const tick of chart.querySelectorAll("text")) {
+      if (!tick.checkVisibility()) continue;
+      const box = tick.getBoundingClientRect();
+      if (earlierBoxes.some((earlier) => overlap(box, earlier))) report("ticks overlap", tick);
+      earlierBoxes.push(box);
+    }
   }
+
+  const root = document.documentElement;
+  if (root.scrollWidth > root.clientWidth) report("wider than the screen", document.querySelector("h1"));
+  document.querySelectorAll("body *:not(svg, svg *)").forEach(checkClipping);
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) checkText(texts.currentNode);
+  document.querySelectorAll("figure").forEach(checkTicks);
   return [...faults];
 }

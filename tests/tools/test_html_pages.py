@@ -1,3 +1,5 @@
+"""What the pages of `--html` say. test_pages_in_a_browser.py checks how they look."""
+
 import json
 import re
 from html.parser import HTMLParser
@@ -12,6 +14,8 @@ from gissa_tools.hotorcold.masking import mask_offensive_words as masked
 
 SWEEP = PACKAGE / "submissions" / "accepted" / "sweep.py"
 MARKUP = "<script>x</script><img src=x>"
+# The style, and what only repeats other text: the table of contents, and the cells moved under their rows.
+NOT_CONTENT = re.compile(r'<style>.*?</style>|<nav.*?</nav>|<wbr>|<tr class="moved.*?</div>', re.DOTALL)
 
 
 class Page(HTMLParser):
@@ -19,20 +23,14 @@ class Page(HTMLParser):
 
     def __init__(self, path):
         super().__init__()
-        self.tags, self.text = [], ""
-        source = path.read_text(encoding="utf-8")
-        self.feed(
-            re.sub(
-                r'<style>.*?</style>|<nav.*?</nav>|<wbr>|<tr class="moved.*?</div>',
-                "",
-                source,
-                flags=re.DOTALL,
-            )
-        )
+        self.tags = []
+        self.text = ""
+        html = path.read_text(encoding="utf-8")
+        self.feed(NOT_CONTENT.sub("", html))
         self.text = " ".join(self.text.split())
-        links = re.findall(r'<a href="(.*?)"', source)
-        assert links == [f"#{anchor}" for anchor in re.findall(r'<section id="(.*?)"', source)]
-        assert not re.search(r"url\(|@import|[\x1b\u202e]", source)
+        links = re.findall(r'<a href="(.*?)"', html)
+        assert links == [f"#{anchor}" for anchor in re.findall(r'<section id="(.*?)"', html)]
+        assert not re.search(r"url\(|@import|[\x1b\u202e]", html)
 
     def handle_starttag(self, tag, attributes):
         assert tag not in ("script", "img", "link", "iframe")
@@ -43,8 +41,8 @@ class Page(HTMLParser):
         self.text += f" {data}"
 
 
-def package(folder, cases, kind="pass-fail"):
-    """Judges a.py on cases that each expect `ok`."""
+def write_package(folder, cases, kind="pass-fail"):
+    """Write a package whose cases all expect `ok`, and return the arguments that judge a.py on it."""
     (folder / "data" / "secret").mkdir(parents=True)
     (folder / "problem.yaml").write_text(f"type: {kind}")
     (folder / "data" / "testdata.yaml").write_text("on_reject: continue")
@@ -150,7 +148,7 @@ def test_each_different_exception_is_shown_before_its_stderr(gissa, tmp_path):
         "if case == 4: raise Stuck('no words left')\n"
         "raise type(f'Kind{case}', (Exception,), {})()\n"
     )
-    gissa(*package(tmp_path, 11), cwd=tmp_path)
+    gissa(*write_package(tmp_path, 11), cwd=tmp_path)
     text = Page(tmp_path / "r.html").text
     assert "on secret/1 and 1 more KeyError: 1" in text
     assert "on secret/3 KeyError: 'elsewhere'" in text and "on secret/4 Stuck: no words left" in text
@@ -158,7 +156,7 @@ def test_each_different_exception_is_shown_before_its_stderr(gissa, tmp_path):
     assert text.index("KeyError") < text.index("noise") < text.index("Groups")
 
 
-def test_the_page_of_a_comparison_begins_with_its_outcome(gissa, short_game):
+def test_the_page_of_a_comparison_begins_with_its_conclusion(gissa, short_game):
     folder, _ = short_game
     options = "--vocabulary words.txt --group 1 --html gap.html"
     gissa("compare", "up.py", "down.py", *options.split(), cwd=folder)
@@ -191,7 +189,7 @@ def test_a_failed_run_gets_a_page_on_which_its_text_is_text(gissa, tmp_path, cod
 @pytest.mark.parametrize(("kind", "shown"), [("pass-fail", "Cases passed 1 of 2"), ("scoring", "Score 1.00")])
 def test_the_page_of_another_package(gissa, tmp_path, kind, shown):
     (tmp_path / "a.py").write_text("print('ok' if input() == '1' else 'no')")
-    gissa(*package(tmp_path, 2, kind), cwd=tmp_path)
+    gissa(*write_package(tmp_path, 2, kind), cwd=tmp_path)
     text = Page(tmp_path / "r.html").text
     assert shown in text and "Wrong answer on secret/2" in text and "Guesses" not in text
 
@@ -212,10 +210,10 @@ def test_the_page_of_a_grade(gissa, tmp_path, classes):
     assert "invalid class '<img src=y>'" in Page(tmp_path / "r.html").text
 
 
-@pytest.mark.parametrize(("command", "source"), [("judge", SWEEP), ("grade", PRACTICE / "key.csv")])
-def test_a_page_never_replaces_the_users_work(gissa, tmp_path, command, source):
-    mine = tmp_path / source.name
-    mine.write_bytes(source.read_bytes())
-    assert "--force" in gissa(command, source, "--html", mine).stderr
+@pytest.mark.parametrize(("command", "submission"), [("judge", SWEEP), ("grade", PRACTICE / "key.csv")])
+def test_a_page_never_replaces_the_users_work(gissa, tmp_path, command, submission):
+    mine = tmp_path / submission.name
+    mine.write_bytes(submission.read_bytes())
+    assert "--force" in gissa(command, submission, "--html", mine).stderr
     assert gissa(command, mine, "--html", mine, "--force").returncode == 2
-    assert mine.read_bytes() == source.read_bytes()
+    assert mine.read_bytes() == submission.read_bytes()

@@ -12,9 +12,13 @@ from gissa.views import Axis, Badge, Bars, Chart, Dots, Line, Listing, Matrix, M
 
 pytestmark = [pytest.mark.needs("playwright", "pypdf"), pytest.mark.xdist_group("browser")]
 
-FAULTS = (Path(__file__).parent / "layout_faults.js").read_text(encoding="utf-8")
-PHONE, TABLET, PROJECTOR, A4 = 390, 768, 1920, 703  # in pixels; A4 is less its margins
-LEAST_FONT_SIZES = {320: 12, PHONE: 12, 667: 12, TABLET: 12, 1280: 12, PROJECTOR: 17}
+FIND_FAULTS = (Path(__file__).parent / "layout_faults.js").read_text(encoding="utf-8")
+# Widths in pixels. That of A4 is without its margins.
+PHONE = 390
+TABLET = 768
+PROJECTOR = 1920
+A4 = 703
+MIN_FONT_SIZES = {320: 12, PHONE: 12, 667: 12, TABLET: 12, 1280: 12, PROJECTOR: 17}
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
 NAMES = ["Alexandra Wennerström-Lindqvist", "Bo", "Mohammed_Abdelrahman_final_version_2_really_final.py"]
 CLASSES = [f"card_payment_wrong_exchange_rate_{n}" for n in range(77)]
@@ -22,13 +26,14 @@ CLASSES = [f"card_payment_wrong_exchange_rate_{n}" for n in range(77)]
 
 @pytest.fixture(scope="module")
 def tab():
-    if not (path := next(filter(None, map(shutil.which, BROWSERS)), None)):
+    paths = [path for path in map(shutil.which, BROWSERS) if path]
+    if not paths:
         pytest.skip("there is no Chromium on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND"
-        browser = playwright.chromium.launch(executable_path=path, args=[offline, "--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=paths[0], args=[offline, "--disable-gpu"])
         page = browser.new_page()
         page.set_default_timeout(120_000)
         yield page
@@ -78,51 +83,65 @@ def charts():
 
 @pytest.fixture(scope="module")
 def pages(gissa, short_game, tmp_path_factory):
-    folder, draw = tmp_path_factory.mktemp("pages"), random.Random(0)
+    """The HTML of each page to check, by its name."""
+    folder = tmp_path_factory.mktemp("pages")
+    rng = random.Random(0)
 
-    def table(name, answers):
+    def write_csv(name, answers):
         rows = (f"m{n},{answer}" for n, answer in enumerate(answers))
         (folder / name).write_text("\n".join(["id,class", *rows]))
 
-    def grade(truth, given, *options):
-        table("key.csv", truth)
-        table("Göran.csv", given)
+    def grade(expected, predicted, *options):
+        write_csv("key.csv", expected)
+        write_csv("Göran.csv", predicted)
         gissa("grade", "Göran.csv", "--labels", "key.csv", *options, "--html", "r.html", cwd=folder)
         return (folder / "r.html").read_text(encoding="utf-8")
 
     def leaderboard():
-        """All are under the baseline, so that only their accuracy tells their ranks apart."""
+        """All students are under the baseline, so that only their accuracy tells their ranks apart."""
         (folder / "class").mkdir()
-        table("key.csv", "ab" * 5)
+        write_csv("key.csv", "ab" * 5)
         for wrong, name in enumerate(NAMES, 6):
-            table(f"class/{name}.csv", ["ab"[(n < wrong) != n % 2] for n in range(10)])
+            write_csv(f"class/{name}.csv", ["ab"[(n < wrong) != n % 2] for n in range(10)])
         gissa("leaderboard", "class", "--labels", "key.csv", "--baseline", 0.5, "--best", 1, cwd=folder)
         return (folder / "class-leaderboard" / "leaderboard.html").read_text(encoding="utf-8")
 
-    prices = [draw.gauss(3e6, 8e5) for _ in range(40)]
+    prices = [rng.gauss(3e6, 8e5) for _ in range(40)]
     return {
         "game": (short_game[0] / "game.html").read_text(encoding="utf-8"),
-        "6 classes": grade(CLASSES[:6] * 2, draw.choices(CLASSES[:6], k=12)),
+        "6 classes": grade(CLASSES[:6] * 2, rng.choices(CLASSES[:6], k=12)),
         "77 classes": grade(CLASSES, [*CLASSES[:70], *CLASSES[:7]]),
-        "regression": grade(prices, [price * draw.uniform(0.8, 1.2) for price in prices], "--metric", "rmse"),
+        "regression": grade(prices, [price * rng.uniform(0.8, 1.2) for price in prices], "--metric", "rmse"),
         "large values": grade(prices, [0] * 40, "--metric", "mse", "--baseline", 2e13, "--best", 0),
         "leaderboard": leaderboard(),
         "board": page_of(board()),
+        "wide letters": page_of(Table(["Id", "Expected", "Given"], [["m10", "WOMAN_WORKMAN", "mammamumma"]])),
         "views": page_of(*charts(), matrix(20), Section("Folded", [stderr()], folded=True)),
     }
 
 
 @pytest.mark.parametrize(
-    "name", ["game", "6 classes", "77 classes", "regression", "large values", "leaderboard", "board", "views"]
+    "name",
+    [
+        "game",
+        "6 classes",
+        "77 classes",
+        "regression",
+        "large values",
+        "leaderboard",
+        "board",
+        "wide letters",
+        "views",
+    ],
 )
 def test_nothing_is_clipped_on_any_screen_or_on_paper(tab, pages, name):
     load(tab, pages[name], A4, "print")
-    assert tab.evaluate(FAULTS, 10) == []
+    assert tab.evaluate(FIND_FAULTS, 10) == []
     tab.emulate_media(media="screen")
     tab.evaluate("document.querySelectorAll('details').forEach((details) => details.open = true)")
-    for width, font_size in LEAST_FONT_SIZES.items():
+    for width, font_size in MIN_FONT_SIZES.items():
         tab.set_viewport_size({"width": width, "height": 800})
-        assert tab.evaluate(FAULTS, font_size) == [], f"at {width} px"
+        assert tab.evaluate(FIND_FAULTS, font_size) == [], f"at {width} px"
 
 
 @pytest.mark.parametrize(
@@ -133,7 +152,11 @@ def test_nothing_is_clipped_on_any_screen_or_on_paper(tab, pages, name):
         ("pre { white-space: pre }", PHONE, "wider than the screen"),
         ("table { table-layout: fixed; width: 90px }", PHONE, "overflows"),
         ("th { min-width: 0; width: 4ch } table { width: 0 }", TABLET, "broken word"),
-        ("td { white-space: normal !important } .n { max-width: 2ch; min-width: 0 }", PHONE, "broken number"),
+        (
+            "td { white-space: normal !important } .right { max-width: 2ch; min-width: 0 }",
+            PHONE,
+            "broken number",
+        ),
         ("td { font-size: 13px }", PROJECTOR, "too small"),
         (".plot { width: 60px }", PHONE, "ticks overlap"),
     ],
@@ -141,9 +164,9 @@ def test_nothing_is_clipped_on_any_screen_or_on_paper(tab, pages, name):
 def test_the_checks_find_a_broken_page(tab, style, width, fault):
     table = Table(board().header[:3], [row[:3] for row in board().rows[:3]], "><")
     load(tab, page_of(table, stderr(), charts()[0]), width)
-    assert tab.evaluate(FAULTS, LEAST_FONT_SIZES[width]) == []
+    assert tab.evaluate(FIND_FAULTS, MIN_FONT_SIZES[width]) == []
     tab.add_style_tag(content=style)
-    assert any(found.startswith(fault) for found in tab.evaluate(FAULTS, LEAST_FONT_SIZES[width]))
+    assert any(message.startswith(fault) for message in tab.evaluate(FIND_FAULTS, MIN_FONT_SIZES[width]))
 
 
 @pytest.mark.parametrize("width", [PHONE, TABLET, PROJECTOR])
@@ -184,7 +207,7 @@ def test_a_link_in_a_notebook_scrolls_the_page_and_does_not_leave_it(tab, pages,
 
 
 def printed(tab, html):
-    """The words on each sheet."""
+    """Print a page, and return the words on each sheet."""
     from pypdf import PdfReader
 
     load(tab, html, media="print")
@@ -211,7 +234,7 @@ def test_paper_is_light_and_has_the_whole_matrix_and_what_was_folded(tab, pages)
 def test_a_page_fits_a_notebook_and_leaves_its_style_alone(tab, pages):
     load(tab, f"<p>A cell</p>{framed(pages['game'])}", TABLET)
     assert "Partly accepted" in tab.frame_locator("iframe").locator("h1").inner_text()
-    assert tab.frames[1].evaluate(FAULTS, 12) == []
+    assert tab.frames[1].evaluate(FIND_FAULTS, 12) == []
     assert tab.evaluate("getComputedStyle(document.querySelector('p')).marginTop") == "16px"
 
 

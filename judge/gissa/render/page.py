@@ -1,18 +1,23 @@
-"""Views as one page. Every value is escaped, and shown with its control characters spelled out."""
+"""A report as one HTML page, which holds no script and fetches nothing.
+
+`as_page` works in two steps. First `arrange` turns the views into blocks: it drops what is empty, puts the
+rest in the page's order, and works out the layout of tables and charts. Then the templates write the HTML
+of each block. They escape every value, and spell out its control characters.
+"""
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
+from typing import TYPE_CHECKING, TypeAlias
 
 import jinja2
 from markupsafe import Markup, escape
 from msgspec.structs import replace
 
-from gissa.render import tables
-from gissa.render.tables import WIDTHS
+from gissa.render.tables import MatrixLayout, TableLayout, lay_out_matrix, lay_out_table
 from gissa.render.terminal import cut, printable
 from gissa.views import (
     VERDICT_NAMES,
@@ -29,140 +34,42 @@ from gissa.views import (
     tone,
 )
 
-_MOST_LINES, _LONGEST_LINE = 2000, 2000
-_LEAST_LINKS = 3  # a page with fewer sections needs no table of contents
+if TYPE_CHECKING:
+    from gissa.render.charts import Drawing
 
-
-@dataclass(frozen=True)
-class Part:
-    """A section that has something to show."""
-
-    section: Section
-    blocks: list[object]
-    anchor: str = ""  # the id of its element, if the table of contents links to it
-
-
-@dataclass(frozen=True)
-class Panels:
-    """Charts, or sections with charts, side by side."""
-
-    blocks: list[object]
-
-
-def _bounded(lines: Sequence[str]) -> list[str]:
-    """Of very many lines, the first and the last."""
-    if (over := len(lines) - _MOST_LINES) > 1:
-        lines = [*lines[: _MOST_LINES // 2], f"… {over:,} more lines …", *lines[-_MOST_LINES // 2 :]]
-    return [cut(line, _LONGEST_LINE) for line in lines]
-
-
-def _block(view: View) -> object | None:
-    """What the templates draw for a view; None if it is empty."""
-    match view:
-        case Table(title=title) if title:
-            return _block(Section(title, [replace(view, title="")]))
-        case Table():
-            return tables.lay_out(view) if view.rows else None
-        case Matrix():
-            return tables.lay_out_matrix(view) if view.labels else None
-        case Text(text):
-            return Text("\n".join(_bounded(text.split("\n")))) if text.strip() else None
-        case Facts(texts):
-            return view if texts else None
-        case Listing(lines, title):
-            return Listing(_bounded(lines), title) if lines else None
-        case Summary(lines, figures):
-            return view if figures else _block(Text("\n".join(map(str, lines))))
-        case Chart():
-            from gissa.render.charts import draw  # it imports numpy
-
-            return draw(view)
-        case Section():
-            inner = _ordered([*view.views, *view.details()]) if view.details else view.views
-            blocks = list(_blocks(inner, nested=True))
-            return Part(view, blocks) if blocks else None
-
-
-def _blocks(views: Iterable[View], nested: bool = False) -> Iterator[object]:
-    def is_panel(view: View) -> bool:
-        inner = view.views if nested and isinstance(view, Section) else [view]
-        return any(isinstance(one, Chart) for one in inner)
-
-    for side_by_side, run in groupby(views, is_panel):
-        blocks = [block for view in run if (block := _block(view))]
-        yield from [Panels(blocks)] if side_by_side and len(blocks) > 1 else blocks
-
-
-def _has_chart(view: View) -> bool:
-    return any(map(_has_chart, view.views)) if isinstance(view, Section) else isinstance(view, Chart)
-
-
-def _ordered(views: Sequence[View]) -> list[View]:
-    """The main figures and what went wrong come first. Charts precede other sections, which can be long."""
-    figures: list[View] = []
-    failures: list[View] = []
-    early: list[View] = []
-    late: list[View] = []
-    for view in views:
-        if isinstance(view, Summary):
-            figures.append(view)
-        elif isinstance(view, Section) and view.verdict:
-            failures.append(view)
-        elif _has_chart(view) or not (late or isinstance(view, Section)):
-            early.append(view)
-        else:
-            late.append(view)
-    return [*figures, *failures, *early, *late]
-
-
-def arranged(views: Sequence[View]) -> list[object]:
-    return list(_blocks(_ordered(views)))
-
-
-def with_anchors(blocks: Sequence[object]) -> list[object]:
-    """Gives an anchor to each section for the table of contents. Failures need none, as they come first."""
-    linked = {
-        place: Part(block.section, block.blocks, anchor=f"section-{place}")
-        for place, block in enumerate(blocks)
-        if isinstance(block, Part) and not block.section.verdict
-    }
-    if len(linked) < _LEAST_LINKS:
-        return list(blocks)
-    return [linked.get(place, block) for place, block in enumerate(blocks)]
-
+_MAX_LINES = 2000  # Of one text or listing.
+_MAX_LINE_CHARS = 2000
+_MIN_LINKED_SECTIONS = 3  # A page with fewer sections needs no table of contents.
 
 _LONG_WORD = re.compile(r"\S{19,}")
-# What escaping leaves: controls, marks that reverse the text around them, and what UTF-8 cannot hold.
-_UNSEEN = re.compile(
+_AFTER_SEPARATOR = re.compile(r"(?<=[_/])")
+# HTML escaping lets these through: control characters, marks that reverse the direction of the text around
+# them, and surrogates, which UTF-8 cannot hold.
+_INVISIBLE_CHARACTER = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
 
-def _visible(value: object) -> object:
-    if isinstance(value, Markup) or not isinstance(value, str):
-        return value
-    return _UNSEEN.sub(lambda match: printable(match[0]), value)
+@dataclass
+class SectionBlock:
+    """A section that has something to show."""
+
+    section: Section
+    blocks: list["PageBlock"]
+    anchor: str = ""  # The id of the section's element, if the table of contents links to it.
 
 
-def _breakable(text: str) -> Markup:
-    """A long name such as card_payment_not_recognised may break after an underscore or a slash."""
-    shown = escape(_visible(text))
-    return Markup(_LONG_WORD.sub(lambda word: re.sub("(?<=[_/])", "<wbr>", word[0]), shown))
+@dataclass
+class Panels:
+    """Charts, or sections with charts, that stand side by side."""
+
+    blocks: list["PageBlock"]
 
 
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gissa.render"),
-        autoescape=True,
-        finalize=_visible,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"kind": lambda block: type(block).__name__, "tone": tone, "breakable": _breakable}
-    environment.globals |= {"widths": WIDTHS, "verdict_names": VERDICT_NAMES}
-    return environment.get_template("page.html")
+# The macro `show` in views.html has a branch for each of these.
+PageBlock: TypeAlias = (
+    "SectionBlock | Panels | TableLayout | MatrixLayout | Drawing | Summary | Text | Facts | Listing"
+)
 
 
 def as_page(
@@ -173,14 +80,18 @@ def as_page(
     notes: Sequence[str],
     refresh_seconds: int = 0,
 ) -> str:
-    blocks = arranged(views)
-    if not refresh_seconds:  # A browser may only scroll, and not reload, if the address names an anchor.
-        blocks = with_anchors(blocks)
-    return _template().render(
+    """Return the HTML of a report. The parameters are those of `Report`."""
+    blocks = arrange(views)
+    # A page that refreshes itself gets no links. With an anchor in its address, a browser may only scroll to
+    # the anchor instead of reloading.
+    contents = [] if refresh_seconds else _link_sections(blocks)
+    template = template_environment().get_template("page.html")
+    return template.render(
         title=title,
         subtitle=subtitle,
         badge=badge,
         date=time.strftime("%Y-%m-%d %H:%M"),
+        contents=contents,
         blocks=blocks,
         notes=notes,
         refresh_seconds=refresh_seconds,
@@ -188,8 +99,150 @@ def as_page(
 
 
 def framed(page: str) -> str:
-    """For a notebook, whose own style the page must not touch. Its corner can be dragged."""
+    """Wrap a page in a resizable frame, so that a notebook can show it without taking on its style."""
     style = "width:100%;height:40em;border:0;resize:vertical"
     # Without a base of its own, the frame would load the notebook's address when a link is followed.
     page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
     return f'<iframe sandbox title="gissa" srcdoc="{escape(page)}" style="{style}"></iframe>'
+
+
+# From views to blocks
+
+
+def arrange(views: Iterable[View]) -> list[PageBlock]:
+    """Return the blocks that a page shows for these views, in the page's order."""
+    return _to_blocks(_in_page_order(views), in_section=False)
+
+
+def _in_page_order(views: Iterable[View]) -> list[View]:
+    """Put the summary first, then the failures, and then the charts ahead of sections that may be long.
+
+    A view that is not in a section stays after the sections that it followed.
+    """
+    summaries: list[View] = []
+    failures: list[View] = []
+    early: list[View] = []
+    late: list[View] = []
+    for view in views:
+        if isinstance(view, Summary):
+            summaries.append(view)
+        elif isinstance(view, Section) and view.verdict:
+            failures.append(view)
+        elif _has_chart(view):
+            early.append(view)
+        elif isinstance(view, Section) or late:
+            late.append(view)
+        else:
+            early.append(view)
+    return summaries + failures + early + late
+
+
+def _has_chart(view: View) -> bool:
+    if isinstance(view, Section):
+        return any(_has_chart(inner_view) for inner_view in view.views)
+    return isinstance(view, Chart)
+
+
+def _to_blocks(views: Iterable[View], in_section: bool) -> list[PageBlock]:
+    """Convert the views that are not empty, and set neighbouring charts side by side."""
+
+    def is_panel(view: View) -> bool:
+        if in_section and isinstance(view, Section):
+            return any(isinstance(inner_view, Chart) for inner_view in view.views)
+        return isinstance(view, Chart)
+
+    blocks: list[PageBlock] = []
+    for are_panels, neighbours in groupby(views, is_panel):
+        shown = [block for block in map(_to_block, neighbours) if block is not None]
+        if are_panels and len(shown) > 1:
+            blocks.append(Panels(shown))
+        else:
+            blocks += shown
+    return blocks
+
+
+def _to_block(view: View) -> "PageBlock | None":
+    """Return what the templates draw for a view, or None if the view is empty."""
+    match view:
+        case Table() if view.title:
+            return _to_block(Section(view.title, [replace(view, title="")]))
+        case Table():
+            return lay_out_table(view) if view.rows else None
+        case Matrix():
+            return lay_out_matrix(view) if view.labels else None
+        case Text(text):
+            return Text("\n".join(_limit_lines(text.split("\n")))) if text.strip() else None
+        case Facts():
+            return view if view.texts else None
+        case Listing():
+            return Listing(_limit_lines(view.lines), view.title) if view.lines else None
+        case Summary():
+            return view if view.figures else _to_block(Text("\n".join(map(str, view.lines))))
+        case Chart():
+            from gissa.render.charts import draw  # Only a page with a chart should wait for numpy to load.
+
+            return draw(view)
+        case Section():
+            views = _in_page_order([*view.views, *view.details()]) if view.details else view.views
+            blocks = _to_blocks(views, in_section=True)
+            return SectionBlock(view, blocks) if blocks else None
+
+
+def _limit_lines(lines: Sequence[str]) -> list[str]:
+    """Cut very long lines short, and keep only the first and the last of very many."""
+    excess = len(lines) - _MAX_LINES
+    if excess > 1:
+        half = _MAX_LINES // 2
+        lines = [*lines[:half], f"… {excess:,} more lines …", *lines[-half:]]
+    return [cut(line, _MAX_LINE_CHARS) for line in lines]
+
+
+def _link_sections(blocks: Sequence[PageBlock]) -> list[SectionBlock]:
+    """Give an anchor to each section that the table of contents lists, and return those sections.
+
+    Failures are not listed, since they are at the top of the page already.
+    """
+    sections = {
+        index: block
+        for index, block in enumerate(blocks)
+        if isinstance(block, SectionBlock) and not block.section.verdict
+    }
+    if len(sections) < _MIN_LINKED_SECTIONS:
+        return []
+    for index, section in sections.items():
+        section.anchor = f"section-{index}"
+    return list(sections.values())
+
+
+# From blocks to HTML
+
+
+@cache
+def template_environment() -> jinja2.Environment:
+    """Return the templates with their filters. To add templates, make an `overlay` with another loader."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gissa.render"),
+        autoescape=True,
+        finalize=_spell_out_invisible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["class_name"] = lambda value: type(value).__name__
+    environment.filters["tone"] = tone
+    environment.filters["breakable"] = _breakable
+    environment.globals["verdict_names"] = VERDICT_NAMES
+    return environment
+
+
+def _spell_out_invisible(value: object) -> object:
+    """Jinja calls this on every value that a template prints. Markup is finished HTML, and stays."""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return _INVISIBLE_CHARACTER.sub(lambda match: printable(match[0]), value)
+
+
+def _breakable(text: str) -> Markup:
+    """Let a long name, such as card_payment_not_recognised, wrap after an underscore or a slash."""
+    html = escape(_spell_out_invisible(text))
+    return Markup(_LONG_WORD.sub(lambda word: _AFTER_SEPARATOR.sub("<wbr>", word[0]), html))

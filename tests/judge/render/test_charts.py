@@ -1,3 +1,5 @@
+"""The ticks and paths of charts."""
+
 import re
 from itertools import pairwise
 
@@ -6,13 +8,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gissa.render.charts import MOST_POINTS, draw
+from gissa.render.charts import MAX_POINTS, draw
 from gissa.views import Axis, Bars, Chart, Dots, Line
 
-FREE = Axis("")
+AUTO = Axis("")
 
 
-def drawn(*series, x=FREE, y=FREE):
+def drawn(*series, x=AUTO, y=AUTO):
     return draw(Chart("", x, y, series))
 
 
@@ -20,14 +22,14 @@ def drawn(*series, x=FREE, y=FREE):
     ("axis", "values", "labels"),
     [
         (Axis("", 0, 1), [0.5], "0 0.2 0.4 0.6 0.8 1.0"),
-        (FREE, [-0.031, 0.012], "-0.04 -0.03 -0.02 -0.01 0 0.01 0.02"),
+        (AUTO, [-0.031, 0.012], "-0.04 -0.03 -0.02 -0.01 0 0.01 0.02"),
         (Axis("", 0), [637], "0 200 400 600 800"),
         (Axis("", 0), [2], "0 1 2"),
         (Axis("", 0, 10), [-3, 4], "-5 0 5 10"),
-        (FREE, [5, 5], "4 5 6"),
-        (FREE, [0.0], "0 0.2 0.4 0.6 0.8 1.0"),
-        (FREE, [2e5, 1.9e6], "0 500k 1M 1.5M 2M"),
-        (FREE, [1e-9, 2.1e-9], "1.0e-9 1.5e-9 2.0e-9 2.5e-9"),
+        (AUTO, [5, 5], "4 5 6"),
+        (AUTO, [0.0], "0 0.2 0.4 0.6 0.8 1.0"),
+        (AUTO, [2e5, 1.9e6], "0 500k 1M 1.5M 2M"),
+        (AUTO, [1e-9, 2.1e-9], "1.0e-9 1.5e-9 2.0e-9 2.5e-9"),
         (Axis("", 10_000, 1, logarithmic=True), [7], "1 10 100 1,000 10,000"),
         (Axis("", logarithmic=True), [0.02, 0.5], "0.01 0.1 1"),
         (Axis("", logarithmic=True), [0, 3], "0 1 2 3"),
@@ -52,9 +54,13 @@ def test_paths():
 def test_any_numbers_lie_inside_the_frame_between_ticks_that_differ(values, start, logarithmic):
     chart = drawn(Line([(0, 1), *enumerate(values)]), y=Axis("", start, logarithmic=logarithmic))
     path = chart.strokes[0].path.removesuffix("h.01")
-    assert all(0 <= float(place) <= 100 for place in re.split("[ L]", path[1:]))
+    assert all(0 <= float(position) <= 100 for position in re.split("[ L]", path[1:]))
     ticks = chart.y.ticks()
-    assert chart.x_ticks() and 2 <= len(ticks) <= 8 and all(0 <= place <= 100 for place, _ in ticks)
+    assert (
+        chart.x_tick_breakpoints()
+        and 2 <= len(ticks) <= 8
+        and all(0 <= position <= 100 for position, _ in ticks)
+    )
     assert all(a < b and first != second for (a, first), (b, second) in pairwise(ticks))
 
 
@@ -67,5 +73,5 @@ def test_a_chart_of_nothing_is_not_drawn():
 def test_very_many_points_are_thinned_but_an_outlier_stays(kind):
     points = np.c_[np.linspace(0, 1, 100_001), np.random.default_rng(0).random(100_001) * 0.9]
     points[50_000, 1] = 1
-    places = re.findall(r"[ML]([\d.]+ [\d.]+)", drawn(kind(points)).strokes[0].path)
-    assert 1000 < len(places) <= MOST_POINTS and "50 0" in places
+    points_drawn = re.findall(r"[ML]([\d.]+ [\d.]+)", drawn(kind(points)).strokes[0].path)
+    assert 1000 < len(points_drawn) <= MAX_POINTS and "50 0" in points_drawn

@@ -29,38 +29,38 @@ SUBTASK_ROWS = [
 
 @pytest.fixture
 def grade(tmp_path):
-    def grade(expected, given, metric):
-        for name, answers in (("key.csv", expected), ("given.csv", given)):
+    def grade(expected, predicted, metric):
+        for name, answers in (("key.csv", expected), ("predicted.csv", predicted)):
             rows = (f"m{number},{answer}" for number, answer in enumerate(answers))
             (tmp_path / name).write_text("\n".join(["id,y", *rows]))
-        return gissa.grade(tmp_path / "given.csv", labels=tmp_path / "key.csv", metric=metric)
+        return gissa.grade(tmp_path / "predicted.csv", labels=tmp_path / "key.csv", metric=metric)
 
     return grade
 
 
 @pytest.fixture
 def with_subtasks(tmp_path):
-    key, given = ["part,id,y,Usage"], ["part,id,y"]
+    key, predicted = ["part,id,y,Usage"], ["part,id,y"]
     for number, (part, split, expected, answer) in enumerate(SUBTASK_ROWS):
         key.append(f"{part},{number},{expected},{split}")
-        given.append(f"{part},{number},{answer}")
+        predicted.append(f"{part},{number},{answer}")
     (tmp_path / "task.yaml").write_text(SUBTASKS)
     (tmp_path / "key.csv").write_text("\n".join(key))
-    (tmp_path / "given.csv").write_text("\n".join(given))
-    return gissa.grade(tmp_path / "given.csv", problem=tmp_path)
+    (tmp_path / "predicted.csv").write_text("\n".join(predicted))
+    return gissa.grade(tmp_path / "predicted.csv", problem=tmp_path)
 
 
 def test_the_scatter_of_residuals_has_every_outlier(grade):
     expected = np.linspace(0, 100, 20_001)
-    given = expected + np.random.default_rng(0).uniform(-1, 1, len(expected))
-    given[2_000:20_000:2_000] += 50
-    (path,) = re.findall(r'class="dots" d="(.*?)"', grade(expected, given, "rmse").to_html())
+    predicted = expected + np.random.default_rng(0).uniform(-1, 1, len(expected))
+    predicted[2_000:20_000:2_000] += 50
+    (path,) = re.findall(r'class="dots" d="(.*?)"', grade(expected, predicted, "rmse").to_html())
     dots = [(float(across), float(down)) for across, down in re.findall(r"M(\S+) ([\d.]+)", path)]
     assert [across for across, down in dots if down < 50] == list(range(10, 100, 10))
 
 
 @pytest.mark.parametrize(
-    ("expected", "given", "shown"),
+    ("expected", "predicted", "shown"),
     [
         (4906790, 5100000, "4,906,790 5,100,000 +193,210"),
         (59.32271, 59.32274, "59.32271 59.32274 +0.00003"),
@@ -69,8 +69,8 @@ def test_the_scatter_of_residuals_has_every_outlier(grade):
         (1.00001e20, 1.00002e20, "1.00001e+20 1.00002e+20 +1e+15"),
     ],
 )
-def test_a_worst_row_shows_where_the_numbers_differ_and_the_error(grade, expected, given, shown):
-    text = " ".join(str(grade([expected, 1], [given, 1], "mae")).split())
+def test_a_worst_row_shows_where_the_numbers_differ_and_the_error(grade, expected, predicted, shown):
+    text = " ".join(str(grade([expected, 1], [predicted, 1], "mae")).split())
     assert text.endswith(f"Expected Given Error m0 2 y {shown}")
 
 

@@ -1,7 +1,12 @@
+"""Views as text and as HTML."""
+
+import subprocess
+import sys
+
 import click
 import pytest
 
-from gissa.render.page import as_page
+from gissa.render.page import arrange, as_page, template_environment
 from gissa.render.terminal import as_lines, as_text
 from gissa.views import (
     Axis,
@@ -18,6 +23,7 @@ from gissa.views import (
     Summary,
     Table,
     Text,
+    list_names,
 )
 
 MARKUP = '"><script>\x1b\u202e'
@@ -99,3 +105,27 @@ def test_long_classes_get_letters_as_headings():
         ["A:", names[0], "5", "."],
         ["B:", names[1], "1", "7"],
     ]
+
+
+def test_a_list_of_names_counts_those_that_it_leaves_out():
+    assert list_names(["cat", "dog"], at_most=2) == "cat, dog"
+    assert list_names(["cat", "dog", "elk"], at_most=1) == "cat and 2 more"
+    assert len(list_names(["x" * 10_000])) == 100
+
+
+def test_a_report_as_text_imports_none_of_the_pages_code():
+    code = "import sys, gissa.result; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert [name for name in modules if name.startswith(("gissa.render.", "jinja2"))] == [
+        "gissa.render.terminal"
+    ]
+
+
+def test_another_template_can_extend_the_page():
+    login = """{% extends "page.html" %}
+        {% block style %}<link rel="stylesheet" href="style.css">{% endblock %}
+        {% block main %}<form>{{ student }}</form>{{ super() }}{% endblock %}"""
+    template = template_environment().from_string(login)
+    page = template.render(title="Log in", student="<Bo>", blocks=arrange([Table(["Rank"], [[1]])]))
+    assert "<form>&lt;Bo&gt;</form>" in page and "<table>" in page and "@container" in page
+    assert "<link" in page and ":root" not in page
