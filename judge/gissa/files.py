@@ -96,8 +96,13 @@ def walk_files(
     A file or folder is left out if `ignored` matches its name, and so is a link to a folder that holds it.
     Other links can still multiply a folder beyond use, which `max_entries` guards against.
     """
+    return [Path(file) for file in _walk_file_paths(path, ignored, max_entries)]
+
+
+def _walk_file_paths(path: Path, ignored: re.Pattern[str] | None, max_entries: int | None) -> list[str]:
+    """Do the work of `walk_files` with strings, since making a Path takes longer than stamping its file."""
     if not path.is_dir():
-        return [path]
+        return [str(path)]
     files = []
     entry_count = 0
     for folder, subfolders, names in os.walk(path, followlinks=True):
@@ -110,8 +115,8 @@ def walk_files(
         entry_count += len(subfolders) + len(names)
         if max_entries is not None and entry_count > max_entries:
             raise UserError(f"{path} holds over {max_entries:,} files, counting those behind links.")
-        files += [Path(folder, name) for name in names]
-    return sorted(file for file in files if file.is_file())
+        files += [os.path.join(folder, name) for name in names]
+    return sorted(filter(os.path.isfile, files), key=lambda file: file.split(os.sep))
 
 
 def _is_link_loop(folder: Path, root: Path) -> bool:
@@ -119,12 +124,12 @@ def _is_link_loop(folder: Path, root: Path) -> bool:
     return any(folder.samefile(root / parent) for parent in folder.relative_to(root).parents)
 
 
-def file_stamp(path: Path) -> tuple[int, int, int]:
+def file_stamp(path: Path | str) -> tuple[int, int, int]:
     """A value that changes whenever a file is changed, and that is far cheaper to get than its digest.
 
     The time of the last status change is included because a copying tool can set the modification time back.
     """
-    status = path.stat()
+    status = os.stat(path)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -135,8 +140,8 @@ def tree_stamp(
 
     The inode number shows when a link has been pointed to another file with the same size and times.
     """
-    files = walk_files(path.resolve(), ignored, max_entries)
-    return [(str(file), file.stat().st_ino, file_stamp(file)) for file in files]
+    files = _walk_file_paths(path.resolve(), ignored, max_entries)
+    return [(file, os.stat(file).st_ino, file_stamp(file)) for file in files]
 
 
 def tree_digest(path: Path, ignored: re.Pattern[str] | None = None) -> list[tuple[str, bytes]]:

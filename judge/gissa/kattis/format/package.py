@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from gissa.config import LARGEST_SETTINGS
 from gissa.errors import UserError
-from gissa.files import KIB, tree_digest, tree_stamp
+from gissa.files import KIB, file_digest, tree_digest, tree_stamp
 from gissa.kattis.format.examples import ExampleSubmission, read_examples
 from gissa.kattis.format.folders import MAX_ENTRIES, check_folder_size
 from gissa.kattis.format.testdata import Group, KnownOutput, select_groups
@@ -187,8 +187,10 @@ class Package(Struct, frozen=True, kw_only=True):
 
         @cache  # Many cases share a validator, and groups may share cases.
         def describe_content(path: Path) -> str:
+            if path.is_file():
+                return file_digest(path).hex()
             check_folder_size(path)
-            return ascii(tree_digest(path, IGNORED_NAME)) if path.exists() else ""
+            return ascii(tree_digest(path, IGNORED_NAME)) if path.is_dir() else ""
 
         judged_parts = (self.metadata, self.data, self.grader, self.include_folder, self.libraries)
         return hashlib.sha256(msgpack.encode(judged_parts, enc_hook=describe_content)).hexdigest()
