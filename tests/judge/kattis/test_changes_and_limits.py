@@ -1,6 +1,7 @@
 import os
 import shutil
 import stat
+import sys
 import zipfile
 
 import pytest
@@ -130,3 +131,11 @@ def test_a_broken_zip_file_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(UserError, match="not a zip file"):
         load_package(path)
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS allows only names in UTF-8")
+def test_names_in_latin_1_can_be_shown_and_fingerprinted(batch):
+    name = os.fsdecode("på".encode("latin-1"))
+    package = load_package(batch({f"data/secret/{name}/{name}.{ending}": "" for ending in ("in", "ans")}))
+    assert "secret/på/på" in [case.name for case in package.data.cases()]
+    assert package.fingerprint()

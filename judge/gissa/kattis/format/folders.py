@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gissa.errors import UserError
+from gissa.files import display_name
 from gissa.submission import list_files, visible_entries
 from gissa.views import list_names
 
@@ -52,7 +53,7 @@ class ScannedFolder(Struct, frozen=True):
     entry_names: frozenset[str]  # The names of everything in the folder.
 
     def case_name(self, input_file: Path) -> str:
-        return _join(self.name, input_file.stem)
+        return display_name(_join(self.name, input_file.stem))
 
     def walk(self) -> Iterator["ScannedFolder"]:
         """Yield this folder, and then every folder in it, at any depth."""

@@ -15,6 +15,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from gissa.config import bad_key, convert, read_yaml
+from gissa.files import display_name
 from gissa.kattis.format.default_validator import TokenRules, parse_flags
 from gissa.kattis.format.folders import (
     ScannedFolder,
@@ -222,7 +223,7 @@ class LegacyDataReader(Struct, frozen=True, kw_only=True):
                     items.append(subgroup)
         best_score = highest if self.metadata.maximising else lowest
         return Group(
-            name=folder.name,
+            name=display_name(folder.name),
             items=tuple(items),
             grading=grading,
             stops_at=REJECTIONS if keys.on_reject == "break" else (),
