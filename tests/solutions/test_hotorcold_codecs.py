@@ -13,7 +13,7 @@ from gissa_solutions.hotorcold.knowledge.blend import blend
 from gissa_solutions.hotorcold.knowledge.transfer import transfer
 from gissa_solutions.hotorcold.players.lexicon import decode_words
 from gissa_solutions.hotorcold.players.product import decode_product
-from gissa_solutions.hotorcold.players.tree import decode_vectors
+from gissa_solutions.hotorcold.players.storage import decode_vectors
 from gissa_tools.vectors import table
 
 letters = st.sampled_from("abcå") | st.characters(min_codepoint=33, codec="utf-8")

@@ -10,7 +10,7 @@ from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold import variations
 from gissa_solutions.hotorcold.encoders.tree import main_axes
 from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABLE
-from gissa_solutions.hotorcold.players import alphabetical, hillclimb, latent, pace, writeup
+from gissa_solutions.hotorcold.players import alphabetical, default, hillclimb, pace, writeup
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.model import FriendModel
 from gissa_solutions.hotorcold.players.posterior import Posterior
@@ -113,7 +113,7 @@ def test_the_player_finds_out_whether_spelling_matters(friend, knowledge):
 
         def play(link):
             vectors = np.random.default_rng(0).normal(size=(len(link.words), 8)).astype(np.float32)
-            player = latent.Player(link, vectors, partial(SteadyPace, stride=30))
+            player = default.Player(link, vectors, partial(SteadyPace, stride=30))
             while link.left:
                 player.play_round()
             weights.append(player.ranker.weights[SPELT_LIKE_BEST])
@@ -171,7 +171,7 @@ def test_tuning_mends_a_bad_constant_and_leaves_the_player_as_it_was(friend, kno
     assert vars(tuning.choice) == before
 
 
-@pytest.mark.parametrize("player", [latent.play, writeup.play, hillclimb.play])
+@pytest.mark.parametrize("player", [default.play, writeup.play, hillclimb.play])
 def test_a_start_word_that_is_the_target_is_found(friend, knowledge, player):
     counts = guesses_of(partial(player, vectors=unit(knowledge.vectors)), friend, [(40, 40), (3, 9)])[1]
     assert len(counts) == 2
@@ -186,7 +186,7 @@ def test_any_clock_gives_a_legal_game_that_ends_with_the_last_round(friend, know
 
     def play(link):
         link.clock = lambda: next(ticks)
-        latent.play(link, vectors)
+        default.play(link, vectors)
 
     guesses = Simulator(friend, 40, 1, seed=3).run(play).guesses
     assert len(guesses) == 40
@@ -196,7 +196,7 @@ def test_any_clock_gives_a_legal_game_that_ends_with_the_last_round(friend, know
 def test_a_player_with_no_time_left_still_plays_far_better_than_chance(friend, knowledge):
     def play(link):
         link.clock = itertools.count(100).__next__
-        latent.play(link, main_axes(knowledge.vectors))
+        default.play(link, main_axes(knowledge.vectors))
 
     assert np.median(Simulator(friend, 100, 1, seed=4).run(play).guesses) < len(friend.words) / 5
 

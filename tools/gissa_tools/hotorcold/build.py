@@ -13,7 +13,7 @@ from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product
 from gissa_solutions.hotorcold.encoders.tree import LEAST_BYTES, encode_vectors
 from gissa_solutions.hotorcold.players.product import BLOCKS
-from gissa_solutions.hotorcold.players.tree import decode_vectors
+from gissa_solutions.hotorcold.players.storage import decode_vectors
 from gissa_tools.hotorcold import header
 from gissa_tools.vectors.table import VectorTable
 
@@ -35,7 +35,7 @@ class Recipe:
 
 
 PLAYERS = {
-    "default": Recipe("latent", encode_words, encode_vectors, LEAST_BYTES),
+    "default": Recipe("default", encode_words, encode_vectors, LEAST_BYTES),
     "writeup": Recipe("writeup", b"\n".join, lambda _, vectors, __: encode_product(vectors), BLOCKS),
     "hillclimb": Recipe("hillclimb", b"\n".join, lambda _, vectors, __: encode_product(vectors), BLOCKS),
     "alphabetical": Recipe("alphabetical", b"\n".join),

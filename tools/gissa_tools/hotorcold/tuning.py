@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from gissa_solutions.hotorcold import players
 from gissa_solutions.hotorcold.encoders.family import Matrix
-from gissa_solutions.hotorcold.players import choice, latent, model, posterior, ranking, uncertainty
+from gissa_solutions.hotorcold.players import choice, default, model, posterior, ranking, uncertainty
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_tools.hotorcold.simulator import Simulator, SteadyPace
 from gissa_tools.vectors.table import VectorTable
@@ -56,7 +56,7 @@ def play_with(link: Link, vectors: Matrix, stride: float, values: Constants, lea
     with ExitStack() as stack:
         for name, value in values.items():
             stack.enter_context(patch(f"{players.__name__}.{name}", value))
-        latent.play(link, vectors, partial(SteadyPace, stride=stride, learning=learns))
+        default.play(link, vectors, partial(SteadyPace, stride=stride, learning=learns))
 
 
 def tune(pairings: Sequence[Pairing], steps: int, seed: int) -> Iterator[Constants]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gissa_solutions.hotorcold.players.tree import INHERITED, NEAR
+from gissa_solutions.hotorcold.players.storage import INHERITED, NEAR
 
 Matrix = NDArray[np.float32]
 Numbers = NDArray[np.intp]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gissa_solutions.hotorcold.encoders.family import Family, Matrix, Numbers, fit_endings, grow_family
 from gissa_solutions.hotorcold.encoders.product import principal_components
-from gissa_solutions.hotorcold.players.tree import (
+from gissa_solutions.hotorcold.players.storage import (
     ENDING_STAGES,
     FAR,
     INHERITED,

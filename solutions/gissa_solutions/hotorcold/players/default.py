@@ -17,7 +17,7 @@ from gissa_solutions.hotorcold.players.pace import SURVEY_BURST, Pace
 from gissa_solutions.hotorcold.players.posterior import Posterior
 from gissa_solutions.hotorcold.players.ranking import Ranker
 from gissa_solutions.hotorcold.players.shortcut import Shortcut
-from gissa_solutions.hotorcold.players.tree import decode_vectors
+from gissa_solutions.hotorcold.players.storage import decode_vectors
 from gissa_solutions.hotorcold.players.uncertainty import Uncertainty
 
 if TYPE_CHECKING:
