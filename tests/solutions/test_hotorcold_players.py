@@ -13,10 +13,10 @@ from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABL
 from gissa_solutions.hotorcold.players import alphabetical, default, hillclimb, pace, writeup
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.model import FriendModel
-from gissa_solutions.hotorcold.players.posterior import Posterior
+from gissa_solutions.hotorcold.players.model import Posterior
 from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST
-from gissa_solutions.hotorcold.players.spelling import Spelling
-from gissa_solutions.hotorcold.players.uncertainty import Uncertainty
+from gissa_solutions.hotorcold.players.ranking import SpellingIndex
+from gissa_solutions.hotorcold.players.model import Uncertainty
 from gissa_tools.hotorcold import tuning
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, TABLES
 from gissa_tools.hotorcold.simulator import SimulatedCase, Simulator, SteadyPace
@@ -49,10 +49,10 @@ class BruteForce:
         self.vectors = vectors
         self.totals = np.zeros(len(vectors))
 
-    def add(self, cut):
+    def add_cut(self, cut):
         self.totals += writeup.soft_penalty(self.vectors @ cut)
 
-    def take(self):
+    def pop_best(self):
         word = int(self.totals.argmin())
         self.totals[word] = np.inf
         return word
@@ -71,7 +71,7 @@ def test_the_active_set_guesses_as_brute_force_does(friend, knowledge):
     games = rules.draw(range(len(friend.words)), 40, 1)
     vectors = unit(knowledge.vectors).astype(np.float64)  # so that rounding cannot break a near tie
     quick, counts = guesses_of(partial(writeup.play, vectors=vectors), friend, games)
-    assert quick == guesses_of(partial(writeup.play, vectors=vectors, rank=BruteForce), friend, games)[0]
+    assert quick == guesses_of(partial(writeup.play, vectors=vectors, make_ranking=BruteForce), friend, games)[0]
     assert max(counts) > 100
 
 
@@ -113,8 +113,8 @@ def test_the_player_finds_out_whether_spelling_matters(friend, knowledge):
 
         def play(link):
             vectors = np.random.default_rng(0).normal(size=(len(link.words), 8)).astype(np.float32)
-            player = default.Player(link, vectors, partial(SteadyPace, stride=30))
-            while link.left:
+            player = default.DefaultPlayer(link, vectors, partial(SteadyPace, stride=30))
+            while link.rounds_left:
                 player.play_round()
             weights.append(player.ranker.weights[SPELT_LIKE_BEST])
 
@@ -132,13 +132,13 @@ def test_the_log_odds_are_the_likelihood_of_the_gaussian(friend, knowledge):
     posterior = Posterior(model, 0)
     replies = bytes(random.choice(list(b"hc"), 120).tolist())
     posterior.observe(list(range(1, 61)), replies, np.linalg.inv(model.prior_precision))
-    found = Uncertainty(model, np.arange(9), posterior.precision)
-    posterior.update_mean(found.covariance)
-    odds = model.features @ found.slope @ posterior.shift + found.intercepts
+    uncertainty = Uncertainty(model, np.arange(9), posterior.precision)
+    posterior.update_mean(uncertainty.covariance)
+    odds = model.features @ uncertainty.likelihood_slope @ posterior.mean_shift + uncertainty.likelihood_intercepts
 
     # The integral over the query, for each word as the target. No reply has met a bias yet.
     precision = posterior.precision[:-1, :-1].astype(float)
-    noise = np.linalg.inv(model.noise_precision)[:-1, :-1] + np.linalg.inv(precision)
+    noise = np.linalg.inv(model.precision_given_target)[:-1, :-1] + np.linalg.inv(precision)
     misses = (model.features @ model.metric.T)[:, :-1] - np.linalg.solve(
         precision, posterior.information[:-1]
     )
@@ -147,28 +147,28 @@ def test_the_log_odds_are_the_likelihood_of_the_gaussian(friend, knowledge):
 
 def test_the_spelling_index_agrees_with_sets_of_ngrams():
     words = ["a", "hund", "hunden", "rund", "så", "sås", "åsna", "犬"]
-    spelling = Spelling([word.encode() for word in words])
+    spelling = SpellingIndex([word.encode() for word in words])
     padded = [f" {word} " for word in words]
     ngrams = [{word[at : at + n] for n in (3, 4) for at in range(len(word) - n + 1)} for word in padded]
     for row, own in enumerate(ngrams):
         totals = np.zeros(len(words), np.float32)
-        spelling.add_cosines(row, totals)
+        spelling.add_ngram_cosines(row, totals)
         assert np.allclose(totals, [len(own & other) / (len(own) * len(other)) ** 0.5 for other in ngrams])
-    assert (spelling.affixes[1] == spelling.affixes[2]).tolist() == [True, True, True, False, False]
-    assert (spelling.affixes[1] == spelling.affixes[3]).tolist() == [False, False, False, True, True]
-    values = np.random.default_rng(0).random(len(spelling.kinds), np.float32)
+    assert (spelling.word_affixes[1] == spelling.word_affixes[2]).tolist() == [True, True, True, False, False]
+    assert (spelling.word_affixes[1] == spelling.word_affixes[3]).tolist() == [False, False, False, True, True]
+    values = np.random.default_rng(0).random(spelling.affix_count, np.float32)
     sums = np.zeros((2, len(words)), np.float32)
-    spelling.sum_affixes(values, sums)
-    assert np.allclose(sums.sum(axis=0), values[spelling.affixes].sum(axis=1))
+    spelling.sum_over_affixes(values, sums)
+    assert np.allclose(sums.sum(axis=0), values[spelling.word_affixes].sum(axis=1))
 
 
 def test_tuning_mends_a_bad_constant_and_leaves_the_player_as_it_was(friend, knowledge, monkeypatch):
     monkeypatch.setattr(tuning, "GAMES", [(15, 1, 12)])
-    monkeypatch.setattr(tuning, "constants", lambda: {"choice.HIT_WORTH": 0.5})
-    before = dict(vars(tuning.choice))
+    monkeypatch.setattr(tuning, "constants", lambda: {"default.HIT_VALUE": 0.5})
+    before = dict(vars(default))
     *_, found = tuning.tune([tuning.Pairing(main_axes(knowledge.vectors, 16), friend)], steps=6, seed=1)
-    assert found["choice.HIT_WORTH"] > 0.5
-    assert vars(tuning.choice) == before
+    assert found["default.HIT_VALUE"] > 0.5
+    assert vars(default) == before
 
 
 @pytest.mark.parametrize("player", [default.play, writeup.play, hillclimb.play])
@@ -207,20 +207,20 @@ def test_the_pace_slows_when_behind_and_recovers():
     dial = pace.Pace(link)
     for _ in range(1000):
         now[0] += 0.001 + 0.1 / dial.stride  # a machine three times slower than the first stride assumes
-        link.left -= 1
-        dial.round_over()
-    assert 0.9 * pace.CPU_SECONDS < now[0] < 1.02 * pace.CPU_SECONDS
+        link.rounds_left -= 1
+        dial.finish_round()
+    assert 0.9 * pace.BUDGET_SECONDS < now[0] < 1.02 * pace.BUDGET_SECONDS
 
 
-def test_shortcuts_pay_back_what_the_longest_stride_overdraws():
+def test_shortcuts_pay_back_what_the_longest_stride_overspends():
     now, searched = [1.2], 0
     link = Link([], lambda size: b"1000\n", clock=lambda: now[0])
     dial = pace.Pace(link)
     for _ in range(1000):
-        now[0] += 0.003 if dial.overdrawn else 0.012
-        searched += not dial.overdrawn
-        link.left -= 1
-        dial.round_over()
+        now[0] += 0.003 if dial.needs_shortcut else 0.012
+        searched += not dial.needs_shortcut
+        link.rounds_left -= 1
+        dial.finish_round()
     assert now[0] < 7.6
     assert searched > 250
 
@@ -230,9 +230,9 @@ def test_the_link_reads_lines_however_they_arrive():
         [b"2\r", b"\nb\r\nhotter col", b"der\r\n\r\nY", b"ES\r\nc", b"h\r\ncolder hotter \r\n", b""]
     )
     link = Link([b"ch", b"b", b"c"], lambda size: next(chunks), lambda data: None)
-    assert link.begin() == 1
-    assert (link.ask([0, 2, 1]), link.target, link.found, link.ahead) == (b"hc", 2, True, [1])
-    assert (link.begin(), link.ask([]), link.target) == (0, b"ch", -1)
+    assert link.start_round() == 1
+    assert (link.ask([0, 2, 1]), link.target, link.target_was_found, link.in_flight) == (b"hc", 2, True, [1])
+    assert (link.start_round(), link.ask([]), link.round_is_over) == (0, b"ch", False)
     with pytest.raises(SystemExit):
         link.ask([2])
 
@@ -251,7 +251,7 @@ def test_the_link_sleeps_while_replies_pile_up(monkeypatch):
     for _ in range(200):
         assert link.ask([0] * 50) == b"cc" * 50
     assert np.mean(reads[-100:]) > 30
-    assert link.reply_seconds < 7e-6
+    assert link.seconds_per_reply < 7e-6
 
 
 def test_the_bundled_knowledge_names_no_source_of_the_friend(knowledge):

@@ -12,9 +12,10 @@ from gissa_solutions.hotorcold.encoders.family import Matrix
 from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product
 from gissa_solutions.hotorcold.encoders.tree import LEAST_BYTES, encode_vectors
-from gissa_solutions.hotorcold.players.product import BLOCKS
+from gissa_solutions.hotorcold.players.product import SUBVECTORS
 from gissa_solutions.hotorcold.players.storage import decode_vectors
 from gissa_tools.hotorcold import header
+from gissa_tools.hotorcold.shorten import shorten_names
 from gissa_tools.vectors.table import VectorTable
 
 SIZE_LIMIT = 131_072
@@ -36,8 +37,8 @@ class Recipe:
 
 PLAYERS = {
     "default": Recipe("default", encode_words, encode_vectors, LEAST_BYTES),
-    "writeup": Recipe("writeup", b"\n".join, lambda _, vectors, __: encode_product(vectors), BLOCKS),
-    "hillclimb": Recipe("hillclimb", b"\n".join, lambda _, vectors, __: encode_product(vectors), BLOCKS),
+    "writeup": Recipe("writeup", b"\n".join, lambda _, vectors, __: encode_product(vectors), SUBVECTORS),
+    "hillclimb": Recipe("hillclimb", b"\n".join, lambda _, vectors, __: encode_product(vectors), SUBVECTORS),
     "alphabetical": Recipe("alphabetical", b"\n".join),
 }
 
@@ -48,7 +49,7 @@ def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], Vector
     `knowledge` may take minutes, so it is called only once the vocabulary is known to leave room for it.
     """
     recipe = PLAYERS[player]
-    code = bundle(f"gissa_solutions.hotorcold.players.{recipe.module}")
+    code = shorten_names(bundle(f"gissa_solutions.hotorcold.players.{recipe.module}"))
     ordered = sorted(vocabulary)
     words = [word.encode() for word in ordered]
     sections = {"vocabulary": recipe.encode_words(words)}

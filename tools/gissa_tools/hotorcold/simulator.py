@@ -130,11 +130,11 @@ class SteadyPace(Pace):
         self.deadline = math.inf
         self.learning = learning
 
-    def learns(self) -> bool:
-        return self.learning and super().learns()
+    def should_learn(self) -> bool:
+        return self.learning and super().should_learn()
 
-    def surveys(self, asked: int, done: int) -> bool:
-        return self.learning and super().surveys(asked, done)
+    def should_survey(self, guess_count: int, surveys_done: int) -> bool:
+        return self.learning and super().should_survey(guess_count, surveys_done)
 
-    def round_over(self) -> None:
+    def finish_round(self) -> None:
         pass

@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from gissa_solutions.hotorcold import players
 from gissa_solutions.hotorcold.encoders.family import Matrix
-from gissa_solutions.hotorcold.players import choice, default, model, posterior, ranking, uncertainty
+from gissa_solutions.hotorcold.players import default, model, ranking
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_tools.hotorcold.simulator import Simulator, SteadyPace
 from gissa_tools.vectors.table import VectorTable
 
-# Every float constant of these modules is tuned, except those that are not free.
-MODULES = (model, posterior, uncertainty, ranking, choice)
-_FIXED = ("PROBIT_SLOPE", "SUREST", "SHORTEST", "WEAKEST_AXIS")
+# Every public float constant of these modules is tuned, except those in _FIXED.
+MODULES = (model, ranking, default)
+_FIXED = ("PROBIT_SLOPE",)
 # Rounds, cases and stride: short games count as much as long ones, but cost more a round.
 GAMES = ((10, 6, 10), (100, 1, 10), (100, 1, 10), (300, 1, 16))
 # In natural logarithms: the perturbation, and the move for each point of difference in score.
@@ -32,7 +32,7 @@ _STEP = 0.01
 _MOST_POINTS = 6
 
 Constants = dict[str, float]
-"""By names such as "choice.EXPLORING"."""
+"""By names such as "default.EXPLORATION_GUESSES"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def constants() -> Constants:
         f"{module.__name__.rpartition('.')[2]}.{name}": value
         for module in MODULES
         for name, value in vars(module).items()
-        if name.isupper() and isinstance(value, float) and name not in _FIXED
+        if name[0].isupper() and isinstance(value, float) and name not in _FIXED
     }
 
 

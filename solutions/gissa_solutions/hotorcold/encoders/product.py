@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gissa_solutions.geometry import unit
-from gissa_solutions.hotorcold.players.product import BLOCK_WIDTH, BLOCKS, CENTROIDS
+from gissa_solutions.hotorcold.players.product import SUBVECTOR_WIDTH, SUBVECTORS, CENTROIDS
 
 
 def principal_components(vectors: NDArray[np.float32], width: int) -> NDArray[np.float32]:
@@ -22,12 +22,12 @@ def encode_product(vectors: NDArray[np.float32]) -> bytes:
     from threadpoolctl import threadpool_limits
 
     known = vectors.any(axis=1)
-    reduced = principal_components(unit(vectors[known]), BLOCKS * BLOCK_WIDTH)
-    books = np.zeros((BLOCKS, CENTROIDS, BLOCK_WIDTH))
-    codes = np.zeros((BLOCKS, len(vectors)), np.uint8)
+    reduced = principal_components(unit(vectors[known]), SUBVECTORS * SUBVECTOR_WIDTH)
+    books = np.zeros((SUBVECTORS, CENTROIDS, SUBVECTOR_WIDTH))
+    codes = np.zeros((SUBVECTORS, len(vectors)), np.uint8)
     # Threads sum in an order that varies from run to run.
     with threadpool_limits(1):
-        for block, part in enumerate(np.hsplit(reduced, BLOCKS)):
+        for block, part in enumerate(np.hsplit(reduced, SUBVECTORS)):
             size = min(CENTROIDS, len(np.unique(part, axis=0)))
             kmeans = KMeans(size, n_init=1, random_state=0).fit(part)
             books[block, :size] = kmeans.cluster_centers_

@@ -1,5 +1,10 @@
-"""The code that is uploaded: Python 3.8, the standard library and numpy (1.x or 2.x) only.
+"""The Hotter or Colder players. This code is uploaded, so it uses only Python 3.8 and numpy 1.x or 2.x.
 
-A player is a module with `main(payload)`. The packer joins it with the modules that it imports from here,
-so their top-level names must differ.
+Start with `default.py`, which explains the game and our best player. `writeup.py` is the published solution,
+and `hillclimb.py` and `alphabetical.py` are baselines.
+
+A player is a module with `main(payload)`, where `payload` holds the data sections of the uploaded file. The
+build joins that module with every module that it imports from here. So top-level names must differ between
+modules, and each player has a module to itself, or its file would carry the other players' code. The build
+also shortens attribute names, so no code here may look up an attribute by a string.
 """

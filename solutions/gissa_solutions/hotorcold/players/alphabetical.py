@@ -6,9 +6,9 @@ from gissa_solutions.hotorcold.players.link import Link
 
 
 def play(link: Link) -> None:
-    while link.left:
-        link.begin()
-        link.recite(range(len(link.words)))
+    while link.rounds_left:
+        link.start_round()
+        link.ask_one_by_one(range(len(link.words)))
 
 
 def main(payload: dict[str, bytes]) -> None:

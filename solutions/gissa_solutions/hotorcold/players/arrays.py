@@ -1,7 +1,13 @@
-"""Ways to use numpy that stay quick under PyPy, which Kattis runs.
+"""Helpers that keep numpy quick under PyPy, which is the Python that Kattis runs.
 
-There, converting between lists and arrays costs a microsecond an item, `dot` is several times quicker to call
-than `@`, and every byte of a temporary array brings the next full garbage collection nearer.
+Three facts about PyPy explain the unusual numpy style in the default player:
+
+- numpy's own conversions between lists and arrays cost a microsecond for each item.
+- `a.dot(b)` is several times quicker to call than `a @ b`. For the same reason the player writes
+  `a.take(rows, 0)` for `a[rows]`, and `a.put(indices, values)` for `a[indices] = values`.
+- Every byte of a temporary array brings the next full garbage collection nearer. So large results are written
+  into existing arrays, through numpy's `out` argument: `a.dot(b, out)`, `np.add(a, b, out)` and
+  `a.take(indices, axis, out, "clip")`, where "clip" stops numpy from making a temporary copy.
 """
 
 from __future__ import annotations
@@ -19,13 +25,15 @@ if TYPE_CHECKING:
     Floats = NDArray[np.floating[Any]]
     Integers = NDArray[np.integer[Any]]
 
-SAMPLING_STEP = 16
+# `indices_of_largest` estimates its threshold from every 16th value, and lowers it by 4 of those for safety.
+_THRESHOLD_SAMPLE_STEP = 16
+_THRESHOLD_MARGIN = 4
 
-# PyPy collects all garbage whenever its heap has grown by a fixed share. This list's room is never touched,
-# so it takes no memory, but it counts as heap and makes those collections several times rarer.
+# PyPy collects all garbage whenever its heap has grown by a fixed share. This list reserves room that is
+# never touched. That takes no real memory, but counts as heap and makes the collections several times rarer.
 with suppress(ImportError, MemoryError):
-    BALLAST = import_module("__pypy__").newlist_hint(10 << 20)
-    BALLAST.append(0.0)
+    _HEAP_BALLAST = import_module("__pypy__").newlist_hint(10 << 20)
+    _HEAP_BALLAST.append(0.0)
 
 
 def to_array(numbers: list[int]) -> Integers:
@@ -42,13 +50,16 @@ def row_dots(left: Floats, right: Floats) -> Floats:
     return dots
 
 
-def largest(values: Floats, count: int) -> Integers:
-    """Where the largest values are, largest first: `count` of them, or now and then somewhat fewer.
+def indices_of_largest(values: Floats, count: int) -> Integers:
+    """The indices of the `count` largest values, largest first. Now and then a few are missing at the end.
 
-    They lie above a threshold from a sample, which is several times quicker to find than the exact one.
+    Only the values above a threshold are sorted. The threshold comes from a sample, which is several times
+    quicker than finding the exact one.
     """
-    sample = values[::SAMPLING_STEP].copy()
+    sample = values[::_THRESHOLD_SAMPLE_STEP].copy()
     sample.sort()
-    rank = count // SAMPLING_STEP + 4
-    places = (values >= (sample[-rank] if rank < len(sample) else -np.inf)).nonzero()[0]
-    return places.take(values.take(places).argsort()[: -count - 1 : -1])
+    rank = count // _THRESHOLD_SAMPLE_STEP + _THRESHOLD_MARGIN
+    threshold = sample[-rank] if rank < len(sample) else -np.inf
+    candidates = (values >= threshold).nonzero()[0]
+    largest_first = values.take(candidates).argsort()[::-1]
+    return candidates.take(largest_first[:count])

@@ -1,6 +1,33 @@
-"""The default player: Bayesian search on a model of the friend that improves from round to round.
+"""The default player: a Bayesian search, with a model of the friend that improves from round to round.
 
-docs/player.md explains the method.
+The game
+--------
+The friend thinks of one of about 10,000 words, the *target*, and names a start word. The player guesses
+words. To each wrong guess the friend gives two answers: whether it is closer in meaning to the target
+("hotter") than the previous guess, and whether it is closer than the best guess so far. Fewer guesses earn
+more points. A game has 10, 100 or 1,000 rounds against the same friend, and all must fit in 8 s of CPU time.
+
+The friend measures meaning with word vectors that we cannot see. We have vectors of our own (`storage.py`),
+which agree with his only roughly. So a reply is evidence about the target, and never rules a word out.
+
+How the player picks a guess
+----------------------------
+1. What it believes (`model.py`). In each round there is one direction in the space of our vectors along which
+   guesses get hotter. We call it the *query*. It is roughly the target's own vector, distorted by this
+   friend's taste. The player's belief about the query is a Gaussian distribution.
+2. What a reply teaches (`model.py`). "B is hotter than A" says that the query probably points along B - A.
+   The Gaussian moves that way and narrows, and the more so the more the reply surprised us.
+3. Which word is the target (`ranking.py`). Every word gets log odds. They are mostly the likelihood of the
+   replies if that word were the target, plus clues from spelling and from the best guess so far.
+4. What to guess (`choose_block`, below). Early in a round, a guess is worth its chance of being right plus
+   what its reply would tell. Later the player simply takes the likeliest words.
+5. What a round teaches (`model.py`, `ranking.py`). Finding the target shows how this friend differs from our
+   vectors, so later rounds start from a better model.
+6. How time is shared out (`pace.py`). Steps 2 to 4 cost CPU time, so the player repeats them only after each
+   *block* of guesses. A block is one guess if time is plentiful, and a hundred or more if it is short.
+
+`DefaultPlayer.search` is that loop. In all these modules a word is its index in the sorted vocabulary.
+`gissa tune` fits the public float constants of this module, `model.py` and `ranking.py` on simulated games.
 """
 
 from __future__ import annotations
@@ -9,107 +36,222 @@ from functools import partial
 from math import log
 from typing import TYPE_CHECKING
 
-from gissa_solutions.hotorcold.players.choice import SURVEY_SPARES, choose, spread_out, survey
-from gissa_solutions.hotorcold.players.lexicon import decode_words
+import numpy as np
+
+from gissa_solutions.hotorcold.players.arrays import indices_of_largest, to_array, to_list
 from gissa_solutions.hotorcold.players.link import Link
-from gissa_solutions.hotorcold.players.model import FriendModel
-from gissa_solutions.hotorcold.players.pace import SURVEY_BURST, Pace
-from gissa_solutions.hotorcold.players.posterior import Posterior
+from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
+from gissa_solutions.hotorcold.players.pace import SURVEY_BURST_SIZE, Pace, Shortcut
 from gissa_solutions.hotorcold.players.ranking import Ranker
-from gissa_solutions.hotorcold.players.shortcut import Shortcut
-from gissa_solutions.hotorcold.players.storage import decode_vectors
-from gissa_solutions.hotorcold.players.uncertainty import Uncertainty
+from gissa_solutions.hotorcold.players.storage import decode_vectors, decode_words
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from gissa_solutions.hotorcold.players.arrays import Floats
+    from gissa_solutions.hotorcold.players.arrays import Floats, Integers
 
-# Turns share an uncertainty when the logarithms of their numbers of guesses round to the same multiple of
-# this.
-STAGE_WIDTH = 0.45
-# A kept uncertainty comes from a running mean of its stage's precisions, in which the newest has this weight.
-NEWEST_WEIGHT = 0.3
+# The number of probes (see `choose_probes`). Counts are floats where `gissa tune` may scale them.
+PROBE_COUNT = 64.0
+# How strongly a probe keeps similar words from becoming probes too.
+PROBE_REPULSION = 1.5
+# The value of a guess that is sure to be right. A reply that is free of noise has the value 1.
+HIT_VALUE = 51.0
+# The odds are raised to this power before they become probabilities. A power below 1 flattens them.
+ODDS_POWER = 0.73
+# How quickly a reply loses its value as it becomes predictable.
+PREDICTABILITY_PENALTY = 0.18
+# After this many guesses in a round, the player stops exploring and takes the likeliest words.
+EXPLORATION_GUESSES = 90.0
 
-
-class Player:
-    def __init__(self, link: Link, vectors: Floats, pace: Callable[[Link], Pace]) -> None:
-        self.link = link
-        self.model = FriendModel(link.words, vectors)
-        self.probes = spread_out(self.model)
-        self.ranker = Ranker(link.words, self.model)
-        self.kept: dict[int, tuple[int, Uncertainty]] = {}  # stage: (the round it was made in, it)
-        self.opening: tuple[Uncertainty | None, list[int]] = None, []  # kept as long as its uncertainty
-        self.surveys = 0
-        self.shortcut: Shortcut | None = None
-        self.pace = pace(link)
-
-    def uncertainty(self, posterior: Posterior) -> Uncertainty:
-        stage = int(log(len(posterior.chain)) / STAGE_WIDTH)
-        now, shelf_life = self.pace.played(), self.pace.shelf_life()
-        precision = posterior.precision
-        if shelf_life and stage in self.kept:
-            made, kept = self.kept[stage]
-            if now - made < shelf_life:
-                return kept
-            precision = NEWEST_WEIGHT * precision + (1 - NEWEST_WEIGHT) * kept.precision
-        self.kept[stage] = now, Uncertainty(self.model, self.probes, precision.copy())
-        return self.kept[stage][1]
-
-    def search(self) -> None:
-        """Play a round, and learn from it."""
-        link, pace, ranker = self.link, self.pace, self.ranker
-        posterior = Posterior(self.model, link.begin())
-        ranker.begin()
-        uncertainty = self.uncertainty(posterior)
-        if uncertainty is not self.opening[0]:
-            odds = ranker.rank(posterior, uncertainty)
-            self.opening = uncertainty, choose(odds, posterior, uncertainty, pace.block(0))
-        block, asked, surveys = self.opening[1], 0, self.surveys
-        burst: Callable[[int], int] = partial(pace.burst, asked)
-        while True:
-            sent = link.ahead + block
-            replies = link.ask_in_bursts(block, burst)
-            if link.target >= 0:
-                break
-            asked += len(sent)
-            guesses, residuals = posterior.observe(sent, replies, uncertainty.covariance)
-            ranker.observe(guesses, replies, residuals)
-            uncertainty = self.uncertainty(posterior)
-            posterior.update_mean(uncertainty.covariance)
-            odds = ranker.rank(posterior, uncertainty)
-            if asked < len(odds) // SURVEY_SPARES and pace.surveys(asked, self.surveys):
-                self.surveys += 1
-                block, burst = survey(odds, posterior), lambda _: SURVEY_BURST
-            else:
-                block = choose(odds, posterior, uncertainty, pace.block(asked))
-                burst = partial(pace.burst, asked)
-
-        if link.found and (replies or asked) and (pace.learns() or self.surveys > surveys):
-            if replies:
-                posterior.observe(sent[: len(replies) // 2], replies, uncertainty.covariance)
-            thorough = pace.learns_metric(self.model.lessons)
-            posterior.teach(link.target, metric_too=thorough)
-            if thorough:
-                ranker.learn(link.target)
-
-    def play_round(self) -> None:
-        if self.pace.overdrawn:
-            self.shortcut = self.shortcut or Shortcut(self.link, self.model, self.probes)
-            self.shortcut.play_round()
-        else:
-            self.search()
-        self.pace.round_over()
-
-
-def play(link: Link, vectors: Floats, pace: Callable[[Link], Pace] = Pace) -> None:
-    """The tuner and the benchmark pass a `pace` of their own."""
-    player = Player(link, vectors, pace)
-    while link.left:
-        player.play_round()
+# A block is picked from a shortlist of twice its size, plus this many words.
+_EXTRA_SHORTLISTED = 30
+# A survey leaves out the likeliest 1/4 of the words, so that it seldom ends the round before it is done.
+_SURVEY_OMITS_ONE_IN = 4
+# A *stage* of a round is a range of guess counts, whose logarithms span this width.
+_STAGE_LOG_WIDTH = 0.45
+# A cached Uncertainty uses a moving average of its stage's precision matrices. The newest has this weight.
+_NEWEST_PRECISION_WEIGHT = 0.3
 
 
 def main(payload: dict[str, bytes]) -> None:
     words = decode_words(payload["vocabulary"])
     vectors = decode_vectors(payload["vectors"], words)
     play(Link(words), vectors)
+
+
+def play(link: Link, vectors: Floats, pace: Callable[[Link], Pace] = Pace) -> None:
+    """Play a whole game. The tuner and the benchmark pass a `pace` that ignores the clock."""
+    player = DefaultPlayer(link, vectors, pace)
+    while link.rounds_left:
+        player.play_round()
+
+
+class DefaultPlayer:
+    """Everything that lasts from round to round, and the loop that plays one round."""
+
+    def __init__(self, link: Link, vectors: Floats, make_pace: Callable[[Link], Pace]) -> None:
+        self.link = link
+        self.model = FriendModel(link.words, vectors)
+        self.probes = choose_probes(self.model)
+        self.ranker = Ranker(link.words, self.model)
+        # For each stage, the round in which its Uncertainty was computed, and that Uncertainty.
+        self.uncertainty_cache: dict[int, tuple[int, Uncertainty]] = {}
+        # The first block of a round is reused for as long as the Uncertainty that it was chosen with.
+        self.opening_uncertainty: Uncertainty | None = None
+        self.opening_block: list[int] = []
+        self.surveys_done = 0
+        self.shortcut: Shortcut | None = None
+        # The pace comes last, because it judges the machine's speed by how long the work above took.
+        self.pace = make_pace(link)
+
+    def play_round(self) -> None:
+        if self.pace.needs_shortcut:
+            if self.shortcut is None:
+                self.shortcut = Shortcut(self.link, self.model, self.probes)
+            self.shortcut.play_round()
+        else:
+            self.search()
+        self.pace.finish_round()
+
+    def search(self) -> None:
+        """Play one round by Bayesian search, and learn from it."""
+        link, pace, ranker = self.link, self.pace, self.ranker
+        posterior = Posterior(self.model, link.start_round())
+        ranker.start_round()
+        uncertainty = self.uncertainty_for(posterior)
+        block = self.first_block(posterior, uncertainty)
+        guess_count = 0
+        is_survey = has_surveyed = False
+
+        while True:
+            # Guesses that were still in flight when the last round ended are answered first.
+            guesses = link.in_flight + block
+            if is_survey:
+                replies = link.ask_in_bursts(block, lambda _: SURVEY_BURST_SIZE)
+            else:
+                replies = link.ask_in_bursts(block, partial(pace.burst_size, guess_count))
+            if link.round_is_over:
+                break
+            guess_count += len(guesses)
+
+            # Update the belief about the query, and from it each word's odds of being the target.
+            guess_array, residuals = posterior.observe(guesses, replies, uncertainty.covariance)
+            ranker.observe(guess_array, replies, residuals)
+            uncertainty = self.uncertainty_for(posterior)
+            posterior.update_mean(uncertainty.covariance)
+            log_odds = ranker.log_odds(posterior, uncertainty)
+
+            leaves_enough_words = guess_count < len(log_odds) // _SURVEY_OMITS_ONE_IN
+            is_survey = leaves_enough_words and pace.should_survey(guess_count, self.surveys_done)
+            if is_survey:
+                has_surveyed = True
+                self.surveys_done += 1
+                block = choose_survey(log_odds, posterior)
+            else:
+                block = choose_block(log_odds, posterior, uncertainty, pace.block_size(guess_count))
+
+        has_evidence = bool(replies) or guess_count > 0
+        if link.target_was_found and has_evidence and (pace.should_learn() or has_surveyed):
+            if replies:
+                answered = guesses[: len(replies) // 2]
+                posterior.observe(answered, replies, uncertainty.covariance)
+            self.learn(posterior, link.target)
+
+    def learn(self, posterior: Posterior, target: int) -> None:
+        """Learn about the guessed words and, if time allows, about the metric and the clues' weights."""
+        is_thorough = self.pace.should_learn_metric(self.model.metric_updates)
+        posterior.teach_model(target, is_thorough)
+        if is_thorough:
+            self.ranker.learn(target)
+
+    def first_block(self, posterior: Posterior, uncertainty: Uncertainty) -> list[int]:
+        if uncertainty is not self.opening_uncertainty:
+            log_odds = self.ranker.log_odds(posterior, uncertainty)
+            self.opening_uncertainty = uncertainty
+            self.opening_block = choose_block(log_odds, posterior, uncertainty, self.pace.block_size(0))
+        return self.opening_block
+
+    def uncertainty_for(self, posterior: Posterior) -> Uncertainty:
+        """The posterior's Uncertainty or, when time is short, one from the same stage of a recent round."""
+        stage = int(log(len(posterior.chain)) / _STAGE_LOG_WIDTH)
+        this_round = self.pace.rounds_played()
+        max_age = self.pace.max_uncertainty_age()
+        precision = posterior.precision
+        if max_age and stage in self.uncertainty_cache:
+            computed_in_round, cached = self.uncertainty_cache[stage]
+            if this_round - computed_in_round < max_age:
+                return cached
+            weight = _NEWEST_PRECISION_WEIGHT
+            precision = weight * precision + (1 - weight) * cached.precision
+        uncertainty = Uncertainty(self.model, self.probes, precision.copy())
+        self.uncertainty_cache[stage] = this_round, uncertainty
+        return uncertainty
+
+
+def choose_probes(model: FriendModel) -> Integers:
+    """Choose the *probes*: fixed words whose replies tell the most about any target.
+
+    A good probe has a long vector, little noise, and a direction unlike that of the other probes.
+    """
+    directions = model.features / model.lengths[:, None]
+    merits = model.lengths**2 / model.noisiness
+    probes = []
+    for _ in range(min(int(PROBE_COUNT), model.word_count // 4 + 1)):
+        probe = int(merits.argmax())
+        probes.append(probe)
+        cosines = directions.dot(directions[probe])
+        merits *= np.exp(-PROBE_REPULSION * np.maximum(cosines, 0) ** 2)
+        merits[probe] = -1
+    return to_array(probes)
+
+
+def choose_block(log_odds: Floats, posterior: Posterior, uncertainty: Uncertainty, size: int) -> list[int]:
+    """Choose the next `size` guesses, from each word's log odds of being the target.
+
+    While the player explores, it takes the words of highest value:
+
+        value = HIT_VALUE * probability of being the target + what the reply would tell
+
+    A reply tells much if it depends on the target more than on noise, and if we cannot predict it.
+    """
+    if posterior.replies and len(posterior.chain) + size > EXPLORATION_GUESSES:
+        return to_list(indices_of_largest(log_odds, size))
+
+    # The first term is a softmax of the log odds. It is computed in place, for speed.
+    values = log_odds - log_odds.max()
+    values *= ODDS_POWER
+    np.exp(values, values)
+    values *= HIT_VALUE / values.sum()
+    values += uncertainty.signal_shares
+    values += posterior.guessed_mask
+    shortlist = indices_of_largest(values, 2 * size + _EXTRA_SHORTLISTED)
+
+    # The reply is predictable if a word's expected similarity is far from that of the previous guess.
+    features = posterior.model.features
+    query = posterior.mean_query()
+    gaps = features.take(shortlist, 0).dot(query) - features[posterior.chain[-1]].dot(query)
+    predictability = gaps * gaps * (PREDICTABILITY_PENALTY / size / uncertainty.similarity_variance)
+    lost_values = uncertainty.signal_shares.take(shortlist) * predictability / (1 + predictability)
+    chosen = (lost_values - values.take(shortlist)).argsort()[:size]
+
+    # Each guess is compared with the one before it. Sorting the block by expected similarity, from the end
+    # that is nearer to the previous guess, keeps those comparisons close and so informative.
+    gaps = gaps.take(chosen)
+    if gaps.sum() <= 0:
+        gaps = -gaps
+    chosen = chosen.take(gaps.argsort())
+    return to_list(shortlist.take(chosen))
+
+
+def choose_survey(log_odds: Floats, posterior: Posterior) -> list[int]:
+    """Choose a *survey*: most of the vocabulary, guessed only to learn how the friend sees each word.
+
+    It gives up this round's points for the sake of later rounds. The words are sorted by expected
+    similarity, as in `choose_block`. This overwrites `log_odds`.
+    """
+    model = posterior.model
+    likeliest = indices_of_largest(log_odds, model.word_count // _SURVEY_OMITS_ONE_IN)
+    log_odds.put(likeliest, -np.inf)
+    words = np.isfinite(log_odds).nonzero()[0]
+    similarities = model.features.dot(posterior.mean_query()).take(words)
+    return to_list(words.take(similarities.argsort()))

@@ -14,15 +14,15 @@ if TYPE_CHECKING:
 
 
 def play(link: Link, vectors: NDArray[np.float32]) -> None:
-    while link.left:
-        best = link.begin()
-        guessed = np.zeros(len(vectors), bool)
-        while link.target < 0:
-            order = np.argsort(-(vectors @ vectors[best]), kind="stable")
-            for guess in order[~guessed[order]].tolist():
-                guessed[guess] = True
-                replies = link.ask([guess])
-                if not replies or replies[1] == HOTTER:
+    while link.rounds_left:
+        best = link.start_round()
+        is_guessed = np.zeros(len(vectors), bool)
+        while not link.round_is_over:
+            nearest_first = np.argsort(-(vectors @ vectors[best]), kind="stable")
+            for guess in nearest_first[~is_guessed[nearest_first]].tolist():
+                is_guessed[guess] = True
+                reply = link.ask([guess])
+                if link.round_is_over or reply[1] == HOTTER:
                     best = guess
                     break
 

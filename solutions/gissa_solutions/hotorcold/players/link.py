@@ -1,4 +1,15 @@
-"""The player's end of the protocol, in word numbers, with guesses sent ahead in bursts."""
+"""The player's end of the protocol: it sends guesses to the friend and reads his replies.
+
+The friend sends the number of rounds, and opens each round with a start word. He answers a wrong guess with a
+line such as "hotter colder", which compares it with the previous guess and then with the best so far. "YES"
+ends a round, and so does "NO" after too many guesses.
+
+The players never see that text. To them a word is its index in the vocabulary, and a reply is two bytes: the
+first letters of its two words, such as b"hc". The replies to several guesses are joined.
+
+Waiting for each reply costs CPU time, so a player may send a *burst* of guesses at once. Guesses that are
+sent but not yet answered are *in flight*. If the round ends first, they become the next round's first guesses.
+"""
 
 from __future__ import annotations
 
@@ -10,25 +21,28 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-# A reply is kept as two letters, against the previous guess and against the best: h for hotter, c for colder.
 HOTTER = ord("h")
-OTHER_LETTERS = bytes(set(range(256)) - set(b"hc"))
-REPLY_BYTES = len("hotter colder\n")
+# "h" and "c" occur only as the first letters of "hotter" and "colder", so we can delete all other bytes.
+_BYTES_TO_DELETE = bytes(set(range(256)) - set(b"hc"))
+_REPLY_BYTES = len("hotter colder\n")
+# Each read asks for this much more than the replies need, to cover a start word.
+_EXTRA_READ_BYTES = 256
+# A burst of this size and its replies fit in a 64 KiB pipe, so neither side can block the other by writing.
+_MAX_BURST_SIZE = 1000
 
-# A burst and its replies fit in a 64 KiB pipe, so neither side can block the other while writing.
-LARGEST_BURST = 1000
-# In seconds: the longest that we expect the judge to take over a reply, and the least that is worth a sleep.
-SLOWEST_REPLY = 3e-5
-SHORTEST_SLEEP = 1e-5
-# The factors on that expectation after a sleep that was too short, and after any other; and its least rise.
-SLOWER, QUICKER = 1.2, 0.97
-LEAST_RISE = 1e-7
+# The player estimates how long the friend takes for one reply, so that it can sleep while replies pile up.
+_MAX_SECONDS_PER_REPLY = 3e-5
+_MIN_SLEEP_SECONDS = 1e-5
+# After a sleep that was too short, the estimate rises by a factor and a step. Otherwise it falls a little.
+_ESTIMATE_RISE_FACTOR = 1.2
+_ESTIMATE_RISE_SECONDS = 1e-7
+_ESTIMATE_FALL_FACTOR = 0.97
 
 
 class Link:
-    """Speaks bytes, so the locale does not matter. The simulator passes its own `read`, `write` and `clock`.
+    """The connection to the friend. It works in bytes, so the locale does not matter.
 
-    Guesses that are still unanswered when a round ends stay in `ahead`: they open the next round.
+    The simulator passes its own `read`, `write` and `clock`.
     """
 
     def __init__(
@@ -39,102 +53,127 @@ class Link:
         clock: Callable[[], float] = time.process_time,
     ) -> None:
         self.words = words
-        self.number = {word: number for number, word in enumerate(words)}
+        self.word_indices = {word: index for index, word in enumerate(words)}
         self.read = read
         self.write = write
         self.clock = clock
-        self.unread = b""
-        self.reply_seconds = 0.0
-        self.ahead: list[int] = []
-        self.target = -1  # until a round ends
-        self.found = False
-        self.rounds = self.left = int(self.line())
-
-    def receive(self, lines: int) -> None:
-        """Under PyPy, a read costs in proportion to the bytes that are asked for."""
-        data = self.read(REPLY_BYTES * lines + 256)
-        if not data:
-            sys.exit()
-        self.unread += data
-
-    def line(self) -> bytes:
-        while b"\n" not in self.unread.lstrip():
-            self.receive(1)
-        line, self.unread = self.unread.lstrip().split(b"\n", 1)
-        return line.strip()
-
-    def begin(self) -> int:
-        """Start a round and return its start word. `left` then counts this round too."""
+        self.unparsed = b""
+        self.seconds_per_reply = 0.0
+        self.in_flight: list[int] = []
+        self.round_is_over = False
+        # Once a round is over, `target` is the guess that ended it, which is right if `target_was_found`.
         self.target = -1
-        return self.number.get(self.line(), 0)
+        self.target_was_found = False
+        self.rounds = int(self._read_line())
+        self.rounds_left = self.rounds  # This includes the round that is being played.
 
-    def room(self) -> int:
-        """How many guesses may be in flight. Each round uses at least one, so none outlives the game."""
-        return min(self.left, LARGEST_BURST)
+    def start_round(self) -> int:
+        """Start the next round, and return its start word."""
+        self.round_is_over = False
+        return self.word_indices.get(self._read_line(), 0)
 
-    def replies(self, count: int) -> tuple[bytes, bytes]:
-        """The next `count` replies, or those before the YES or NO that ends the round; and that word.
-
-        A judge that flushes each reply would wake us once a line, which costs CPU time. Sleeping while the
-        replies pile up costs none, so we learn how long he takes.
-        """
-        reads = 0
-        while True:
-            head, ending, rest = self.unread, b"", b""
-            letters = head[:: REPLY_BYTES // 2]
-            if len(head) == REPLY_BYTES * count and letters.count(b"h") + letters.count(b"c") == 2 * count:
-                missing = 0  # nothing but replies, all of the usual length
-                break
-            head, ending, rest = self.unread.partition(b"YES")
-            if b"NO" in head:
-                head, ending, rest = self.unread.partition(b"NO")
-            letters = head.translate(None, OTHER_LETTERS)
-            missing = count - len(letters) // 2
-            if ending or missing <= 0:
-                break
-            if missing > 2 and missing * self.reply_seconds > SHORTEST_SLEEP:
-                time.sleep(missing * self.reply_seconds)
-            self.receive(missing)
-            reads += 1
-        if missing <= 0 and (ending or letters[2 * count :]):  # a transcript, read from a file
-            surplus = head.replace(b"c", b"h").split(b"h", 2 * count)[-1]
-            letters, ending, rest = letters[: 2 * count], b"", self.unread[len(head) - len(surplus) :]
-        self.unread = rest
-        if reads:
-            longer = min(SLOWER * self.reply_seconds + LEAST_RISE, SLOWEST_REPLY)
-            self.reply_seconds = longer if reads > 1 else QUICKER * self.reply_seconds
-        return letters, ending
+    def max_in_flight(self) -> int:
+        """Each round uses up at least one guess, so with this many none is left when the game ends."""
+        return min(self.rounds_left, _MAX_BURST_SIZE)
 
     def ask(self, guesses: list[int]) -> bytes:
-        """Send `guesses` and return the replies to all in `ahead` and them, up to the end of the round.
+        """Send `guesses`, and return the replies to the guesses in flight and then to these.
 
-        When the round ends, `target` is the guess that ended it, and `found` tells if it was right.
+        If the round ends, only the replies to the wrong guesses before its end are returned.
         """
         if guesses:
             self.write(b"\n".join([self.words[guess] for guess in guesses]) + b"\n")
-        sent = self.ahead + guesses
-        letters, ending = self.replies(len(sent))
-        wrong = len(letters) // 2
+        sent = self.in_flight + guesses
+        replies, ending = self._read_replies(len(sent))
+        wrong_count = len(replies) // 2
         if ending:
-            self.target = sent[wrong]
-            self.found = ending == b"YES"
-            self.left -= 1
-        self.ahead = sent[wrong + 1 :]
-        return letters
+            self.round_is_over = True
+            self.target = sent[wrong_count]
+            self.target_was_found = ending == b"YES"
+            self.rounds_left -= 1
+        self.in_flight = sent[wrong_count + 1 :]
+        return replies
 
-    def ask_in_bursts(self, guesses: list[int], burst: Callable[[int], int]) -> bytes:
-        """As `ask`, but stops at the end of the round. `burst` tells how many to send after so many."""
-        replies = [self.ask([])] if self.ahead else []
-        sent = 0
-        while sent < len(guesses) and self.target < 0:
-            size = min(burst(sent), self.room())
-            replies.append(self.ask(guesses[sent : sent + size]))
-            sent += size
+    def ask_in_bursts(self, guesses: list[int], burst_size: Callable[[int], int]) -> bytes:
+        """Like `ask`, but send the guesses a burst at a time, and no more once the round is over.
+
+        `burst_size` is given the number of guesses sent so far, and returns how many to send next.
+        """
+        replies = [self.ask([])] if self.in_flight else []
+        sent_count = 0
+        while sent_count < len(guesses) and not self.round_is_over:
+            size = min(burst_size(sent_count), self.max_in_flight())
+            replies.append(self.ask(guesses[sent_count : sent_count + size]))
+            sent_count += size
         return b"".join(replies)
 
-    def recite(self, order: Iterable[int]) -> None:
-        """Guess in the given order, one word at a time, until the round ends."""
-        for guess in order:
-            if self.target >= 0:
+    def ask_one_by_one(self, guesses: Iterable[int]) -> None:
+        """Send one guess at a time until the round is over, and ignore the replies."""
+        for guess in guesses:
+            if self.round_is_over:
                 return
             self.ask([guess])
+
+    def _receive(self, line_count: int) -> None:
+        # Under PyPy a read costs time for each byte that is asked for, so we ask for little.
+        data = self.read(_REPLY_BYTES * line_count + _EXTRA_READ_BYTES)
+        if not data:
+            sys.exit()
+        self.unparsed += data
+
+    def _read_line(self) -> bytes:
+        while b"\n" not in self.unparsed.lstrip():
+            self._receive(1)
+        line, self.unparsed = self.unparsed.lstrip().split(b"\n", 1)
+        return line.strip()
+
+    def _read_replies(self, count: int) -> tuple[bytes, bytes]:
+        """Return the next `count` replies and b"", or fewer replies and the b"YES" or b"NO" that follows."""
+        read_count = 0
+        while True:
+            replies, ending, missing_count = self._parse_replies(count)
+            if not missing_count:
+                break
+            # A judge that flushes each reply would wake us once for every line, which costs CPU time.
+            # Sleeping until all replies have probably arrived costs none.
+            sleep_seconds = missing_count * self.seconds_per_reply
+            if missing_count > 2 and sleep_seconds > _MIN_SLEEP_SECONDS:
+                time.sleep(sleep_seconds)
+            self._receive(missing_count)
+            read_count += 1
+
+        if read_count > 1:
+            raised = _ESTIMATE_RISE_FACTOR * self.seconds_per_reply + _ESTIMATE_RISE_SECONDS
+            self.seconds_per_reply = min(raised, _MAX_SECONDS_PER_REPLY)
+        elif read_count == 1:
+            self.seconds_per_reply *= _ESTIMATE_FALL_FACTOR
+        return replies, ending
+
+    def _parse_replies(self, count: int) -> tuple[bytes, bytes, int]:
+        """Take the result of `_read_replies` out of `unparsed`, and add how many replies are missing.
+
+        If any are missing, nothing is taken.
+        """
+        text = self.unparsed
+        # Usually the text is exactly `count` regular lines, in which every 7th byte is a first letter.
+        if len(text) == _REPLY_BYTES * count:
+            replies = text[:: _REPLY_BYTES // 2]
+            if replies.count(b"h") + replies.count(b"c") == 2 * count:
+                self.unparsed = b""
+                return replies, b"", 0
+
+        lines, ending, rest = text.partition(b"YES")
+        if b"NO" in lines:
+            lines, ending, rest = text.partition(b"NO")
+        replies = lines.translate(None, _BYTES_TO_DELETE)
+        if len(replies) >= 2 * count:
+            if ending or len(replies) > 2 * count:
+                # The input is ahead of our guesses, as when a transcript is read from a file.
+                surplus = lines.replace(b"c", b"h").split(b"h", 2 * count)[-1]
+                rest = text[len(lines) - len(surplus) :]
+            self.unparsed = rest
+            return replies[: 2 * count], b"", 0
+        if ending:
+            self.unparsed = rest
+            return replies, ending, 0
+        return b"", b"", count - len(replies) // 2

@@ -1,12 +1,20 @@
-"""Reads our storage of word vectors.
+"""Decodes the default player's vocabulary and word vectors. `encoders/tree.py` writes them.
 
-A word's vector is its ending's vector plus a stem. The stem is most of a parent word's stem, plus a
-correction: the sum of a few random vectors, each named by one byte. They come from a seed, and cost nothing.
+The uploaded file has room for about 8 bytes a word, and a vector has 64 numbers. Related words have similar
+vectors, so the words are arranged in a tree, and each stores only how it differs from its *parent*:
+
+    vector = vector of the word's ending + stem
+    stem   = PARENT_SHARE * the parent's stem + correction
+
+A correction is stored by residual vector quantisation. It is a sum of *stages*, and each stage is one byte
+that picks one of the 256 vectors in that stage's *codebook*. A word that needs a large correction gets more
+stages. The codebooks are random numbers from a fixed seed, so they take no room.
 """
 
 from __future__ import annotations
 
 import lzma
+import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -17,73 +25,128 @@ from gissa_solutions.hotorcold.players.arrays import to_array
 if TYPE_CHECKING:
     from gissa_solutions.hotorcold.players.arrays import Floats, Integers
 
-INHERITED = 0.8
-# A parent this close in the alphabet is named by its offset, and any other by its number.
-NEAR = 8
-FAR = 2 * NEAR + 1
-NUMBER_BYTES = 3
-MOST_STAGES = 22
+# In the vocabulary, this count means "drop all of the previous word". No word holds a byte this small.
+DROP_WHOLE_WORD = 31
+
+PARENT_SHARE = 0.8
+# A parent at most this far away in the vocabulary is stored as an offset from its child.
+MAX_PARENT_OFFSET = 8
+# Any other parent is stored as this marker, and elsewhere as an index of PARENT_INDEX_BYTES bytes.
+FAR_PARENT = 2 * MAX_PARENT_OFFSET + 1
+PARENT_INDEX_BYTES = 3
+MAX_STAGES = 22
+# The endings' vectors are stored in the same way as corrections, each with this many stages.
 ENDING_STAGES = 14
-# What a stage achieves, of the 8 bits that it costs.
-STAGE_BITS = 7.0
+
+# An ending gets a vector if at least this many words have it.
+_MIN_WORDS_PER_ENDING = 25
+# A stage costs 8 bits, but a random codebook achieves only what a perfect one would with this many.
+_EFFECTIVE_BITS_PER_STAGE = 7.0
+# One bit divides a variance by 4, and this is the logarithm of 4.
+_LOG_VARIANCE_PER_BIT = 1.386
+# Six doublings reach 64 generations of ancestors, and older ones add nothing.
+_ANCESTOR_DOUBLINGS = 6
 
 
-def ending_classes(words: list[bytes]) -> Integers:
-    """Numbers the words by their longest common ending."""
-    endings = [[word[-size:] for size in (5, 4, 3, 2, 1) if len(word) > size + 1] for word in words]
-    counts = Counter(ending for row in endings for ending in row)
-    numbers: dict[bytes, int] = {}
-    common = [next((ending for ending in row if counts[ending] >= 25), b"") for row in endings]
-    return to_array([numbers.setdefault(ending, len(numbers)) for ending in common])
-
-
-def codebooks(variances: Floats) -> Floats:
-    """256 vectors a stage. Each stage lowers the water level, so the early ones mend the strongest axes."""
-    width = len(variances)
-    logs = (
-        np.cumsum(np.log(np.sort(variances)[::-1])) - np.arange(MOST_STAGES + 1)[:, None] * STAGE_BITS * 1.386
-    )
-    levels = np.exp((logs / np.arange(1, width + 1)).max(1))
-    shares = -np.diff(np.minimum(variances, levels[:, None]), axis=0)
-    # RandomState's stream is the same in every numpy.
-    books: Floats = np.random.RandomState(0).randn(MOST_STAGES, 256, width) * np.sqrt(shares)[:, None]
-    books *= (shares.sum(1)[:, None] / (books**2).sum(2))[:, :, None] ** 0.5
-    return books.astype(np.float32)
-
-
-def read_shape(data: bytes, count: int) -> tuple[Integers, Integers]:
-    """Each word's parent (itself, for none) and number of stages, from an lzma stream that `data` opens with.
-
-    It holds the words' links, their stages, and the far parents' numbers: all the low bytes, then the next.
-    """
-    shape = np.frombuffer(lzma.LZMADecompressor().decompress(data), np.uint8).astype(np.int64)
-    links, stages, far = np.split(shape, [count, 2 * count])
-    parents = np.arange(count) + links - NEAR
-    parents[links == FAR] = np.dot(256 ** np.arange(NUMBER_BYTES), far.reshape(NUMBER_BYTES, -1))
-    return parents, stages
+def decode_words(data: bytes) -> list[bytes]:
+    """Each of the sorted words is stored as a count of bytes to drop from the previous word, and a suffix."""
+    words = []
+    word = b""
+    for edit in re.findall(rb"[\x00-\x1f][^\x00-\x1f]+", data):
+        drop_count = edit[0]
+        prefix = b"" if drop_count == DROP_WHOLE_WORD else word[: len(word) - drop_count]
+        word = prefix + edit[1:]
+        words.append(word)
+    return words
 
 
 def decode_vectors(data: bytes, words: list[bytes]) -> Floats:
-    """From the width, float16 variances and gains, the coded shape and, at the far end, the stages' bytes."""
-    width = data[0]
-    scales = np.frombuffer(data, "<f2", width + MOST_STAGES + 2, 1).astype(float)
-    ancestors, stages = read_shape(data[1 + 2 * len(scales) :], len(words))
-    classes = ending_classes(words)
-    endings = int(classes.max()) + 1
-    counts = np.append(stages, np.full(endings, ENDING_STAGES))
-    rows = np.zeros((len(counts), width), np.float32)
-    codes = np.frombuffer(data, np.uint8)[len(data) - counts.sum() :]
-    for stage, book in enumerate(codebooks(scales[:width])):
-        users = np.flatnonzero(counts > stage)
-        rows[users] += book[codes[: len(users)]]
-        codes = codes[len(users) :]
-    rows *= scales[width:].astype(np.float32)[np.append(stages, np.full(endings, -1)), None]
+    """Return a vector for each word. `data` holds, in this order:
 
+    1. One byte: the number of axes.
+    2. As float16: the variance of each axis, the length of a correction with each number of stages from 0
+       to MAX_STAGES, and the length of an ending's vector.
+    3. An lzma stream with the tree (see `_decode_tree`).
+    4. The codebook indices, stage by stage. Within a stage, the words come first and then the endings.
+    """
+    width = data[0]
+    header = np.frombuffer(data, "<f2", width + MAX_STAGES + 2, 1).astype(float)
+    axis_variances = header[:width]
+    lengths = header[width:].astype(np.float32)
+    parents, word_stages = _decode_tree(data[1 + 2 * len(header) :], len(words))
+    word_endings = number_endings(words)
+    ending_count = int(word_endings.max()) + 1
+
+    # There is a row for each word's correction, and then one for each ending's vector.
+    stage_counts = np.append(word_stages, np.full(ending_count, ENDING_STAGES))
+    rows = np.zeros((len(stage_counts), width), np.float32)
+    codes = np.frombuffer(data, np.uint8)[len(data) - stage_counts.sum() :]
+    for stage, codebook in enumerate(make_codebooks(axis_variances)):
+        rows_in_stage = np.flatnonzero(stage_counts > stage)
+        rows[rows_in_stage] += codebook[codes[: len(rows_in_stage)]]
+        codes = codes[len(rows_in_stage) :]
+    length_indices = np.append(word_stages, np.full(ending_count, -1))
+    rows *= lengths[length_indices, None]
+
+    # Add what each word inherits, by pointer jumping: each pass doubles the generations that are summed.
     stems = rows[: len(words)]
-    share = INHERITED * (ancestors != np.arange(len(words)))
-    for _ in range(6):  # each pass doubles the generations summed; the 64th adds nothing
-        stems += stems[ancestors] * share[:, None].astype(np.float32)
-        share *= share[ancestors]
+    ancestors = parents
+    shares = PARENT_SHARE * (parents != np.arange(len(words)))
+    for _ in range(_ANCESTOR_DOUBLINGS):
+        stems += stems[ancestors] * shares[:, None].astype(np.float32)
+        shares *= shares[ancestors]
         ancestors = ancestors[ancestors]
-    vectors: Floats = stems + rows[len(words) + classes]
+    vectors: Floats = stems + rows[len(words) + word_endings]
     return vectors
+
+
+def _decode_tree(data: bytes, word_count: int) -> tuple[Integers, Integers]:
+    """Return each word's parent and number of stages. A word with no parent is its own parent.
+
+    The lzma stream at the start of `data` holds each word's parent offset, each word's number of stages,
+    and the indices of the far parents: first all their lowest bytes, then all their next bytes.
+    """
+    numbers = np.frombuffer(lzma.LZMADecompressor().decompress(data), np.uint8).astype(np.int64)
+    offsets, stage_counts, index_bytes = np.split(numbers, [word_count, 2 * word_count])
+    parents = np.arange(word_count) + offsets - MAX_PARENT_OFFSET
+    place_values = 256 ** np.arange(PARENT_INDEX_BYTES)
+    parents[offsets == FAR_PARENT] = np.dot(place_values, index_bytes.reshape(PARENT_INDEX_BYTES, -1))
+    return parents, stage_counts
+
+
+def number_endings(words: list[bytes]) -> Integers:
+    """For each word, a number for the longest of its endings that many words share."""
+    candidates = [[word[-size:] for size in (5, 4, 3, 2, 1) if len(word) > size + 1] for word in words]
+    word_counts = Counter(ending for endings in candidates for ending in endings)
+    numbers: dict[bytes, int] = {}
+    word_endings = []
+    for endings in candidates:
+        common_ending = b""
+        for ending in endings:
+            if word_counts[ending] >= _MIN_WORDS_PER_ENDING:
+                common_ending = ending
+                break
+        word_endings.append(numbers.setdefault(common_ending, len(numbers)))
+    return to_array(word_endings)
+
+
+def make_codebooks(axis_variances: Floats) -> Floats:
+    """Return random codebooks, of shape (MAX_STAGES, 256, axes), for corrections with these variances.
+
+    They follow "reverse water-filling" from rate-distortion theory. After each stage, the error on every
+    axis should be at most a common *level*, which falls from stage to stage. So the early stages correct
+    only the axes of high variance, and each codebook varies as much as its stage should remove.
+    """
+    width = len(axis_variances)
+    bits = np.arange(MAX_STAGES + 1)[:, None] * _EFFECTIVE_BITS_PER_STAGE
+    # Try spending the bits on the k strongest axes, for every k. The highest level is the attainable one.
+    log_products = np.cumsum(np.log(np.sort(axis_variances)[::-1])) - bits * _LOG_VARIANCE_PER_BIT
+    levels = np.exp((log_products / np.arange(1, width + 1)).max(1))
+    removed_variances = -np.diff(np.minimum(axis_variances, levels[:, None]), axis=0)  # stages x axes
+
+    # RandomState gives the same numbers in every version of numpy.
+    codebooks: Floats = np.random.RandomState(0).randn(MAX_STAGES, 256, width)
+    codebooks *= np.sqrt(removed_variances)[:, None]
+    # All vectors of one stage are scaled to the same length.
+    codebooks *= (removed_variances.sum(1)[:, None] / (codebooks**2).sum(2))[:, :, None] ** 0.5
+    return codebooks.astype(np.float32)

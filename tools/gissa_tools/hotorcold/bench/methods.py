@@ -62,7 +62,7 @@ class Contenders:
         return {
             OURS: player,
             "Storage: the write-up's PQ": partial(player, vectors=product),
-            "Search: always the likeliest words": partial(player, values={"choice.EXPLORING": 0}),
+            "Search: always the likeliest words": partial(player, values={"default.EXPLORATION_GUESSES": 0}),
             "Ranking: no clues from spelling": partial(player, values=_NO_SPELLING),
             "Learning: none between rounds": partial(player, learns=False),
             "No size limit: 64 floats a word": partial(player, vectors=main_axes(self.knowledge.vectors)),
@@ -82,9 +82,9 @@ TREE = "Our storage, 64-d in a tree"
 STORAGE_ROWS = (FULL, TREE, PRODUCT, SCALAR_20, SCALAR_16)
 
 
-def _published(vectors: Matrix, rank: Callable[[Matrix], writeup.Ranking] = writeup.Ranking) -> Player:
-    return partial(writeup.play, vectors=vectors, rank=rank, seconds=math.inf)
+def _published(vectors: Matrix, rank: Callable[[Matrix], writeup.PenaltyRanking] = writeup.PenaltyRanking) -> Player:
+    return partial(writeup.play, vectors=vectors, make_ranking=rank, seconds=math.inf)
 
 
 def _penalised(vectors: Matrix, penalty: Callable[[Matrix], Matrix]) -> Player:
-    return _published(vectors, partial(writeup.Ranking, penalty=penalty))
+    return _published(vectors, partial(writeup.PenaltyRanking, penalty=penalty))
