@@ -5,15 +5,17 @@ from hypothesis import strategies as st
 
 from gissa.programs.packing.packed_file import compress
 from gissa_solutions.geometry import unit
-from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product
-from gissa_solutions.hotorcold.encoders.tree import LEAST_BYTES, encode_vectors, main_axes
-from gissa_solutions.hotorcold.knowledge import INDEPENDENT_TABLE
-from gissa_solutions.hotorcold.knowledge.blend import blend
+from gissa_solutions.hotorcold.encoders.tree import (
+    MIN_BYTES_PER_WORD,
+    encode_vectors,
+    encode_words,
+    main_axes,
+)
+from gissa_solutions.hotorcold.knowledge import INDEPENDENT_TABLE, blend
 from gissa_solutions.hotorcold.knowledge.transfer import transfer
-from gissa_solutions.hotorcold.players.lexicon import decode_words
 from gissa_solutions.hotorcold.players.product import decode_product
-from gissa_solutions.hotorcold.players.storage import decode_vectors
+from gissa_solutions.hotorcold.players.storage import decode_vectors, decode_words
 from gissa_tools.vectors import table
 
 letters = st.sampled_from("abcå") | st.characters(min_codepoint=33, codec="utf-8")
@@ -37,7 +39,7 @@ def test_packed_words_take_under_three_bytes_each(known):
 
 
 @settings(max_examples=12)
-@given(st.integers(100, 300), st.integers(2, 80), st.floats(LEAST_BYTES, 30), st.floats(0, 0.9))
+@given(st.integers(100, 300), st.integers(2, 80), st.floats(MIN_BYTES_PER_WORD, 30), st.floats(0, 0.9))
 def test_any_vectors_fit_their_budget_and_resemble_the_original(count, width, rate, missing):
     random = np.random.default_rng(count)
     words = sorted(b"w%d" % number for number in range(count))

@@ -12,11 +12,8 @@ from gissa_solutions.hotorcold.encoders.tree import main_axes
 from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABLE
 from gissa_solutions.hotorcold.players import alphabetical, default, hillclimb, pace, writeup
 from gissa_solutions.hotorcold.players.link import Link
-from gissa_solutions.hotorcold.players.model import FriendModel
-from gissa_solutions.hotorcold.players.model import Posterior
-from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST
-from gissa_solutions.hotorcold.players.ranking import SpellingIndex
-from gissa_solutions.hotorcold.players.model import Uncertainty
+from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
+from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST, SpellingIndex
 from gissa_tools.hotorcold import tuning
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, TABLES
 from gissa_tools.hotorcold.simulator import SimulatedCase, Simulator, SteadyPace
@@ -71,7 +68,9 @@ def test_the_active_set_guesses_as_brute_force_does(friend, knowledge):
     games = rules.draw(range(len(friend.words)), 40, 1)
     vectors = unit(knowledge.vectors).astype(np.float64)  # so that rounding cannot break a near tie
     quick, counts = guesses_of(partial(writeup.play, vectors=vectors), friend, games)
-    assert quick == guesses_of(partial(writeup.play, vectors=vectors, make_ranking=BruteForce), friend, games)[0]
+    assert (
+        quick == guesses_of(partial(writeup.play, vectors=vectors, make_ranking=BruteForce), friend, games)[0]
+    )
     assert max(counts) > 100
 
 
@@ -134,7 +133,10 @@ def test_the_log_odds_are_the_likelihood_of_the_gaussian(friend, knowledge):
     posterior.observe(list(range(1, 61)), replies, np.linalg.inv(model.prior_precision))
     uncertainty = Uncertainty(model, np.arange(9), posterior.precision)
     posterior.update_mean(uncertainty.covariance)
-    odds = model.features @ uncertainty.likelihood_slope @ posterior.mean_shift + uncertainty.likelihood_intercepts
+    odds = (
+        model.features @ uncertainty.likelihood_slope @ posterior.mean_shift
+        + uncertainty.likelihood_intercepts
+    )
 
     # The integral over the query, for each word as the target. No reply has met a bias yet.
     precision = posterior.precision[:-1, :-1].astype(float)
@@ -155,7 +157,13 @@ def test_the_spelling_index_agrees_with_sets_of_ngrams():
         spelling.add_ngram_cosines(row, totals)
         assert np.allclose(totals, [len(own & other) / (len(own) * len(other)) ** 0.5 for other in ngrams])
     assert (spelling.word_affixes[1] == spelling.word_affixes[2]).tolist() == [True, True, True, False, False]
-    assert (spelling.word_affixes[1] == spelling.word_affixes[3]).tolist() == [False, False, False, True, True]
+    assert (spelling.word_affixes[1] == spelling.word_affixes[3]).tolist() == [
+        False,
+        False,
+        False,
+        True,
+        True,
+    ]
     values = np.random.default_rng(0).random(spelling.affix_count, np.float32)
     sums = np.zeros((2, len(words)), np.float32)
     spelling.sum_over_affixes(values, sums)

@@ -1,10 +1,17 @@
-"""A Hotter or Colder player to edit. Try it with: gissa pack player.py && gissa judge submission.py
+"""A Hotter or Colder player for you to improve. Try it with: gissa judge player.py
 
-"g is hotter than o" means that the target's vector points along g - o. We fit one direction to all such
-answers by least squares, and guess the words that lie closest to it.
+The friend thinks of a word, the target. After each wrong guess he answers with a line such as
+"hotter colder". The first word says whether your guess is closer to the target than your previous guess. The
+second says whether it is closer than your best guess so far.
 
-To do better: trust the answers about the best word more, store finer vectors, or learn from each round's
-target what this friend finds similar.
+This player has a vector for each word: a list of numbers, like a point in space. Words with similar meanings
+have similar vectors. If "dog" is hotter than "car", then the arrow from "car" to "dog" points roughly towards
+the target. The player finds one direction that fits all such arrows, and guesses the words that lie that way.
+
+Ideas for a better score:
+- Use the comparisons with the best guess too. This player learns only from those with the previous guess.
+- Store more exact vectors.
+- When a round ends you know its target. Learn from that which words this friend finds similar.
 """
 
 from __future__ import annotations
@@ -17,56 +24,84 @@ import numpy as np
 
 HERE = Path(__file__).parent
 WORDS = (HERE / "words.txt").read_text(encoding="utf-8").split()
-ROW = {word: row for row, word in enumerate(WORDS)}
-VECTORS = np.load(HERE / "vectors.npy").astype(np.float32, order="C")  # a row for each word
-VECTORS /= np.maximum(np.linalg.norm(VECTORS, axis=1, keepdims=True), 1e-6)
-CAUTION = 4.0  # ridge regularisation
-LEARN_FROM = 200  # guesses; after these, the ranking stays as it is
+# In the rest of this file, a word is its row number in WORDS and VECTORS.
+ROW_OF_WORD = {word: row for row, word in enumerate(WORDS)}
+VECTORS = np.load(HERE / "vectors.npy").astype(np.float32, order="C")
+VECTORS /= np.maximum(np.linalg.norm(VECTORS, axis=1, keepdims=True), 1e-6)  # Give every vector length 1.
+
+# The larger this is, the less the player trusts any one answer. (The method is called ridge regression.)
+CAUTION = 4.0
+# To save time, the player stops learning after this many guesses in a round, and tries the rest in order.
+MAX_GUESSES_TO_LEARN_FROM = 200
+# In a game of many rounds, this many guesses are sent at once. Waiting for each reply would be too slow.
+BATCH_SIZE = 16
 
 
-def choose(answers: list[tuple[int, int]], guessed: list[int], best: int) -> list[int]:
-    """The next guesses. Each answer is a pair of a hotter and a colder word."""
-    direction = VECTORS[best]
-    if answers:
-        hotter, colder = np.array(answers).T
-        steps = VECTORS[hotter] - VECTORS[colder]
-        spread = steps.T @ steps + CAUTION * np.eye(len(direction), dtype=np.float32)
-        direction = np.linalg.solve(spread, steps.sum(axis=0))
-    distance = -(VECTORS @ direction)
-    distance[guessed] = np.inf
-    count = len(WORDS) - 1 if len(guessed) >= LEARN_FROM else min(4 + len(guessed) // 3, len(WORDS) - 1)
-    nearest = np.argpartition(distance, count)[: count + 1]
-    return list(nearest[np.argsort(distance[nearest])].tolist())
+def choose_guesses(comparisons: list[tuple[int, int]], guessed: list[int], best: int) -> list[int]:
+    """Return the next few guesses, the most promising first. A comparison is (hotter word, colder word)."""
+    if comparisons:
+        hotter, colder = np.array(comparisons).T
+        arrows = VECTORS[hotter] - VECTORS[colder]
+        # Least squares: find the direction whose dot product with every arrow is as close to 1 as possible.
+        matrix = arrows.T @ arrows + CAUTION * np.eye(VECTORS.shape[1], dtype=np.float32)
+        direction = np.linalg.solve(matrix, arrows.sum(axis=0))
+    else:
+        direction = VECTORS[best]
+
+    # The further a word lies in that direction, the less cold we expect it to be.
+    coldness = -(VECTORS @ direction)
+    coldness[guessed] = np.inf
+    count = min(5 + len(guessed) // 3, len(WORDS))
+    if len(guessed) >= MAX_GUESSES_TO_LEARN_FROM:
+        count = len(WORDS)
+    # argpartition finds the `count` least cold words, which is quicker than sorting all words.
+    hottest = np.argpartition(coldness, count - 1)[:count]
+    return list(hottest[np.argsort(coldness[hottest])].tolist())
 
 
-def play_round(sent: deque[int], ahead: int) -> None:
-    """`sent` holds the guesses that await a reply. Those left over after YES open the next round."""
-    previous = best = ROW[sys.stdin.readline().strip()]
-    answers: list[tuple[int, int]] = []
+def play_round(unanswered: deque[int], batch_size: int) -> None:
+    """Play until the round ends. `unanswered` holds the guesses that we have sent but have no reply to yet.
+
+    If some are left when the round ends, the friend takes them as the first guesses of the next round.
+    """
+    start_word = ROW_OF_WORD[sys.stdin.readline().strip()]
+    previous = best = start_word
+    comparisons: list[tuple[int, int]] = []
     guessed: list[int] = []
-    plan: list[int] = []
+    planned: deque[int] = deque()
     while True:
-        if not sent:
-            plan = plan or choose(answers, guessed, best)[::-1]
-            sent.extend(plan.pop() for _ in range(min(ahead, len(plan))))
-            print("\n".join([WORDS[row] for row in sent]), flush=True)
-        guess, reply = sent.popleft(), sys.stdin.readline()
-        if not reply.startswith(("hotter", "colder")):  # YES or NO
-            return
-        if len(guessed) < LEARN_FROM:
+        if not unanswered:
+            if not planned:
+                planned.extend(choose_guesses(comparisons, guessed, best))
+            for _ in range(min(batch_size, len(planned))):
+                unanswered.append(planned.popleft())
+            # Without flush=True, the friend would never see the guesses.
+            print("\n".join([WORDS[row] for row in unanswered]), flush=True)
+
+        guess = unanswered.popleft()
+        reply = sys.stdin.readline()
+        if not reply.startswith(("hotter", "colder")):
+            return  # The reply is YES (we found the target) or NO (we ran out of guesses).
+        if len(guessed) < MAX_GUESSES_TO_LEARN_FROM:
             versus_previous, versus_best = reply.split()
-            answers.append((guess, previous) if versus_previous == "hotter" else (previous, guess))
+            if versus_previous == "hotter":
+                comparisons.append((guess, previous))
+            else:
+                comparisons.append((previous, guess))
+            if versus_best == "hotter":
+                best = guess
             guessed.append(guess)
-            previous, best = guess, guess if versus_best == "hotter" else best
+            previous = guess
 
 
 def main() -> None:
     rounds = int(sys.stdin.readline())
-    sent: deque[int] = deque()
-    for left in range(rounds, 0, -1):
-        # Sending guesses ahead saves the CPU time that 1000 rounds need. None may be left over at the end,
-        # and each round takes at least one.
-        play_round(sent, ahead=min(16, left) if rounds > 100 else 1)
+    batch_size = BATCH_SIZE if rounds > 100 else 1
+    unanswered: deque[int] = deque()
+    for rounds_left in range(rounds, 0, -1):
+        # A guess that is left over after the last round is a wrong answer. Each round uses up at least one
+        # guess, so it is safe to send as many as there are rounds left.
+        play_round(unanswered, min(batch_size, rounds_left))
 
 
 if __name__ == "__main__":

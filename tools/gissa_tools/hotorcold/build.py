@@ -8,15 +8,13 @@ from threadpoolctl import threadpool_limits
 from gissa.errors import UserError
 from gissa.programs.packing.packed_file import pack, unpack
 from gissa.programs.packing.packer import bundle
-from gissa_solutions.hotorcold.encoders.family import Matrix
-from gissa_solutions.hotorcold.encoders.lexicon import encode_words
 from gissa_solutions.hotorcold.encoders.product import encode_product
-from gissa_solutions.hotorcold.encoders.tree import LEAST_BYTES, encode_vectors
+from gissa_solutions.hotorcold.encoders.tree import MIN_BYTES_PER_WORD, encode_vectors, encode_words
 from gissa_solutions.hotorcold.players.product import SUBVECTORS
 from gissa_solutions.hotorcold.players.storage import decode_vectors
 from gissa_tools.hotorcold import header
 from gissa_tools.hotorcold.shorten import shorten_names
-from gissa_tools.vectors.table import VectorTable
+from gissa_tools.vectors.table import Vectors, VectorTable
 
 SIZE_LIMIT = 131_072
 # Left free for what lzma adds to incompressible bytes, and so that the file still fits after an editor or git
@@ -29,14 +27,14 @@ _BASE85 = 5 / 4
 class Recipe:
     module: str
     encode_words: Callable[[list[bytes]], bytes]
-    encode_vectors: Callable[[list[bytes], Matrix, int], bytes] | None = None
+    encode_vectors: Callable[[list[bytes], Vectors, int], bytes] | None = None
     """From the words, their vectors and the bytes that are left."""
     least_bytes: float = 0
     """What a word's vector needs."""
 
 
 PLAYERS = {
-    "default": Recipe("default", encode_words, encode_vectors, LEAST_BYTES),
+    "default": Recipe("default", encode_words, encode_vectors, MIN_BYTES_PER_WORD),
     "writeup": Recipe("writeup", b"\n".join, lambda _, vectors, __: encode_product(vectors), SUBVECTORS),
     "hillclimb": Recipe("hillclimb", b"\n".join, lambda _, vectors, __: encode_product(vectors), SUBVECTORS),
     "alphabetical": Recipe("alphabetical", b"\n".join),
@@ -77,7 +75,7 @@ def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], Vector
     return source
 
 
-def stored_vectors(knowledge: VectorTable) -> Matrix:
+def stored_vectors(knowledge: VectorTable) -> Vectors:
     """The vectors that the default player has, once built within the size limit. The words must be sorted."""
     source = build("default", knowledge.words, lambda: knowledge)
     data = next(section.data for section in unpack(source) if section.name == "vectors")

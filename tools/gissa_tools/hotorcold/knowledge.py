@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABLE
-from gissa_solutions.hotorcold.knowledge.blend import blend
+from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABLE, blend
 from gissa_tools.hotorcold.independent import derive, derive_encoders
 from gissa_tools.hotorcold.named import resolve
 from gissa_tools.hotorcold.panel import DEFAULT_FRIEND

@@ -13,7 +13,6 @@ from array import array
 from collections import Counter
 
 import numpy as np
-import python_minifier
 
 # The libraries' objects that the players use. An attribute that one of these has is never renamed, since
 # the code alone does not show whether `x.read` means the player's attribute or a library's.
@@ -25,6 +24,8 @@ _LIBRARY_OBJECTS = (
 
 def shorten_names(code: bytes) -> bytes:
     """Return a bundled player's code with short names. Only its `main` is meant to be called from outside."""
+    import python_minifier
+
     tree = ast.parse(code)
     _rename_attributes(tree)
     _make_parameters_positional(tree)

@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gissa_solutions.hotorcold import players
-from gissa_solutions.hotorcold.encoders.family import Matrix
 from gissa_solutions.hotorcold.players import default, model, ranking
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_tools.hotorcold.simulator import Simulator, SteadyPace
-from gissa_tools.vectors.table import VectorTable
+from gissa_tools.vectors.table import Vectors, VectorTable
 
 # Every public float constant of these modules is tuned, except those in _FIXED.
 MODULES = (model, ranking, default)
@@ -37,7 +36,7 @@ Constants = dict[str, float]
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    vectors: Matrix
+    vectors: Vectors
     """What the player knows, as it is stored."""
     friend: VectorTable
 
@@ -51,7 +50,7 @@ def constants() -> Constants:
     }
 
 
-def play_with(link: Link, vectors: Matrix, stride: float, values: Constants, learns: bool = True) -> None:
+def play_with(link: Link, vectors: Vectors, stride: float, values: Constants, learns: bool = True) -> None:
     """The default player, at a steady stride and with other values for some constants."""
     with ExitStack() as stack:
         for name, value in values.items():

@@ -1,1 +1,1 @@
-"""Turns knowledge into the payloads that the players decode. Runs at build time, never on Kattis."""
+"""Encodes the vocabulary and the word vectors for the uploaded file. This runs only at build time."""

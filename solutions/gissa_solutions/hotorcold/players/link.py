@@ -8,7 +8,7 @@ The players never see that text. To them a word is its index in the vocabulary, 
 first letters of its two words, such as b"hc". The replies to several guesses are joined.
 
 Waiting for each reply costs CPU time, so a player may send a *burst* of guesses at once. Guesses that are
-sent but not yet answered are *in flight*. If the round ends first, they become the next round's first guesses.
+sent but not yet answered are *in flight*. If the round ends first, they open the next round.
 """
 
 from __future__ import annotations

@@ -189,7 +189,9 @@ class FriendModel:
         self.metric_scale_variance /= 1 + self.metric_scale_variance * scale_information
         self.metric *= np.exp(np.tanh(self.metric_scale_variance * predicted.dot(gradient)))
         diagonal_variances = self.metric_diagonal_variances
-        diagonal_variances /= 1 + diagonal_variances * target_features * target_features * curvature.diagonal()
+        diagonal_variances /= (
+            1 + diagonal_variances * target_features * target_features * curvature.diagonal()
+        )
         self.metric += np.diag(diagonal_variances * target_features * gradient)
 
         # Last, the whole matrix takes a rank-one step, damped so that an extreme target cannot overshoot.

@@ -23,7 +23,8 @@ CENTROIDS = 256
 def decode_product(data: bytes, word_count: int) -> NDArray[np.float32]:
     """Return a unit vector for each word, or zeros for a word that has no vector.
 
-    `data` holds the centroids as int8, then the words' bytes, then a bit a word that is set if it has a vector.
+    `data` holds the centroids as int8, then the words' bytes, and then a bit for each word: 1 if it has
+    a vector.
     """
     codes_start = SUBVECTORS * CENTROIDS * SUBVECTOR_WIDTH
     code_count = SUBVECTORS * word_count

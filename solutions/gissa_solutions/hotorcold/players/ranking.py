@@ -251,7 +251,7 @@ class SpellingIndex:
         self.inverse_norms = ngram_counts.astype(np.float32) ** -0.5
 
     def sum_over_affixes(self, affix_scores: Floats, out: Floats) -> None:
-        """Write each word's total score for its beginnings into `out[0]`, and for its endings into `out[1]`."""
+        """Write each word's total score for its beginnings to `out[0]`, and for its endings to `out[1]`."""
         sums = self.affix_sums[:-1]
         spare = self.spare_sums[:-1]
         sums[:] = affix_scores

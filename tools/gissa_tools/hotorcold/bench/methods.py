@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold import variations
-from gissa_solutions.hotorcold.encoders.family import Matrix
 from gissa_solutions.hotorcold.encoders.product import encode_product, principal_components
 from gissa_solutions.hotorcold.encoders.tree import main_axes
 from gissa_solutions.hotorcold.players import alphabetical, hillclimb, writeup
@@ -15,7 +14,7 @@ from gissa_solutions.hotorcold.players.product import decode_product
 from gissa_tools.hotorcold.build import stored_vectors
 from gissa_tools.hotorcold.simulator import Player
 from gissa_tools.hotorcold.tuning import play_with
-from gissa_tools.vectors.table import VectorTable
+from gissa_tools.vectors.table import Vectors, VectorTable
 
 
 @dataclass(eq=False)
@@ -26,15 +25,15 @@ class Contenders:
     friend: VectorTable
 
     @cached_property
-    def full(self) -> Matrix:
+    def full(self) -> Vectors:
         return unit(self.knowledge.vectors)
 
     @cached_property
-    def product(self) -> Matrix:
+    def product(self) -> Vectors:
         return decode_product(encode_product(self.full), len(self.full))
 
     @cached_property
-    def stored(self) -> Matrix:
+    def stored(self) -> Vectors:
         return stored_vectors(self.knowledge)
 
     def published(self) -> dict[str, Player]:
@@ -82,9 +81,11 @@ TREE = "Our storage, 64-d in a tree"
 STORAGE_ROWS = (FULL, TREE, PRODUCT, SCALAR_20, SCALAR_16)
 
 
-def _published(vectors: Matrix, rank: Callable[[Matrix], writeup.PenaltyRanking] = writeup.PenaltyRanking) -> Player:
+def _published(
+    vectors: Vectors, rank: Callable[[Vectors], writeup.PenaltyRanking] = writeup.PenaltyRanking
+) -> Player:
     return partial(writeup.play, vectors=vectors, make_ranking=rank, seconds=math.inf)
 
 
-def _penalised(vectors: Matrix, penalty: Callable[[Matrix], Matrix]) -> Player:
+def _penalised(vectors: Vectors, penalty: Callable[[Vectors], Vectors]) -> Player:
     return _published(vectors, partial(writeup.PenaltyRanking, penalty=penalty))
