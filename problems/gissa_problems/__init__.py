@@ -1,1 +1,1 @@
-"""The bundled problems, with their secrets. Never imports a solution."""
+"""The bundled problems, with their secrets. They never import a solution."""

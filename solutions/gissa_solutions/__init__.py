@@ -1,1 +1,1 @@
-"""Our solutions. Never imports a problem, so never sees an answer."""
+"""Our solutions. They never import a problem, so they cannot see its answers."""

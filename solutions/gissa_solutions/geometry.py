@@ -1,4 +1,4 @@
-"""What both problems do with vectors. Players that are uploaded include it, so it keeps to Python 3.8."""
+"""Vector arithmetic for both problems. The uploaded players include this file, so it keeps to Python 3.8."""
 
 from __future__ import annotations
 

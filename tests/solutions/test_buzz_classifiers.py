@@ -3,20 +3,17 @@ import pytest
 
 from gissa.errors import UserError
 from gissa.predictions.classes import Class
-from gissa_solutions.buzz.embedding import Encoder
-from gissa_solutions.buzz.methods import ours, published
-from gissa_solutions.buzz.mixture import TEMPLATES, _cosines_without_self, mixture
-from gissa_solutions.buzz.subjects import by_subject
-from gissa_solutions.buzz.task import Task, read_task
-from gissa_solutions.buzz.tfidf import tfidf
-from gissa_solutions.buzz.writeup import writeup
+from gissa_solutions.buzz.baselines import tfidf, writeup
+from gissa_solutions.buzz.episode import Encoder, EpisodeInput, read_episode_input
+from gissa_solutions.buzz.methods import default_method, writeup_method
+from gissa_solutions.buzz.mixture import TEMPLATES, _cosines_without_self, mixture, stretch_by_subject
 from gissa_solutions.geometry import unit
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def synthetic(sizes, seed=0, noise=1.0, examples=1, described=None):
-    """A task whose texts are noisy copies of one direction a topic, its embedding and its answers."""
+    """An episode whose texts are noisy copies of one direction a topic, its embedding and its answers."""
     rng = np.random.default_rng(seed)
     common, *centres = rng.normal(size=(len(sizes) + 1, 96))
     vectors = {}
@@ -28,18 +25,18 @@ def synthetic(sizes, seed=0, noise=1.0, examples=1, described=None):
 
     topics = range(len(sizes))
     answers = rng.permutation(np.repeat(topics, sizes))
-    task = Task(
+    episode = EpisodeInput(
         [Class(str(topic)) for topic in topics],
         [text(topic) if described is None or topic in described else "" for topic in topics],
         [[text(topic) for _ in range(examples)] for topic in topics],
         [text(topic) for topic in answers],
     )
-    return task, lambda texts: np.array([vectors[name] for name in texts]), answers
+    return episode, lambda texts: np.array([vectors[name] for name in texts]), answers
 
 
 def accuracy(method, sizes, seeds=1, **options):
     runs = [synthetic(sizes, seed, **options) for seed in range(seeds)]
-    return np.mean([method(task, embed).argmax(axis=1) == answers for task, embed, answers in runs])
+    return np.mean([method(episode, embed).argmax(axis=1) == answers for episode, embed, answers in runs])
 
 
 @pytest.mark.parametrize("method", [mixture, writeup])
@@ -65,38 +62,43 @@ def test_clear_topics_are_found_in_any_shape(method, sizes, options):
 
 
 def test_balance_is_used_when_it_holds():
-    unaware = accuracy(lambda *task: mixture(*task, balance=False), [6] * 6, seeds=40, noise=2.2)
+    unaware = accuracy(lambda *episode: mixture(*episode, balance=False), [6] * 6, seeds=40, noise=2.2)
     published = accuracy(writeup, [6] * 6, seeds=40, noise=2.2)
     assert accuracy(mixture, [6] * 6, seeds=40, noise=2.2) > max(unaware, published) + 0.01
 
 
 def test_beliefs_are_probabilities_and_ignore_the_order_of_messages():
-    task, embed, _ = synthetic([9, 4, 2], noise=2.5)
-    beliefs = mixture(task, embed)
-    backwards = Task(task.topics, task.descriptions, task.examples, task.messages[::-1])
+    episode, embed, _ = synthetic([9, 4, 2], noise=2.5)
+    beliefs = mixture(episode, embed)
+    backwards = EpisodeInput(episode.topics, episode.descriptions, episode.examples, episode.messages[::-1])
     assert beliefs.sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert mixture(backwards, embed)[::-1] == pytest.approx(beliefs, abs=1e-3)
 
 
 def test_identical_texts_give_even_beliefs():
-    task = Task([Class("0"), Class("1")], ["same", "same"], [["same"], ["same"]], ["same"] * 4)
-    assert mixture(task, lambda texts: np.full((len(texts), 4), 0.5, np.float32)) == pytest.approx(0.5)
+    episode = EpisodeInput([Class("0"), Class("1")], ["same", "same"], [["same"], ["same"]], ["same"] * 4)
+    assert mixture(episode, lambda texts: np.full((len(texts), 4), 0.5, np.float32)) == pytest.approx(0.5)
 
 
 def test_only_names_are_put_in_templates():
     seen = []
-    task = Task([Class("0"), Class("1")], ["sports", "All about money."], [[], []], ["goal"])
-    mixture(task, lambda texts: seen.extend(texts) or np.eye(len(texts), 8, dtype=np.float32))
+    episode = EpisodeInput([Class("0"), Class("1")], ["sports", "All about money."], [[], []], ["goal"])
+    mixture(episode, lambda texts: seen.extend(texts) or np.eye(len(texts), 8, dtype=np.float32))
     assert set(seen) == {"goal", "All about money.", *(template.format("sports") for template in TEMPLATES)}
 
 
 @pytest.mark.parametrize(
     ("model", "method", "options", "expected"),
     [
-        ("intfloat/e5-small-v2", ours, {}, {"query: About.", "example", "message"}),
-        ("models/multilingual-e5-base", published, {}, {"query: About.", "example", "message"}),
-        ("e5-large", published, {"prefix": "all"}, {"query: About.", "query: example", "query: message"}),
-        ("all-MiniLM-L6-v2", published, {"prefix": "all"}, {"About.", "example", "message"}),
+        ("intfloat/e5-small-v2", default_method, {}, {"query: About.", "example", "message"}),
+        ("models/multilingual-e5-base", writeup_method, {}, {"query: About.", "example", "message"}),
+        (
+            "e5-large",
+            writeup_method,
+            {"prefix": "all"},
+            {"query: About.", "query: example", "query: message"},
+        ),
+        ("all-MiniLM-L6-v2", writeup_method, {"prefix": "all"}, {"About.", "example", "message"}),
     ],
 )
 def test_only_e5_gets_its_prefix(model, method, options, expected):
@@ -107,8 +109,8 @@ def test_only_e5_gets_its_prefix(model, method, options, expected):
             seen.update(texts)
             return np.eye(len(texts), 8)
 
-    task = Task([Class("0"), Class("1")], ["About.", ""], [[], ["example"]], ["message"])
-    method(task, Encoder(model, lambda _: Model()), **options)
+    episode = EpisodeInput([Class("0"), Class("1")], ["About.", ""], [[], ["example"]], ["message"])
+    method(episode, Encoder(model, lambda _: Model()), **options)
     assert {text for text in seen if "Here is a sentence" not in text} == expected
 
 
@@ -119,7 +121,7 @@ def test_subjects_outweigh_style():
     def embed(batch):
         return unit(np.array([texts.get(text, [(-1) ** len(text), 0]) for text in batch], np.float32))
 
-    for embedding, nearest in (embed, "same style"), (by_subject(embed), "same subject"):
+    for embedding, nearest in (embed, "same style"), (stretch_by_subject(embed), "same subject"):
         message, *others = embedding(list(texts))
         assert list(texts)[1 + np.argmax(others @ message)] == nearest
 
@@ -141,12 +143,12 @@ def test_writeup_by_hand():
         radians = np.radians([angles[text] for text in texts])
         return np.column_stack([np.cos(radians), np.sin(radians)])
 
-    task = Task(
+    episode = EpisodeInput(
         [Class("0"), Class("1")], ["about 0", "about 1"], [["example 0"], ["example 1"]], ["near", "between"]
     )
 
     def gaps(**options):
-        return np.degrees(np.arccos(writeup(task, embed, **options)[0]))
+        return np.degrees(np.arccos(writeup(episode, embed, **options)[0]))
 
     assert gaps(passes=0, prototype="example") == pytest.approx([70, 20], abs=0.01)
     assert gaps(passes=0, prototype="description") == pytest.approx([50, 40], abs=0.01)
@@ -154,29 +156,37 @@ def test_writeup_by_hand():
     assert gaps(passes=1) == pytest.approx([40, 15], abs=0.01)
     assert gaps(passes=3) == pytest.approx([40, 15], abs=0.01)  # each pass starts from the original
     with pytest.raises(UserError, match="'1' has no description"):
-        writeup(Task(task.topics, ["about 0", ""], task.examples, task.messages), embed, "description")
+        writeup(
+            EpisodeInput(episode.topics, ["about 0", ""], episode.examples, episode.messages),
+            embed,
+            "description",
+        )
 
 
 def test_tfidf_sends_ties_to_the_first_topic():
     topics = [Class("0"), Class("1")]
-    task = Task(topics, ["money", "space"], [["the bank"], ["a rocket"]], ["Rocket!", "the soup", "space"])
-    assert tfidf(task).argmax(axis=1).tolist() == [1, 0, 1]
-    assert tfidf(Task(topics, ["", ""], [["the"], ["a"]], ["it"])).tolist() == [[0, 0]]
+    episode = EpisodeInput(
+        topics, ["money", "space"], [["the bank"], ["a rocket"]], ["Rocket!", "the soup", "space"]
+    )
+    assert tfidf(episode).argmax(axis=1).tolist() == [1, 0, 1]
+    assert tfidf(EpisodeInput(topics, ["", ""], [["the"], ["a"]], ["it"])).tolist() == [[0, 0]]
 
 
-def test_read_task_gathers_each_topics_rows(tmp_path):
+def test_reading_gathers_each_topics_rows(tmp_path):
     train, test = tmp_path / "train.csv", tmp_path / "test.csv"
     train.write_text("Class;extra;Text;Description\n10;x;one;Ten\n2.0;x;;Two\n10;x;two;Ten\n")
     test.write_text(',id,text\n0,b,"Hi, you"\n1,a,Bye\n')
-    expected = Task([Class("2"), Class("10")], ["Two", "Ten"], [[], ["one", "two"]], ["Hi, you", "Bye"])
-    assert read_task(train, test) == (expected, ["b", "a"])
+    expected = EpisodeInput(
+        [Class("2"), Class("10")], ["Two", "Ten"], [[], ["one", "two"]], ["Hi, you", "Bye"]
+    )
+    assert read_episode_input(train, test) == (expected, ["b", "a"])
     for content, message in (
         ("class,text\n0,a\n0,b\n", "only one class"),
         ("class,text\n0,a\n1,\n", "line 3: neither"),
     ):
         train.write_text(content)
         with pytest.raises(UserError, match=message):
-            read_task(train, test)
+            read_episode_input(train, test)
 
 
 def test_too_many_messages_are_refused_before_any_embedding(tmp_path):
@@ -184,4 +194,4 @@ def test_too_many_messages_are_refused_before_any_embedding(tmp_path):
     train.write_text("class,text\n" + "".join(f"{n},x\n" for n in range(1000)))
     test.write_text("id,text\n" + "".join(f"{n},x\n" for n in range(20_001)))
     with pytest.raises(UserError, match="limit of 20,000 messages for 1000 topics"):
-        read_task(train, test)
+        read_episode_input(train, test)

@@ -95,8 +95,8 @@ def test_the_players_rank_as_expected(friend, knowledge):
 
 
 def bundled(name, words):
-    found = table.load(TABLES[name]).select(words)
-    return table.VectorTable(words, unit(found.vectors), found.provenance)
+    loaded = table.load(TABLES[name]).select(words)
+    return table.VectorTable(words, unit(loaded.vectors), loaded.provenance)
 
 
 def test_learning_between_rounds_helps(knowledge):
@@ -121,8 +121,8 @@ def test_the_player_finds_out_whether_spelling_matters(friend, knowledge):
         return weights[0]
 
     noise = unit(np.random.default_rng(1).normal(size=friend.vectors.shape))
-    deaf = table.VectorTable(friend.words, noise, friend.provenance)
-    assert learnt_weight(bundled("panel:wordpiece", friend.words)) > 2 * abs(learnt_weight(deaf))
+    random_friend = table.VectorTable(friend.words, noise, friend.provenance)
+    assert learnt_weight(bundled("panel:wordpiece", friend.words)) > 2 * abs(learnt_weight(random_friend))
 
 
 def test_the_log_odds_are_the_likelihood_of_the_gaussian(friend, knowledge):
@@ -152,10 +152,11 @@ def test_the_spelling_index_agrees_with_sets_of_ngrams():
     spelling = SpellingIndex([word.encode() for word in words])
     padded = [f" {word} " for word in words]
     ngrams = [{word[at : at + n] for n in (3, 4) for at in range(len(word) - n + 1)} for word in padded]
-    for row, own in enumerate(ngrams):
+    for row, word_ngrams in enumerate(ngrams):
         totals = np.zeros(len(words), np.float32)
         spelling.add_ngram_cosines(row, totals)
-        assert np.allclose(totals, [len(own & other) / (len(own) * len(other)) ** 0.5 for other in ngrams])
+        expected = [len(word_ngrams & other) / (len(word_ngrams) * len(other)) ** 0.5 for other in ngrams]
+        assert np.allclose(totals, expected)
     assert (spelling.word_affixes[1] == spelling.word_affixes[2]).tolist() == [True, True, True, False, False]
     assert (spelling.word_affixes[1] == spelling.word_affixes[3]).tolist() == [
         False,
@@ -174,8 +175,8 @@ def test_tuning_mends_a_bad_constant_and_leaves_the_player_as_it_was(friend, kno
     monkeypatch.setattr(tuning, "GAMES", [(15, 1, 12)])
     monkeypatch.setattr(tuning, "constants", lambda: {"default.HIT_VALUE": 0.5})
     before = dict(vars(default))
-    *_, found = tuning.tune([tuning.Pairing(main_axes(knowledge.vectors, 16), friend)], steps=6, seed=1)
-    assert found["default.HIT_VALUE"] > 0.5
+    *_, tuned = tuning.tune([tuning.Pairing(main_axes(knowledge.vectors, 16), friend)], steps=6, seed=1)
+    assert tuned["default.HIT_VALUE"] > 0.5
     assert vars(default) == before
 
 
@@ -212,23 +213,23 @@ def test_a_player_with_no_time_left_still_plays_far_better_than_chance(friend, k
 def test_the_pace_slows_when_behind_and_recovers():
     now = [0.0]
     link = Link([], lambda size: b"1000\n", clock=lambda: now[0])
-    dial = pace.Pace(link)
+    pacer = pace.Pace(link)
     for _ in range(1000):
-        now[0] += 0.001 + 0.1 / dial.stride  # a machine three times slower than the first stride assumes
+        now[0] += 0.001 + 0.1 / pacer.stride  # a machine three times slower than the first stride assumes
         link.rounds_left -= 1
-        dial.finish_round()
+        pacer.finish_round()
     assert 0.9 * pace.BUDGET_SECONDS < now[0] < 1.02 * pace.BUDGET_SECONDS
 
 
 def test_shortcuts_pay_back_what_the_longest_stride_overspends():
     now, searched = [1.2], 0
     link = Link([], lambda size: b"1000\n", clock=lambda: now[0])
-    dial = pace.Pace(link)
+    pacer = pace.Pace(link)
     for _ in range(1000):
-        now[0] += 0.003 if dial.needs_shortcut else 0.012
-        searched += not dial.needs_shortcut
+        now[0] += 0.003 if pacer.needs_shortcut else 0.012
+        searched += not pacer.needs_shortcut
         link.rounds_left -= 1
-        dial.finish_round()
+        pacer.finish_round()
     assert now[0] < 7.6
     assert searched > 250
 
@@ -246,7 +247,7 @@ def test_the_link_reads_lines_however_they_arrive():
 
 
 def test_the_link_sleeps_while_replies_pile_up(monkeypatch):
-    """Against a judge who flushes a reply every 5 microseconds."""
+    """Against a judge that flushes a reply every 5 microseconds."""
     slept, reads, owed = [0.0], [], [0]
 
     def read(size):

@@ -4,4 +4,5 @@ from pathlib import Path
 
 KAGGLE = Path(__file__).parent
 PRACTICE = KAGGLE / "practice"
-PUBLIC_SIZE = 18  # the messages on the public leaderboard; which ones is unpublished
+# The public leaderboard counts this many of the messages. Which ones is not published.
+PUBLIC_SIZE = 18

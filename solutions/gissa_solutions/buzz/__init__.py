@@ -1,1 +1,6 @@
-"""Classifiers for What's the Buzz. Each scores every message against every topic; the highest score wins."""
+"""Classifiers for What's the Buzz: route messages to topics, given an example and a description of each.
+
+`episode.py` holds what a classifier is told. `baselines.py` has the contest's baseline and the published
+solution, `mixture.py` has our own classifier, and `methods.py` names all three. A classifier returns a score
+for every message and topic, and each message goes to the topic with its highest score.
+"""

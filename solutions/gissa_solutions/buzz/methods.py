@@ -1,45 +1,56 @@
-"""The classifiers by name, with their usual settings."""
+"""The classifiers by the names that `--method` takes, each set up for the model that embeds the texts."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from gissa_solutions.buzz.embedding import Encoder
-from gissa_solutions.buzz.mixture import mixture
-from gissa_solutions.buzz.subjects import by_subject
-from gissa_solutions.buzz.task import Matrix, Task
-from gissa_solutions.buzz.tfidf import tfidf
-from gissa_solutions.buzz.writeup import PASSES, writeup
+from gissa_solutions.buzz.baselines import PASSES, tfidf, writeup
+from gissa_solutions.buzz.episode import Encoder, EpisodeInput, Floats
+from gissa_solutions.buzz.mixture import mixture, stretch_by_subject
 
-Method = Callable[[Task, Encoder], Matrix]
-"""Gives a row of scores for each message, with a column for each topic."""
+Method = Callable[[EpisodeInput, Encoder], Floats]
+"""Returns a row of scores for each message, with a column for each topic."""
 
-# Where e5's prefixes go, the most helpful first. `retrieval` marks messages and examples as passages.
+# The choices of which texts get the model's prefix, the most helpful first. With `retrieval`, descriptions
+# are marked as queries, and messages and examples as passages.
 PREFIXES = ("descriptions", "all", "retrieval", "none")
 
 
-def prefixed(task: Task, encoder: Encoder, where: str) -> Task:
-    before_description = "" if where == "none" else encoder.query
-    before_text = {"all": encoder.query, "retrieval": encoder.passage}.get(where, "")
+def with_prefixes(episode: EpisodeInput, encoder: Encoder, choice: str) -> EpisodeInput:
+    """The episode with the model's prefixes before its texts. `choice` is one of PREFIXES."""
+    description_prefix = "" if choice == "none" else encoder.query_prefix
+    text_prefix = {"all": encoder.query_prefix, "retrieval": encoder.passage_prefix}.get(choice, "")
     return replace(
-        task,
-        descriptions=[before_description + text if text else "" for text in task.descriptions],
-        examples=[[before_text + text for text in texts] for texts in task.examples],
-        messages=[before_text + text for text in task.messages],
+        episode,
+        descriptions=[description_prefix + text if text else "" for text in episode.descriptions],
+        examples=[[text_prefix + text for text in texts] for texts in episode.examples],
+        messages=[text_prefix + text for text in episode.messages],
     )
 
 
-def published(
-    task: Task, encoder: Encoder, prototype: str = "both", passes: int = PASSES, prefix: str = PREFIXES[0]
-) -> Matrix:
-    return writeup(prefixed(task, encoder, prefix), encoder, prototype, passes)
+def writeup_method(
+    episode: EpisodeInput,
+    encoder: Encoder,
+    prototype: str = "both",
+    passes: int = PASSES,
+    prefix: str = PREFIXES[0],
+) -> Floats:
+    return writeup(with_prefixes(episode, encoder, prefix), encoder, prototype, passes)
 
 
-def ours(
-    task: Task, encoder: Encoder, subjects: bool = True, templates: bool = True, balance: bool = True
-) -> Matrix:
-    """Each option turns one lever off."""
-    embed = by_subject(encoder, encoder.query) if subjects else encoder
-    return mixture(task, embed, templates, balance, encoder.query)
+def default_method(
+    episode: EpisodeInput,
+    encoder: Encoder,
+    subjects: bool = True,
+    templates: bool = True,
+    balance: bool = True,
+) -> Floats:
+    """Our classifier. The benchmark turns each option off in turn, to measure what it gains."""
+    embed = stretch_by_subject(encoder, encoder.query_prefix) if subjects else encoder
+    return mixture(episode, embed, templates, balance, encoder.query_prefix)
 
 
-METHODS: dict[str, Method] = {"tfidf": lambda task, _: tfidf(task), "writeup": published, "default": ours}
+METHODS: dict[str, Method] = {
+    "tfidf": lambda episode, _encoder: tfidf(episode),
+    "writeup": writeup_method,
+    "default": default_method,
+}

@@ -106,7 +106,7 @@ def test_episodes_are_seeded_and_keep_examples_out_of_the_messages(topics, skewe
     assert episodes == draw_episodes(topics, Shape(skewed=skewed), 20, seed=1)
     assert episodes != draw_episodes(topics, Shape(skewed=skewed), 20, seed=2)
     for episode in episodes:
-        task = episode.task
+        task = episode.inputs
         assert len({*task.messages, *(text for (text,) in task.examples)}) == 42
         assert [text.split()[0] for text in task.messages] == [task.topics[a].label for a in episode.answers]
         assert task.descriptions == [topic.label.replace("_", " ") for topic in task.topics]
@@ -117,5 +117,5 @@ def test_the_practice_set_has_the_contests_shape():
     episode, key, _ = read_episode(TRAIN, TEST, None)
     assert key == "practice"
     assert Counter(episode.answers) == dict.fromkeys(range(6), 6)
-    assert all(episode.task.descriptions)
+    assert all(episode.inputs.descriptions)
     assert 25 <= shared_words(episode).count(0) < 36

@@ -10,8 +10,8 @@ from gissa.files import OutputWriter
 from gissa.intervals import Z95
 from gissa.render.terminal import brief_table
 from gissa_problems.buzz import PRACTICE
-from gissa_solutions.buzz.embedding import DEFAULT_MODEL, Encoder
-from gissa_solutions.buzz.writeup import PASSES, PROTOTYPES
+from gissa_solutions.buzz.baselines import PASSES, PROTOTYPES
+from gissa_solutions.buzz.episode import DEFAULT_MODEL, Encoder
 from gissa_tools.buzz.episodes import Episode, Shape, draw_episodes, read_episode
 from gissa_tools.buzz.measure import (
     LEVERS,

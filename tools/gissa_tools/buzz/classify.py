@@ -10,10 +10,9 @@ import numpy as np
 
 from gissa.files import OutputWriter
 from gissa.render.terminal import brief_table
-from gissa_solutions.buzz.embedding import DEFAULT_MODEL, Encoder
-from gissa_solutions.buzz.methods import METHODS, PREFIXES, published
-from gissa_solutions.buzz.task import Matrix, Task, read_task
-from gissa_solutions.buzz.writeup import PASSES, PROTOTYPES
+from gissa_solutions.buzz.baselines import PASSES, PROTOTYPES
+from gissa_solutions.buzz.episode import DEFAULT_MODEL, Encoder, EpisodeInput, Floats, read_episode_input
+from gissa_solutions.buzz.methods import METHODS, PREFIXES, writeup_method
 from gissa_tools.downloads.hub import load_sentence_transformer
 
 FILE = click.Path(path_type=Path)
@@ -53,35 +52,35 @@ def command(
         raise click.UsageError("--prototype, --passes and --prefix belong to --method writeup.")
     if method == "tfidf" and model != DEFAULT_MODEL:
         raise click.UsageError("--method tfidf uses no model; leave out --model.")
-    task, ids = read_task(train, test)
+    inputs, ids = read_episode_input(train, test)
     writer = OutputWriter(force, [train, test, Path(model)])
     writer.check(output)
-    if not any(task.descriptions):
+    if not any(inputs.descriptions):
         click.echo(f"{train} has no descriptions; even a topic's name as its description helps.", err=True)
     embed = Encoder(model, load_sentence_transformer, progress=sys.stderr.isatty())
     if method == "writeup":
-        scores = published(task, embed, prototype, passes, prefix)
+        scores = writeup_method(inputs, embed, prototype, passes, prefix)
     else:
-        scores = METHODS[method](task, embed)
+        scores = METHODS[method](inputs, embed)
 
     text = io.StringIO()
-    labels = [task.topics[place].label for place in scores.argmax(axis=1)]
+    labels = [inputs.topics[place].label for place in scores.argmax(axis=1)]
     csv.writer(text, lineterminator="\n").writerows([("id", "class"), *zip(ids, labels, strict=True)])
     writer.write(output, text.getvalue().encode())
     using = method if method == "tfidf" else f"{method}, {model}"
     click.echo(
-        f"Wrote {output}: {len(ids):,} message{'s' * (len(ids) > 1)}, {len(task.topics)} topics ({using})"
+        f"Wrote {output}: {len(ids):,} message{'s' * (len(ids) > 1)}, {len(inputs.topics)} topics ({using})"
     )
     if flag:
-        click.echo(f"\n{_least_certain(task, ids, scores, flag)}")
+        click.echo(f"\n{_least_certain(inputs, ids, scores, flag)}")
 
 
-def _least_certain(task: Task, ids: list[str], scores: Matrix, count: int) -> str:
+def _least_certain(inputs: EpisodeInput, ids: list[str], scores: Floats, count: int) -> str:
     """The messages whose best topic leads the second by least."""
     top = np.argsort(-scores, axis=1, kind="stable")[:, :2]
     margins = np.subtract(*np.take_along_axis(scores, top, axis=1).T)
     rows = [
-        (ids[row], *(task.topics[place] for place in top[row]), f"{margins[row]:.3f}", task.messages[row])
+        (ids[row], *(inputs.topics[place] for place in top[row]), f"{margins[row]:.3f}", inputs.messages[row])
         for row in np.argsort(margins, kind="stable")[:count]
     ]
     return brief_table([("Least certain", "Class", "Or", "Margin", "Text"), *rows], "<<<><")

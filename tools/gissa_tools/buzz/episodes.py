@@ -13,12 +13,12 @@ from gissa.predictions.table_grader import TableGrader
 from gissa.predictions.tables.table import CLASS, TEXT, read_table
 from gissa.predictions.task import PredictionTask
 from gissa_problems.buzz import KAGGLE, PRACTICE
-from gissa_solutions.buzz.task import Task, read_task
+from gissa_solutions.buzz.episode import EpisodeInput, read_episode_input
 
 
 @dataclass(frozen=True)
 class Episode:
-    task: Task
+    inputs: EpisodeInput
     answers: list[int]
 
 
@@ -64,7 +64,9 @@ def draw_episodes(path: Path, shape: Shape, count: int, seed: int) -> list[Episo
             examples.append([pool[topic][row] for row in rows[: shape.examples]])
             drawn += [(pool[topic][row], answer) for row in rows[shape.examples :]]
         drawn = [drawn[place] for place in rng.permutation(len(drawn))]
-        task = Task(topics, [_describe(topic) for topic in topics], examples, [text for text, _ in drawn])
+        task = EpisodeInput(
+            topics, [_describe(topic) for topic in topics], examples, [text for text, _ in drawn]
+        )
         episodes.append(Episode(task, [answer for _, answer in drawn]))
     return episodes
 
@@ -77,7 +79,7 @@ def _describe(topic: Class) -> str:
 
 def read_episode(train: Path, test: Path, labels: Path | None) -> tuple[Episode, str, str]:
     """A contest's own task, and the name and the note of the key that has its answers."""
-    task, ids = read_task(train, test)
+    task, ids = read_episode_input(train, test)
     for folder in [None] if labels else [KAGGLE, PRACTICE]:
         key = PredictionTask(folder, TaskOptions(labels=labels))
         grader = key.grader()

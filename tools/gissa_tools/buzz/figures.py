@@ -8,9 +8,8 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 
 from gissa.render.terminal import shortened
-from gissa_solutions.buzz.task import Embed
-from gissa_solutions.buzz.tfidf import prototype_texts
-from gissa_solutions.buzz.writeup import prototypes
+from gissa_solutions.buzz.baselines import prototype_texts, prototypes
+from gissa_solutions.buzz.episode import Embed
 from gissa_tools.buzz.episodes import Episode
 from gissa_tools.figures import png
 
@@ -18,8 +17,8 @@ from gissa_tools.figures import png
 def shared_words(episode: Episode) -> list[int]:
     """How many words, stop words aside, each message shares with its own topic's example and description."""
     words = CountVectorizer(stop_words="english").build_analyzer()
-    known = [set(words(text)) for text in prototype_texts(episode.task)]
-    pairs = zip(episode.task.messages, episode.answers, strict=True)
+    known = [set(words(text)) for text in prototype_texts(episode.inputs)]
+    pairs = zip(episode.inputs.messages, episode.answers, strict=True)
     return [len(known[answer].intersection(words(message))) for message, answer in pairs]
 
 
@@ -37,10 +36,10 @@ def overlap_figure(episode: Episode) -> bytes:
 
 
 def components_figure(episode: Episode, embed: Embed) -> bytes:
-    task = episode.task
+    inputs = episode.inputs
     pca = PCA(2, random_state=0)
-    points = pca.fit_transform(np.concatenate([prototypes(task, embed), embed(task.messages)]))
-    stars, dots = np.split(points, [len(task.topics)])
+    points = pca.fit_transform(np.concatenate([prototypes(inputs, embed), embed(inputs.messages)]))
+    stars, dots = np.split(points, [len(inputs.topics)])
     figure = Figure(figsize=(8, 4.6), layout="constrained")
     axes = figure.subplots()
     handles = []
@@ -49,7 +48,7 @@ def components_figure(episode: Episode, embed: Embed) -> bytes:
         handles.append(axes.scatter(*dots[np.equal(episode.answers, place)].T, color=colour, alpha=0.8))
         axes.scatter(star[0], star[1], color=colour, marker="*", s=300, edgecolors="black", zorder=3)
     if len(stars) <= 10:  # beyond that, colours repeat
-        names = [shortened(str(topic), 32) for topic in task.topics]
+        names = [shortened(str(topic), 32) for topic in inputs.topics]
         for text in figure.legend(handles, names, loc="outside right upper", frameon=False).get_texts():
             text.set_parse_math(False)
     first, second = pca.explained_variance_ratio_

@@ -7,16 +7,23 @@ from itertools import product
 import numpy as np
 from msgspec import Struct
 
-from gissa_solutions.buzz.embedding import Encoder
-from gissa_solutions.buzz.methods import METHODS, PREFIXES, Method, ours, prefixed, published
-from gissa_solutions.buzz.writeup import PASSES, PROTOTYPES
+from gissa_solutions.buzz.baselines import PASSES, PROTOTYPES
+from gissa_solutions.buzz.episode import Encoder
+from gissa_solutions.buzz.methods import (
+    METHODS,
+    PREFIXES,
+    Method,
+    default_method,
+    with_prefixes,
+    writeup_method,
+)
 from gissa_tools.buzz.episodes import Episode
 
 PEER = "best_writeup"
 LEVERS: dict[str, Method] = {
-    "default without subjects": partial(ours, subjects=False),
-    "default without templates": partial(ours, templates=False),
-    "default without the balance hypothesis": partial(ours, balance=False),
+    "default without subjects": partial(default_method, subjects=False),
+    "default without templates": partial(default_method, templates=False),
+    "default without the balance hypothesis": partial(default_method, balance=False),
 }
 
 
@@ -39,26 +46,33 @@ def variant_name(prototype: str, passes: int) -> str:
 
 
 def measure(name: str, episodes: Sequence[Episode], encoder: Encoder) -> Measurement:
-    tasks = [episode.task for episode in episodes]
-    prefixes = PREFIXES if encoder.query else PREFIXES[:1]
+    all_inputs = [episode.inputs for episode in episodes]
+    prefixes = PREFIXES if encoder.query_prefix else PREFIXES[:1]
     # One large batch is far faster than one for each episode, and the encoder remembers it.
-    forms = [prefixed(task, encoder, prefix) for prefix in prefixes for task in tasks]
+    forms = [with_prefixes(inputs, encoder, prefix) for prefix in prefixes for inputs in all_inputs]
     encoder(
-        list({text: None for task in forms for texts in (task.messages, *task.examples) for text in texts})
+        list(
+            {
+                text: None
+                for inputs in forms
+                for texts in (inputs.messages, *inputs.examples)
+                for text in texts
+            }
+        )
     )
 
     def accuracies(method: Method) -> list[float]:
         return [
-            np.mean(method(each.task, encoder).argmax(axis=1) == each.answers).item() for each in episodes
+            np.mean(method(each.inputs, encoder).argmax(axis=1) == each.answers).item() for each in episodes
         ]
 
     usable = {
-        "description": all(all(task.descriptions) for task in tasks),
-        "example": all(all(task.examples) for task in tasks),
+        "description": all(all(inputs.descriptions) for inputs in all_inputs),
+        "example": all(all(inputs.examples) for inputs in all_inputs),
     }
     variants = {
         (prefix, prototype, passes): accuracies(
-            partial(published, prototype=prototype, passes=passes, prefix=prefix)
+            partial(writeup_method, prototype=prototype, passes=passes, prefix=prefix)
         )
         for prefix, prototype, passes in product(prefixes, PROTOTYPES, (0, PASSES))
         if usable.get(prototype, True)
@@ -71,7 +85,7 @@ def measure(name: str, episodes: Sequence[Episode], encoder: Encoder) -> Measure
     return Measurement(
         name,
         len(episodes),
-        float(np.mean([len(task.messages) for task in tasks])),
+        float(np.mean([len(inputs.messages) for inputs in all_inputs])),
         {label: float(np.mean(values)) for label, values in results.items()},
         "--prefix {} --prototype {} --passes {}".format(*best),
         float(gains.std(ddof=1) / len(gains) ** 0.5) if len(gains) > 1 else None,

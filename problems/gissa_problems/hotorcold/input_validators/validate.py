@@ -1,8 +1,15 @@
-"""Accepts one line: the number of rounds, at most the flag `rounds=N`, and the case's number."""
+"""Checks an input file: one line with the number of rounds and the case's number.
+
+The flag `rounds=N` gives the most rounds that are allowed.
+"""
 
 import re
 import sys
 
-limit = int(dict(flag.split("=") for flag in sys.argv[1:])["rounds"])
-case = re.fullmatch(rb"([1-9][0-9]{0,8}) [1-9][0-9]{0,8}\n", sys.stdin.buffer.read())
-sys.exit(42 if case and int(case[1]) <= limit else 43)
+VALID = 42
+INVALID = 43
+
+flags = dict(flag.split("=") for flag in sys.argv[1:])
+max_rounds = int(flags["rounds"])
+match = re.fullmatch(rb"(?P<rounds>[1-9][0-9]{0,8}) [1-9][0-9]{0,8}\n", sys.stdin.buffer.read())
+sys.exit(VALID if match and int(match["rounds"]) <= max_rounds else INVALID)
