@@ -13,7 +13,7 @@ from gissa.kattis.validation import Desk, Validators
 from gissa.programs import verdicts
 from gissa.programs.program import Limits, Program
 from gissa.programs.verdicts import Ruling
-from gissa.sandbox.messages import Outcome, Request, Spec
+from gissa.sandbox.records import Outcome, Request, Spec
 
 _NEXT_PASS = "nextpass.in"
 _BETWEEN_PASSES = b"---\n"  # in a transcript

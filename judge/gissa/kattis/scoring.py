@@ -12,7 +12,7 @@ from gissa.kattis.judgement import CaseResult, GroupResult
 from gissa.kattis.validation import MULTIPLIER_FILE, SCORE_FILE, Validators
 from gissa.programs.diagnosis import ending, stderr_of
 from gissa.result import Verdict
-from gissa.sandbox.messages import Request
+from gissa.sandbox.records import Request
 from gissa.views import list_names
 
 _GRADER_OUTPUT = re.compile(

@@ -16,8 +16,8 @@ from gissa.programs import verdicts
 from gissa.programs.building import Builder
 from gissa.programs.program import Program
 from gissa.programs.verdicts import Ruling
-from gissa.sandbox.messages import Request, Spec
 from gissa.sandbox.pool import Launcher, Launchers
+from gissa.sandbox.records import Request, Spec
 
 SCORE_FILE, MULTIPLIER_FILE = "score.txt", "score_multiplier.txt"
 _ALWAYS_READ = (SCORE_FILE, MULTIPLIER_FILE, verdicts.JUDGE_MESSAGE, verdicts.TEAM_MESSAGE)

@@ -19,9 +19,9 @@ from gissa.programs.notebooks import is_notebook
 from gissa.programs.program import Program
 from gissa.programs.runtimes import Runtime, load_runtime
 from gissa.programs.staging import stage
-from gissa.sandbox.messages import Jail
 from gissa.sandbox.policy import Permissions, Sandbox, toolchain
 from gissa.sandbox.pool import Launchers
+from gissa.sandbox.records import Jail
 from gissa.submission import Submission, list_files, read_submission
 
 # A second BLAS thread multiplies CPU time. A fixed hash seed makes a run repeatable.

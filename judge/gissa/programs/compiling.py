@@ -11,8 +11,8 @@ from gissa.files import MIB
 from gissa.programs.commands import BINARY
 from gissa.programs.diagnosis import ending, stderr_of
 from gissa.programs.precompiled import PrecompiledHeader
-from gissa.sandbox.messages import Jail, Request, Spec
 from gissa.sandbox.pool import Launchers
+from gissa.sandbox.records import Jail, Request, Spec
 from gissa.storage import cached_folder
 
 _BUILD_BYTES = 1024 * MIB

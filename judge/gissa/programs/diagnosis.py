@@ -4,8 +4,8 @@ import re
 import signal
 
 from gissa.files import MIB
-from gissa.sandbox.messages import Exit, Spec, State
 from gissa.sandbox.observe import MOST_PROCESSES, MOST_THREADS
+from gissa.sandbox.records import Exit, Spec, State
 
 _FLUSH = "Flush after every line: print(..., flush=True) in Python, std::endl in C++, fflush(stdout) in C."
 _DOING: dict[State, str] = {

@@ -12,7 +12,7 @@ from gissa.files import MIB
 from gissa.programs.commands import fill_memory
 from gissa.programs.diagnosis import stderr_of
 from gissa.programs.runtimes import Runtime
-from gissa.sandbox.messages import Exit, Jail, Spec
+from gissa.sandbox.records import Exit, Jail, Spec
 
 
 class Limits(Struct, frozen=True, kw_only=True):

@@ -21,9 +21,9 @@ from gissa.programs.program import Limits, Program, Quota
 from gissa.programs.verdicts import Ruling
 from gissa.result import Verdict
 from gissa.sandbox.folders import remove_tree
-from gissa.sandbox.messages import Request
 from gissa.sandbox.policy import Permissions
 from gissa.sandbox.pool import Launchers
+from gissa.sandbox.records import Request
 from gissa.submission import Submission
 
 _DATA = "data"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gissa.programs.diagnosis import ending, explain_failure, lacked_a_broker, stderr_of, was_refused_memory
 from gissa.result import Verdict
-from gissa.sandbox.messages import Exit, Outcome, Spec, State, Stop
+from gissa.sandbox.records import Exit, Outcome, Spec, State, Stop
 
 _ACCEPTED, _REJECTED = 42, 43
 JUDGE_MESSAGE, TEAM_MESSAGE = "judgemessage.txt", "teammessage.txt"

@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from gissa.sandbox import libc, procfs
-from gissa.sandbox.messages import Spec
 from gissa.sandbox.notifications import Call, receive, signed
+from gissa.sandbox.records import Spec
 from gissa.sandbox.shared_memory import SharedMemory, name_in
 
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100

@@ -6,7 +6,7 @@ import stat
 import struct
 
 from gissa.sandbox.libc import call, file_system_type, typed_syscall
-from gissa.sandbox.messages import Jail, Spec
+from gissa.sandbox.records import Jail, Spec
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE, _READ, _LIST, _REMOVE_FOLDER, _REMOVE_FILE = 1, 2, 4, 8, 16, 32

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from gissa.sandbox import procfs
-from gissa.sandbox.messages import Exit, Spec
+from gissa.sandbox.records import Exit, Spec
 
 # With less free space than this, a write may have failed without the program saying so.
 _LEAST_FREE_BYTES = 1 << 20

@@ -10,8 +10,8 @@ from math import inf
 from typing import NamedTuple
 
 from gissa.sandbox import procfs
-from gissa.sandbox.messages import State
 from gissa.sandbox.procfs import Task
+from gissa.sandbox.records import State
 from gissa.sandbox.syscalls import NUMBERS
 
 HAS_PROC = procfs.AVAILABLE

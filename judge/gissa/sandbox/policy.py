@@ -13,7 +13,7 @@ from msgspec import Struct
 from gissa.errors import UserError
 from gissa.files import cache_dir, data_dir
 from gissa.options import SandboxMode
-from gissa.sandbox.messages import Jail, Support
+from gissa.sandbox.records import Jail, Support
 from gissa.sandbox.spawn import support
 
 _SYSTEM = (

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gissa.errors import JudgeError, MachineFault, as_machine_fault
 from gissa.sandbox.folders import remove_tree
-from gissa.sandbox.messages import Outcome, Request
+from gissa.sandbox.records import Outcome, Request
 
 _START = "import sys; sys.path.append(sys.argv[1]); from gissa.sandbox.serve import serve; serve(sys.argv[2])"
 

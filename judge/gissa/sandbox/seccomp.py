@@ -15,7 +15,7 @@ from functools import cache
 from gissa.sandbox import bpf, landlock
 from gissa.sandbox.bpf import ALLOW, ERROR, NOTIFY, Argument, answer, rule
 from gissa.sandbox.libc import address, call, prctl
-from gissa.sandbox.messages import Jail
+from gissa.sandbox.records import Jail
 from gissa.sandbox.syscalls import ARCHITECTURE, ATTRIBUTES, HARMLESS, NUMBERS
 
 # The socket that takes the filter's listener to the launcher. A lone process can open no number this high.

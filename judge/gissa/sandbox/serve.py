@@ -8,9 +8,9 @@ import sys
 from gissa.sandbox.cores import pinned
 from gissa.sandbox.family import adopt_orphans, kill_strays
 from gissa.sandbox.folders import remove_tree
-from gissa.sandbox.messages import Outcome, Request
+from gissa.sandbox.launcher import Abandoned, run_alone, run_pair
+from gissa.sandbox.records import Outcome, Request
 from gissa.sandbox.spawn import raise_own_limits
-from gissa.sandbox.supervise import Abandoned, run_alone, run_pair
 
 
 def _answer(request: Request, wakeup: int) -> Outcome | OSError:

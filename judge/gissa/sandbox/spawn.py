@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, suppress
 from gissa.sandbox import landlock, seccomp, shared_memory
 from gissa.sandbox.family import Lifeline
 from gissa.sandbox.libc import call, prctl
-from gissa.sandbox.messages import Spec, Support
+from gissa.sandbox.records import Spec, Support
 from gissa.sandbox.syscalls import NUMBERS
 
 LINUX = sys.platform == "linux"

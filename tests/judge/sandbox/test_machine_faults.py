@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from gissa.sandbox import landlock, libc
-from gissa.sandbox.messages import Jail, Spec
+from gissa.sandbox.records import Jail, Spec
 
 pytestmark = pytest.mark.needs("sandbox")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from gissa.sandbox import policy as sandbox
-from gissa.sandbox.messages import Support
+from gissa.sandbox.records import Support
 from gissa.sandbox.spawn import support
 
 pytestmark = pytest.mark.skipif(not all(support()), reason="no sandbox here")

@@ -12,7 +12,7 @@ import pytest
 import gissa_problems.hotorcold
 from gissa.errors import UserError
 from gissa.sandbox import policy as sandbox
-from gissa.sandbox.messages import Support
+from gissa.sandbox.records import Support
 from gissa.sandbox.spawn import support
 
 pytestmark = pytest.mark.skipif(not all(support()), reason="no sandbox here")

@@ -10,8 +10,8 @@ from gissa.sandbox import family, observe
 from gissa.sandbox.broker import Broker
 from gissa.sandbox.folders import bytes_held
 from gissa.sandbox.machine import MachineMonitor
-from gissa.sandbox.messages import Exit, Spec, State, Stop
 from gissa.sandbox.meters import MemoryMeter, Throttle
+from gissa.sandbox.records import Exit, Spec, State, Stop
 from gissa.sandbox.spawn import spawn, stack_limit
 
 _STDERR_KEPT = 8192

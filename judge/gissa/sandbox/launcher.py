@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 from math import inf
 
 from gissa.sandbox import observe
-from gissa.sandbox.child import Child
-from gissa.sandbox.messages import Outcome, Request, Spec, State
+from gissa.sandbox.process import Child
+from gissa.sandbox.records import Outcome, Request, Spec, State
 from gissa.sandbox.wires import Recorder, TappedWire, Wire
 
 ACCEPTED = 42
