@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 from hypothesis import settings
 
-from gissa.sandbox.spawn import support
+from gissa.sandbox.system import kernel_support
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 def is_available(requirement):
     """A requirement is a feature of the kernel, a program on the PATH, or a Python library."""
     if requirement == "sandbox":
-        return all(support())
+        return kernel_support().is_complete
     if requirement == "mount namespaces":
         command = ["unshare", "--map-root-user", "--mount", "true"]
         return shutil.which("unshare") and subprocess.run(command, capture_output=True).returncode == 0

@@ -96,7 +96,7 @@ def test_a_data_folder_that_cannot_be_written(old):
 def test_the_sandbox_hides_the_data_folder(old, home):
     secret = data_subfolder("things").resolve() / "a.json"
     (home / "open.txt").touch()
-    jail = Sandbox("auto", []).jail([str(home)], [], Permissions())
+    jail = Sandbox("auto", []).make_jail([str(home)], [], Permissions())
     if jail is None:
         pytest.skip("no sandbox here")
     assert str(home.resolve() / "open.txt") in jail.readable

@@ -11,11 +11,10 @@ from gissa.kattis.judgement import CaseResult
 from gissa.kattis.trial import Built
 from gissa.kattis.validation import Desk, Validators
 from gissa.programs.compiling import CompileError
-from gissa.programs.diagnosis import oversize
+from gissa.programs.diagnosis import ExplainedVerdict, describe_oversize
 from gissa.programs.languages import Language
 from gissa.programs.notebooks import source_size
 from gissa.programs.program import Limits
-from gissa.programs.verdicts import Ruling
 from gissa.submission import Submission, read_submission
 from gissa.views import list_names
 
@@ -78,7 +77,7 @@ class AnswerRunner:
         with self._validators.launchers.lease() as launcher, launcher.workspace() as folder:
             desk = Desk(launcher, folder)
             if case.input not in self._answers:
-                ruling = Ruling("WA", f"No file answers it; name one {case.name}.ans.")
+                ruling = ExplainedVerdict("WA", f"No file answers it; name one {case.name}.ans.")
             else:
                 (folder / "output").write_bytes(self._answers[case.input])
                 ruling = self._validators.check_output(case, folder / "output", desk)
@@ -94,7 +93,7 @@ def prepare(source: Submission, validators: Validators) -> Built:
     except UserError as error:
         raise CompileError(str(error)) from None
     if source_size(source.files) > limit:
-        raise CompileError(oversize(source_size(source.files), limit))
+        raise CompileError(describe_oversize(source_size(source.files), limit))
     notes = (f"Not used, since no case has such a name: {list_names(unused, at_most=1)}.",) if unused else ()
     answers_sample = any(case.input in matched for case in cases if case.name.startswith("sample/"))
     return Built(AnswerRunner(matched, validators), notes, skips_sample=not answers_sample)

@@ -7,13 +7,13 @@ from typing import NamedTuple, Protocol
 from msgspec.structs import replace
 
 from gissa.files import MIB
+from gissa.kattis import verdicts
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judgement import CaseResult
 from gissa.kattis.validation import Desk, Validators
-from gissa.programs import verdicts
+from gissa.programs.diagnosis import ExplainedVerdict, find_failure
 from gissa.programs.program import Limits, Program
-from gissa.programs.verdicts import Ruling
-from gissa.sandbox.records import Outcome, Request, Spec
+from gissa.sandbox.records import ProcessSpec, RunRecord, RunRequest
 
 _NEXT_PASS = "nextpass.in"
 _BETWEEN_PASSES = b"---\n"  # in a transcript
@@ -35,7 +35,7 @@ class Runner(Protocol):
         """Not yet scored."""
 
 
-def case_result(case: Case, ruling: Ruling, desk: Desk, watch: Watch) -> CaseResult:
+def case_result(case: Case, ruling: ExplainedVerdict, desk: Desk, watch: Watch) -> CaseResult:
     """As if nothing had run."""
     if watch.feedback:
         shutil.copytree(desk.feedback_folder, watch.feedback, dirs_exist_ok=True)
@@ -57,9 +57,9 @@ def _files_in(folder: Path) -> set[tuple[Path, int, int]]:
 
 
 class _Pass(NamedTuple):
-    spec: Spec
-    outcome: Outcome
-    ruling: Ruling
+    spec: ProcessSpec
+    outcome: RunRecord
+    ruling: ExplainedVerdict
 
 
 class ProgramRunner:
@@ -80,14 +80,16 @@ class ProgramRunner:
         exits = [each.outcome.program for each in passes]  # the limits hold for each pass alone
         return replace(
             result,
-            cpu_seconds=round(max(each.cpu for each in exits), 4),
-            wall_seconds=round(max(each.wall for each in exits), 4),
-            memory_bytes=max(each.memory for each in exits),
-            stderr=program.stderr(exits[-1], passes[-1].spec),
+            cpu_seconds=round(max(each.cpu_seconds for each in exits), 4),
+            wall_seconds=round(max(each.wall_seconds for each in exits), 4),
+            memory_bytes=max(each.memory_bytes for each in exits),
+            stderr=program.readable_stderr(exits[-1], passes[-1].spec),
             exchange=tuple(line.decode(errors="replace") for line in passes[-1].outcome.exchange),
         )
 
-    def _run_passes(self, case: Case, limits: Limits, watch: Watch, desk: Desk) -> tuple[list[_Pass], Ruling]:
+    def _run_passes(
+        self, case: Case, limits: Limits, watch: Watch, desk: Desk
+    ) -> tuple[list[_Pass], ExplainedVerdict]:
         passes: list[_Pass] = []
         most, next_input = self._metadata.limits.validation_passes, desk.feedback_folder / _NEXT_PASS
         for number in range(1, most + 1):
@@ -100,47 +102,60 @@ class ProgramRunner:
             if not self._metadata.multi_pass:
                 return passes, ruling
             if ruling.verdict == "WA" and next_input.exists():
-                return passes, Ruling("JE", f"The validator rejected the output, but wrote {_NEXT_PASS}.")
+                return passes, ExplainedVerdict(
+                    "JE", f"The validator rejected the output, but wrote {_NEXT_PASS}."
+                )
             if ruling.verdict != "AC":
                 return passes, ruling._replace(message=f"Pass {number}: {ruling.message}")
             if not next_input.exists():
                 return passes, ruling
             case = replace(case, input=next_input.rename(folder / _NEXT_PASS))
-        return passes, Ruling("JE", f"The validator asked for more than `validation_passes`, {most}.")
+        return passes, ExplainedVerdict(
+            "JE", f"The validator asked for more than `validation_passes`, {most}."
+        )
 
     def _run_pass(self, case: Case, limits: Limits, watch: Watch, desk: Desk, folder: Path) -> _Pass:
-        spec = self._program.prepare(folder / "scratch", limits, case.args, case.files)
-        spec = spec._replace(cpu=max(spec.cpu, watch.patience))
-        counting_files = self._metadata.output_limit_covers_all and (not spec.jail or spec.jail.file_writing)
+        spec = self._program.prepare_run(folder / "scratch", limits, case.args, case.files)
+        spec = spec._replace(cpu_seconds=max(spec.cpu_seconds, watch.patience))
+        counting_files = self._metadata.output_limit_covers_all and (
+            not spec.jail or spec.jail.may_write_files
+        )
         given = _files_in(Path(spec.cwd)) if counting_files else None
         if self._metadata.interactive:
             (partner,) = self._validators.specs(case, desk)
             transcript = str(folder / "transcript") if watch.transcript else None
             tap = watch.tap or bool(transcript)
             outcome = desk.launcher.run(
-                Request(spec, partner, tap, transcript, self._metadata.validator_ends_input)
+                RunRequest(
+                    program=spec,
+                    partner=partner,
+                    partner_success_status=verdicts.ACCEPTED_STATUS,
+                    partner_ends_input=self._metadata.validator_ends_input,
+                    record_exchange=tap,
+                    transcript=transcript,
+                )
             )
-            ruling = verdicts.of_interaction(outcome, spec, partner, desk.feedback())
+            ruling = verdicts.interaction_verdict(outcome, spec, partner, desk.feedback())
             excess = self._excess_output(outcome, spec, given) if ruling.verdict == "AC" else None
             return _Pass(spec, outcome, excess or ruling)
         # A copy, since the path of stdin would give away the case's name and where its answer lies.
         stdin, stdout = shutil.copyfile(case.input, folder / "input"), folder / "output"
         spec = spec._replace(stdin=str(stdin), stdout=str(stdout))
-        outcome = desk.launcher.run(Request(spec))
-        failure = verdicts.of_program(outcome.program, spec) or self._excess_output(outcome, spec, given)
+        outcome = desk.launcher.run(RunRequest(spec))
+        failure = find_failure(outcome.program, spec) or self._excess_output(outcome, spec, given)
         return _Pass(spec, outcome, failure or self._validators.check_output(case, stdout, desk))
 
     def _excess_output(
-        self, outcome: Outcome, spec: Spec, given: set[tuple[Path, int, int]] | None
-    ) -> Ruling | None:
+        self, outcome: RunRecord, spec: ProcessSpec, given: set[tuple[Path, int, int]] | None
+    ) -> ExplainedVerdict | None:
         """`given` is what its working folder held at first, if it may write there."""
         if not self._metadata.output_limit_covers_all:
             return None
         written = outcome.program.stderr_bytes + (Path(spec.stdout).stat().st_size if spec.stdout else 0)
         if given is not None:
             written += sum(size for _, size, _ in _files_in(Path(spec.cwd)) - given)
-        message = f"The program wrote more than {spec.output / MIB:g} MiB, counting stderr and files."
-        return Ruling("OLE", message) if written > spec.output else None
+        message = f"The program wrote more than {spec.output_bytes / MIB:g} MiB, counting stderr and files."
+        return ExplainedVerdict("OLE", message) if written > spec.output_bytes else None
 
 
 def _add_to_transcript(transcript: Path, part: Path, first: bool) -> None:

@@ -7,7 +7,7 @@ from gissa.kattis.format.examples import ANY_VERDICT, ExampleSubmission, Require
 from gissa.kattis.format.testdata import SCORE_DECIMALS, Group, to_format_verdict
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.scoring import out_of_range
-from gissa.programs.verdicts import JUDGE_MESSAGE
+from gissa.kattis.verdicts import JUDGE_MESSAGE
 
 
 def _unmet_verdicts(requirement: Requirement, report: Judgement, data: Group) -> Iterator[str]:

@@ -16,11 +16,10 @@ from gissa.kattis.judgement import GroupResult, Judgement
 from gissa.kattis.trial import Built, Trial
 from gissa.kattis.validation import Validators
 from gissa.kattis.workers import Workers
-from gissa.programs.building import Builder
+from gissa.programs.building import Builder, has_driver
 from gissa.programs.compiling import CompileError
-from gissa.programs.diagnosis import oversize
-from gissa.programs.entry_points import has_driver
-from gissa.programs.languages import Language, UnknownLanguage, user_table
+from gissa.programs.diagnosis import describe_oversize
+from gissa.programs.languages import Language, UnknownLanguage, detect_language, user_table_path
 from gissa.programs.notebooks import source_size
 from gissa.programs.program import Limits
 from gissa.submission import Submission, list_files
@@ -51,11 +50,11 @@ class Intake:
         if self._holds_answers(source.files):
             return answers.ANSWERS
         try:
-            return self._builder.language_of(source)
+            return detect_language(source.path, source.files, self._builder.languages)
         except UnknownLanguage:
             if not self._package.metadata.submit_answer:
                 raise
-        if not answers.ANSWERS.sources(source.files):
+        if not answers.ANSWERS.source_names(source.files):
             raise UnknownLanguage(f"{source.path} holds no answers; they end in {' '.join(answers.ENDINGS)}.")
         return answers.ANSWERS
 
@@ -76,7 +75,7 @@ class Intake:
             return languages[code]
         if code not in PLAIN_LANGUAGES:
             raise UnknownLanguage(
-                f"{source.path} is in {code}, which gissa does not know; add it in {user_table()}."
+                f"{source.path} is in {code}, which gissa does not know; add it in {user_table_path()}."
             )
         plain = languages[PLAIN_LANGUAGES[code]]
         # Only a program that uses GMP is linked with it, so that the others build where it is not installed.
@@ -91,7 +90,9 @@ class Intake:
         names = list_files(example.path)
         if self._holds_answers(names):
             return False
-        known = any(language.claims(name) for language in self._builder.languages.values() for name in names)
+        known = any(
+            language.is_source(name) for language in self._builder.languages.values() for name in names
+        )
         return known or looks_like_program(example.path)
 
     def trial(
@@ -118,7 +119,7 @@ class Intake:
                 size_bytes=source_size(source.files),
                 limits=limits,
                 protections=self._builder.sandbox.protections,
-                sandboxed=self._builder.sandbox.complete,
+                sandboxed=self._builder.sandbox.is_complete,
                 allows_processes=has_driver(language, included),
                 root=GroupResult(name="", verdict="CE", score=score, max_score=self._best),
             )
@@ -138,13 +139,13 @@ class Intake:
     ) -> Built:
         package = self._package
         if source_size(source.files) > package.max_source_bytes:
-            raise CompileError(oversize(source_size(source.files), package.max_source_bytes))
+            raise CompileError(describe_oversize(source_size(source.files), package.max_source_bytes))
         if language is answers.ANSWERS:
             return answers.prepare(source, self._validators)
         if not package.metadata.allows(code):
             name = language.name if code == language.code else code
             allowed = ", ".join(package.metadata.languages or ())
             raise CompileError(f"This problem does not take {name}, only {allowed}.")
-        program = self._builder.submission(source, language, included, entry_point)
+        program = self._builder.build_submission(source, language, included, entry_point)
         notes = (*program.notes, _RUN_FOR_ANSWERS) if package.metadata.submit_answer else program.notes
         return Built(ProgramRunner(program, code, self._validators), notes)

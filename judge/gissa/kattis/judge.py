@@ -23,9 +23,9 @@ from gissa.programs.compiling import CompileLimits
 from gissa.programs.languages import Language
 from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress
-from gissa.sandbox import cores
 from gissa.sandbox.policy import Permissions
-from gissa.sandbox.pool import Launchers
+from gissa.sandbox.pool import LauncherPool
+from gissa.sandbox.system import count_cores
 from gissa.storage import cached_folder
 from gissa.submission import Submission, read_submission
 
@@ -48,9 +48,9 @@ class Judge:
         """`validator_flags` follow the package's own. `feedback` receives each case's feedback folder."""
         self.package, self.options, self._feedback = package, options, feedback
         self.data = select_groups(package.data, options.groups)
-        self._jobs = jobs = options.jobs or min(cores.count(), _MOST_DEFAULT_JOBS)
+        self._jobs = jobs = options.jobs or min(count_cores(), _MOST_DEFAULT_JOBS)
         # First, so that they start up during the rest.
-        self._launchers = Launchers(ready=min(jobs, len(list(package.data.cases()))))
+        self._launchers = LauncherPool(ready=min(jobs, len(list(package.data.cases()))))
         self._workers = Workers(jobs)
         limits = package.metadata.limits
         compiling = CompileLimits(limits.compilation_time, int(limits.compilation_memory * MIB))
@@ -150,7 +150,7 @@ class Judge:
 
     def expect(self, examples: list[ExampleSubmission]) -> None:
         """Say that these are about to be built."""
-        self._builder.expect((example.path for example in examples), self._jobs)
+        self._builder.compiler.expect_programs((example.path for example in examples), self._jobs)
 
     def trial_of(self, example: ExampleSubmission) -> Trial:
         """One of the package's own submissions, with the runs that it has had. Raises NoProgram too."""

@@ -77,7 +77,7 @@ class PackageProblem(Problem[PackageResult]):
 
     def accepts_file(self, file_name: str) -> bool:
         answers = [ANSWERS] if self.package.metadata.submit_answer else []
-        return any(language.claims(file_name) for language in (*self.languages.values(), *answers))
+        return any(language.is_source(file_name) for language in (*self.languages.values(), *answers))
 
     def _read_files(self, path: Path) -> Submission:
         return read_program(path, self.package)

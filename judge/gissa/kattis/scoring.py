@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from gissa.kattis.format.testdata import SCORE_DECIMALS, CaseScoring, Group, ScoredVerdict, to_format_verdict
 from gissa.kattis.judgement import CaseResult, GroupResult
 from gissa.kattis.validation import MULTIPLIER_FILE, SCORE_FILE, Validators
-from gissa.programs.diagnosis import ending, stderr_of
+from gissa.programs.diagnosis import describe_ending, stderr_text
 from gissa.result import Verdict
-from gissa.sandbox.records import Request
+from gissa.sandbox.records import RunRequest
 from gissa.views import list_names
 
 _GRADER_OUTPUT = re.compile(
@@ -80,9 +80,9 @@ class Grader:
             stdin, stdout = folder / "input", folder / "output"
             stdin.write_text("".join(f"{to_format_verdict(verdict)} {score}\n" for verdict, score in grades))
             spec = self._validators.spec(grader, arguments, folder)
-            result = launcher.run(Request(spec._replace(stdin=str(stdin), stdout=str(stdout)))).program
-            if result.status or result.stop:
-                raise _Fault(f"The grader {ending(result, spec)}.\n{stderr_of(result)}".strip())
+            result = launcher.run(RunRequest(spec._replace(stdin=str(stdin), stdout=str(stdout)))).program
+            if result.status or result.stop_reason:
+                raise _Fault(f"The grader {describe_ending(result, spec)}.\n{stderr_text(result)}".strip())
             output = stdout.read_text(errors="replace")
         if not (match := _GRADER_OUTPUT.fullmatch(output)):
             raise _Fault(f"The grader printed {output[:60]!r}, not a verdict and a score.")

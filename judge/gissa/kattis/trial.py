@@ -17,10 +17,10 @@ from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.schedule import Schedule
 from gissa.kattis.scoring import Grader, scoring_notes, with_score
 from gissa.kattis.validation import Validators
+from gissa.kattis.verdicts import TEAM_MESSAGE
 from gissa.kattis.workers import Urgency, Workers, settle
 from gissa.programs.compiling import CompileError
 from gissa.programs.program import Limits
-from gissa.programs.verdicts import TEAM_MESSAGE
 from gissa.render.terminal import Progress, ignore_progress
 
 _LONGEST_REPLAY = 30  # seconds of wall time

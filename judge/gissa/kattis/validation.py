@@ -8,16 +8,16 @@ from functools import partial
 from pathlib import Path
 
 from gissa.files import MIB
+from gissa.kattis import verdicts
 from gissa.kattis.format import default_validator
 from gissa.kattis.format.package import Package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.workers import Workers
-from gissa.programs import verdicts
 from gissa.programs.building import Builder
+from gissa.programs.diagnosis import ExplainedVerdict
 from gissa.programs.program import Program
-from gissa.programs.verdicts import Ruling
-from gissa.sandbox.pool import Launcher, Launchers
-from gissa.sandbox.records import Request, Spec
+from gissa.sandbox.pool import Launcher, LauncherPool
+from gissa.sandbox.records import ProcessSpec, RunRequest
 
 SCORE_FILE, MULTIPLIER_FILE = "score.txt", "score_multiplier.txt"
 _ALWAYS_READ = (SCORE_FILE, MULTIPLIER_FILE, verdicts.JUDGE_MESSAGE, verdicts.TEAM_MESSAGE)
@@ -63,7 +63,7 @@ class Validators:
         package: Package,
         flags: tuple[str, ...],
         builder: Builder,
-        launchers: Launchers,
+        launchers: LauncherPool,
         workers: Workers,
     ) -> None:
         """An output validator gets `flags` after the package's own."""
@@ -77,35 +77,35 @@ class Validators:
         with self._lock:
             if not self._builds:
                 for path in self.package.programs:
-                    self._builds[path] = self._workers.submit(partial(self._builder.trusted, path))
+                    self._builds[path] = self._workers.submit(partial(self._builder.build_trusted, path))
         return list(self._builds.values())
 
-    def spec(self, path: Path, arguments: Sequence[str], cwd: Path) -> Spec:
+    def spec(self, path: Path, arguments: Sequence[str], cwd: Path) -> ProcessSpec:
         program, limits = self._builds[path].result(), self.package.metadata.limits
         memory, output = int(limits.validation_memory * MIB), int(limits.validation_output * MIB)
         argv, seconds = (*program.command(memory), *arguments), limits.validation_time
-        return Spec(argv, program.env, str(cwd), seconds, seconds, memory, output)
+        return ProcessSpec(argv, program.env, str(cwd), seconds, seconds, memory, output)
 
-    def specs(self, case: Case, desk: Desk) -> list[Spec]:
+    def specs(self, case: Case, desk: Desk) -> list[ProcessSpec]:
         """Of a case's output validators."""
         files = (str(case.input), str(case.answer), f"{desk.feedback_folder}/")
         arguments = (*files, *case.validator_args, *self.flags)
         return [self.spec(path, arguments, desk.working_folder) for path in case.validators]
 
-    def check_output(self, case: Case, output: Path, desk: Desk) -> Ruling:
+    def check_output(self, case: Case, output: Path, desk: Desk) -> ExplainedVerdict:
         if case.token_rules:
             wrong = default_validator.find_difference(
                 output.read_bytes(), case.answer.read_bytes(), case.token_rules
             )
-            return Ruling("WA", wrong) if wrong else Ruling("AC")
+            return ExplainedVerdict("WA", wrong) if wrong else ExplainedVerdict("AC")
         rulings = (_rule(spec._replace(stdin=str(output)), desk) for spec in self.specs(case, desk))
-        return next((ruling for ruling in rulings if ruling.verdict != "AC"), Ruling("AC"))
+        return next((ruling for ruling in rulings if ruling.verdict != "AC"), ExplainedVerdict("AC"))
 
-    def check_source(self, case: Case, language: str, entry_point: str, desk: Desk) -> Ruling:
+    def check_source(self, case: Case, language: str, entry_point: str, desk: Desk) -> ExplainedVerdict:
         arguments = (language, entry_point, f"{desk.feedback_folder}/", *case.validator_args)
         return _rule(self.spec(case.validators[0], arguments, desk.working_folder), desk)
 
 
-def _rule(validator: Spec, desk: Desk) -> Ruling:
-    result = desk.launcher.run(Request(validator)).program
-    return verdicts.of_validator(result, validator, desk.feedback())
+def _rule(validator: ProcessSpec, desk: Desk) -> ExplainedVerdict:
+    result = desk.launcher.run(RunRequest(validator)).program
+    return verdicts.validator_verdict(result, validator, desk.feedback())

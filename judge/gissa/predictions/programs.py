@@ -10,7 +10,7 @@ from gissa.options import TaskOptions
 from gissa.predictions.factory import GraderFactory
 from gissa.predictions.settings import MOST_SOURCE_BYTES, as_list
 from gissa.programs.program import Limits
-from gissa.programs.standalone import Run, StandaloneRunner
+from gissa.programs.standalone import StandaloneRun, StandaloneRunner
 from gissa.sandbox.policy import Permissions
 from gissa.submission import Submission
 
@@ -36,7 +36,7 @@ class Programs:
             size_bytes=MOST_SOURCE_BYTES,
         )
 
-    def run(self, source: Submission) -> tuple[Run, bytes, list[str]]:
+    def run(self, source: Submission) -> tuple[StandaloneRun, bytes, list[str]]:
         """How it went, the file that it wrote, and notes for the report."""
         with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
             kept = Path(folder, "output")

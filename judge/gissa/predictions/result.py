@@ -15,7 +15,7 @@ from gissa.result import INVALID, Mark, Result
 from gissa.views import Badge, Facts, Listing, Section, Text, View
 
 if TYPE_CHECKING:
-    from gissa.programs.standalone import Run
+    from gissa.programs.standalone import StandaloneRun
 
 _FAULTS_IN_TEXT, _FAULTS_IN_PAGE = 100, 1000  # of each kind, so that a flood of one kind hides no other
 _PRINTED_LINES = 15
@@ -32,7 +32,7 @@ class About:
     key_note: str
     board: str = ""
     min_score: float | None = None
-    run: "Run | None" = None  # of the program that wrote the file
+    run: "StandaloneRun | None" = None  # of the program that wrote the file
     id_columns: list[str] = field(default_factory=list)
     answer_columns: list[str] = field(default_factory=list)
     quirks: list[str] = field(default_factory=list)

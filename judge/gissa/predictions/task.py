@@ -33,7 +33,7 @@ _OWN_ENDINGS = (".html", ".md", ".pyc")  # of files beside a scorer that cannot 
 def _is_source(ending: str) -> bool:
     from gissa.programs.languages import load_languages
 
-    return any(language.claims(f"name{ending}") for language in load_languages().values())
+    return any(language.is_source(f"name{ending}") for language in load_languages().values())
 
 
 def is_program(file_name: str) -> bool:
@@ -128,7 +128,9 @@ class PredictionTask(Problem[Grade]):
                 raise UserError(
                     f"{submission.path} is a program, but the task has no `data`; hand in its predictions."
                 )
-            self._runner().runner.builder.language_of(submission)
+            from gissa.programs.languages import detect_language
+
+            detect_language(submission.path, submission.files)
         elif len(submission.files) != 1:
             raise UserError(f"{submission.path} holds {len(submission.files)} files; hand in one.")
 

@@ -1,26 +1,46 @@
-"""Compiling a program's files once, into a folder of the cache."""
+"""Running a program's build commands once, in the sandbox, and keeping the result in the cache.
+
+Most contest C++ starts by including <bits/stdc++.h>, which makes it take three times as long to compile. So
+the `Compiler` uses a precompiled copy of that header if the cache has one, and makes one when enough such
+programs are about to be compiled.
+"""
 
 import os
-from collections.abc import Mapping, Sequence
-from functools import partial
+import re
+import threading
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
-from gissa.files import MIB
-from gissa.programs.commands import BINARY
-from gissa.programs.diagnosis import ending, stderr_of
-from gissa.programs.precompiled import PrecompiledHeader
-from gissa.sandbox.pool import Launchers
-from gissa.sandbox.records import Jail, Request, Spec
+from gissa.files import MIB, file_stamp
+from gissa.programs.diagnosis import describe_ending, stderr_text
+from gissa.programs.languages import BINARY_NAME
+from gissa.sandbox.pool import LauncherPool
+from gissa.sandbox.records import Jail, ProcessSpec, RunRequest
 from gissa.storage import cached_folder
+from gissa.submission import list_files
 
-_BUILD_BYTES = 1024 * MIB
-_WHERE_TOOLS_LIE = ("PATH", "CONDA_PREFIX")
+Argv = tuple[str, ...]
+
+# To precompile the header we compile a file of this name that includes it. g++ goes by the extension.
+HEADER_WRAPPER = "everything.hh"
+
+_MAX_BUILD_BYTES = 1024 * MIB
+_EXECUTABLE_MODE = 0o755
+_VARIABLES_THAT_LOCATE_TOOLS = ("PATH", "CONDA_PREFIX")
+_HEADER = "bits/stdc++.h"
+# This matches source code that includes the header, with only a byte order mark, space or comments before it.
+_STARTS_WITH_HEADER = re.compile(
+    rb"(?:\xef\xbb\xbf|\s|//[^\n\\]*+\n|/\*(?s:.*?)\*/)*+#\s*include\s*<bits/stdc\+\+\.h>"
+)
+_HEADER_SEARCH_BYTES = 1 << 14
+# Precompiling takes as long as it saves on this many programs, and meanwhile the other jobs do without it.
+_BREAK_EVEN_PROGRAMS_PER_JOB = 3
 
 
 class CompileError(Exception):
-    """Why a program cannot be built, such as the compiler's complaint."""
+    """A program cannot be built. The message says why, and is often the compiler's own."""
 
 
 class CompileLimits(Struct, frozen=True):
@@ -29,81 +49,119 @@ class CompileLimits(Struct, frozen=True):
 
 
 class Compiler:
-    def __init__(self, limits: CompileLimits, launchers: Launchers) -> None:
-        self._limits, self._launchers = limits, launchers
-        self.header = PrecompiledHeader()
+    """Builds programs into folders of the cache. Threads may share it."""
 
-    def _run(self, argv: tuple[str, ...], folder: Path, env: dict[str, str], jail: Jail | None) -> None:
-        inherited = {name: os.environ[name] for name in _WHERE_TOOLS_LIE if name in os.environ}
-        spec = Spec(
-            argv=argv,
-            env={**env, **inherited, "TMPDIR": str(folder), "CCACHE_DISABLE": "1"},
-            cwd=str(folder),
-            cpu=self._limits.cpu_seconds,
-            idle=self._limits.cpu_seconds,
-            memory=self._limits.memory_bytes,
-            output=_BUILD_BYTES,
-            scratch=_BUILD_BYTES,
-            jail=jail,
-            stderr_from_start=True,
-        )
-        with self._launchers.lease() as launcher:
-            result = launcher.run(Request(spec)).program
-        if result.stop or result.status:
-            complaint = "" if result.stop else stderr_of(result)
-            raise CompileError(complaint or f"The compiler {ending(result, spec)}.")
+    def __init__(self, limits: CompileLimits, launchers: LauncherPool) -> None:
+        self._limits = limits
+        self._launchers = launchers
+        self._header_lock = threading.Lock()
+        self._header_is_worthwhile = False
+        self._has_tried_header = False
 
-    def _succeeds(self, argv: tuple[str, ...], folder: Path, env: dict[str, str], jail: Jail | None) -> bool:
-        try:
-            self._run(argv, folder, env, jail)
-        except CompileError:
-            return False
-        return True
+    def expect_programs(self, programs: Iterable[Path], jobs: int) -> None:
+        """Announce that these programs will be built, `jobs` at a time, so that they can share the header."""
+        files = [file for program in programs for file in list_files(program).values() if file.is_file()]
+        count = 0
+        for path in files:
+            with path.open("rb") as file:
+                if _STARTS_WITH_HEADER.match(file.read(_HEADER_SEARCH_BYTES)):
+                    count += 1
+        if count > _BREAK_EVEN_PROGRAMS_PER_JOB * jobs:
+            self._header_is_worthwhile = True
 
     def build(
         self,
         files: Mapping[str, bytes],
-        commands: Sequence[tuple[str, ...]],
+        commands: Sequence[Argv],
         env: dict[str, str],
         jail: Jail | None,
-        precompiling: tuple[str, ...] = (),
+        header_command: Argv | None = None,
     ) -> Path:
-        """The folder that holds `files`, and what `commands` made of them there.
+        """Return a folder that holds `files` and what `commands` made of them. Raises CompileError.
 
-        `precompiling` is the command for the precompiled header, if the program can use that.
+        If the program can use the precompiled header, `header_command` is the command that compiles
+        HEADER_WRAPPER with the program's flags.
         """
 
-        def built_with_header(argv: tuple[str, ...], folder: Path) -> bool:
-            header = precompiling and self.header.folder(
-                precompiling, partial(self._succeeds, env=env, jail=jail)
-            )
-            if not header:
-                return False
-            wider = jail and jail._replace(readable=(*jail.readable, str(header)))
-            return self._succeeds(argv, folder, env | {"CPLUS_INCLUDE_PATH": str(header)}, wider)
-
-        def make(folder: Path) -> None:
+        def fill(folder: Path) -> None:
             for name, content in files.items():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_bytes(content)
-                (folder / name).chmod(0o755)
+                path = folder / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+                path.chmod(_EXECUTABLE_MODE)
             for argv in commands:
-                if not built_with_header(argv, folder):  # so a compile error never comes from the header
-                    self._run(argv, folder, env, jail)
+                if header_command and self._try_with_header(argv, folder, env, jail, header_command):
+                    continue
+                # After a failure we try again without the header, so that it never causes a compile error.
+                self._run(argv, folder, env, jail)
             if jail:
-                _keep_ordinary_files(folder)
-            if (folder / BINARY).is_file():
-                (folder / BINARY).chmod(0o755)  # which a sandboxed linker may not do
+                _remove_links_and_special_files(folder)
+            if (folder / BINARY_NAME).is_file():
+                (folder / BINARY_NAME).chmod(_EXECUTABLE_MODE)  # A sandboxed linker may be unable to do this.
 
-        versions = [os.stat(argv[0]).st_mtime_ns for argv in commands if os.path.isabs(argv[0])]
+        tool_stamps = [file_stamp(Path(argv[0])) for argv in commands if os.path.isabs(argv[0])]
         # A build made outside the sandbox may hold what it should not have read, so it is kept apart.
-        confined = bool(jail and jail.landlock)
-        return cached_folder(
-            "programs", (sorted(files.items()), commands, versions, confined), make, in_place=True
+        is_confined = bool(jail and jail.landlock_version)
+        cache_key = (sorted(files.items()), commands, tool_stamps, is_confined)
+        return cached_folder("programs", cache_key, fill, in_place=True)
+
+    def _run(self, argv: Argv, folder: Path, env: dict[str, str], jail: Jail | None) -> None:
+        inherited = {name: os.environ[name] for name in _VARIABLES_THAT_LOCATE_TOOLS if name in os.environ}
+        spec = ProcessSpec(
+            argv=argv,
+            env={**env, **inherited, "TMPDIR": str(folder), "CCACHE_DISABLE": "1"},
+            cwd=str(folder),
+            cpu_seconds=self._limits.cpu_seconds,
+            idle_seconds=self._limits.cpu_seconds,
+            memory_bytes=self._limits.memory_bytes,
+            output_bytes=_MAX_BUILD_BYTES,
+            folder_bytes=_MAX_BUILD_BYTES,
+            jail=jail,
+            keep_start_of_stderr=True,
         )
+        with self._launchers.lease() as launcher:
+            ended = launcher.run(RunRequest(spec)).program
+        if ended.has_failed:
+            errors = "" if ended.stop_reason else stderr_text(ended)
+            raise CompileError(errors or f"The compiler {describe_ending(ended, spec)}.")
+
+    def _try_with_header(
+        self, argv: Argv, folder: Path, env: dict[str, str], jail: Jail | None, header_command: Argv
+    ) -> bool:
+        """Run a command with the precompiled header. Return False if there is none, or the command fails."""
+        try:
+            header_folder = str(self._header_folder(header_command, env, jail))
+            wider_jail = jail.also_reading(header_folder) if jail else None
+            self._run(argv, folder, env | {"CPLUS_INCLUDE_PATH": header_folder}, wider_jail)
+        except CompileError:
+            return False
+        return True
+
+    def _header_folder(self, command: Argv, env: dict[str, str], jail: Jail | None) -> Path:
+        """Return the folder in which g++ finds the precompiled header, or raise CompileError."""
+
+        def fill(folder: Path) -> None:
+            with self._header_lock:  # One job tries, once, and the others do not wait for it.
+                if self._has_tried_header or not self._header_is_worthwhile:
+                    raise CompileError("The header is not precompiled.")
+                self._has_tried_header = True
+            (folder / HEADER_WRAPPER).write_text(f"#include <{_HEADER}>\n")
+            self._run(command, folder, env, jail)
+            (folder / _HEADER).parent.mkdir()
+            (folder / BINARY_NAME).rename(folder / f"{_HEADER}.gch")
+            # A program that includes the header a second time gets this file.
+            (folder / _HEADER).write_text(f"#include_next <{_HEADER}>\n")
+
+        return cached_folder("headers", (command, file_stamp(Path(command[0]))), fill)
 
 
-def _keep_ordinary_files(folder: Path) -> None:
+def can_use_precompiled_header(files: Mapping[str, bytes], sources: list[str]) -> bool:
+    """True if the header is used, and always comes first. A macro or a pragma before it could change it."""
+    users = [name for name, code in files.items() if _HEADER.encode() in code]
+    return bool(users) and all(name in sources and _STARTS_WITH_HEADER.match(files[name]) for name in users)
+
+
+def _remove_links_and_special_files(folder: Path) -> None:
     """A submission can run code inside some compilers, and the judge must follow no link that it leaves."""
     for path in list(folder.rglob("*")):
         if path.is_symlink() or not (path.is_file() or path.is_dir()):

@@ -1,14 +1,36 @@
-"""Saying in words how a process ended."""
+"""Telling from how a program ended whether it failed, and explaining why to its author.
+
+`find_failure` gives the verdict with its message. The message says which limit was passed, who was waiting
+for whom in a deadlock, or what the likely cause of a crash is if the sandbox or the machine had a part in it.
+"""
 
 import re
 import signal
+from typing import NamedTuple
 
 from gissa.files import MIB
-from gissa.sandbox.observe import MOST_PROCESSES, MOST_THREADS
-from gissa.sandbox.records import Exit, Spec, State
+from gissa.result import Verdict
+from gissa.sandbox.records import (
+    MAX_PROCESSES,
+    MAX_THREADS,
+    Jail,
+    ProcessExit,
+    ProcessSpec,
+    ProcessState,
+    StopReason,
+)
 
-_FLUSH = "Flush after every line: print(..., flush=True) in Python, std::endl in C++, fflush(stdout) in C."
-_DOING: dict[State, str] = {
+_VERDICT_FOR_STOP: dict[StopReason | None, Verdict] = {
+    "cpu": "TLE",
+    "wall": "TLE",
+    "idle": "TLE",
+    "memory": "MLE",
+    "threads": "RTE",
+    "processes": "RTE",
+    "output": "OLE",
+    "folder": "OLE",
+}
+_STATE_IN_WORDS: dict[ProcessState, str] = {
     "reading": "waited for input",
     "writing": "waited for its output to be read",
     "sleeping": "slept",
@@ -17,120 +39,182 @@ _DOING: dict[State, str] = {
     "running": "ran",
     "gone": "had finished",
 }
-_SIGNAL_HINTS = {
-    "SIGSEGV": "a bad memory access",
-    "SIGABRT": "a failed assertion or an uncaught exception",
-    "SIGFPE": "an integer division by zero",
+_SIGNAL_MEANINGS = {
+    signal.SIGSEGV: "a bad memory access",
+    signal.SIGABRT: "a failed assertion or an uncaught exception",
+    signal.SIGFPE: "an integer division by zero",
 }
+_STACK_OVERFLOW_STATUSES = (-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL)
+
+# These patterns are looked for in the last line of stderr.
 _OUT_OF_MEMORY = re.compile(rb"^[\w.]*MemoryError\b|std::bad_alloc|DefaultCPUAllocator: can't allocate")
-_OUT_OF_MEMORY_WITH_TRACE = re.compile(
+_DENIED = re.compile(rb"PermissionError|Operation not permitted|Permission denied|No usable temporary dir")
+# These are looked for in all of it. Java and Rust print more lines after saying that memory ran out.
+_JAVA_OR_RUST_OUT_OF_MEMORY = re.compile(
     rb'^(Exception in thread ".*" java.lang.OutOfMemoryError|memory allocation of \d+ bytes failed)',
     re.MULTILINE,
 )
-_STACK_OVERFLOWS = (-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL)
-_CELL = re.compile(rb'^  File "(cell \d+)", line (\d+)', re.MULTILINE)
-_DENIED = re.compile(rb"PermissionError|Operation not permitted|Permission denied|No usable temporary dir")
+_NOTEBOOK_FRAME = re.compile(rb'^  File "(cell \d+)", line (\d+)', re.MULTILINE)
 _STARTING_A_PROCESS = re.compile(rb"\bos\.fork\(|\bin _execute_child\b|/popen_\w+\.py")
-_WITHOUT_PROCESSES = (
+_USING_SHARED_MEMORY = re.compile(rb"SemLock|shm_open|shared memory|/dev/shm|/multiprocessing/")
+
+_FLUSH_ADVICE = (
+    "Flush after every line: print(..., flush=True) in Python, std::endl in C++, fflush(stdout) in C."
+)
+_NO_PROCESSES_ADVICE = (
     "The sandbox denies new processes, as Kattis does, unless the problem is a prediction task or has a"
     " driver in include/.\nGive a DataLoader num_workers=0, and use threads in place of multiprocessing."
 )
-_NEEDING_A_BROKER = re.compile(rb"SemLock|shm_open|shared memory|/dev/shm|/multiprocessing/")
-_WITHOUT_A_BROKER = (
+_NO_BROKER_ADVICE = (
     "This machine is the cause: something else already answers system calls here (a seccomp listener), so"
     " the sandbox cannot offer the shared memory that multiprocessing needs.\nOn WSL2, remove"
     " networkingMode=mirrored from .wslconfig. For your own programs, --sandbox off works too."
 )
 
 
-def stderr_of(result: Exit) -> str:
-    return result.stderr.decode(errors="replace").rstrip()
+class ExplainedVerdict(NamedTuple):
+    """A verdict, with the message that says why it was given."""
+
+    verdict: Verdict
+    message: str = ""
 
 
-def _last_line(result: Exit) -> bytes:
-    return result.stderr.rstrip().rpartition(b"\n")[2]
+def find_failure(
+    ended: ProcessExit, spec: ProcessSpec, validator_state: ProcessState | None = None
+) -> ExplainedVerdict | None:
+    """Return the verdict on a submission that crashed or passed a limit, or None if it did neither.
+
+    In an interactive run, `validator_state` is what the validator was doing when the program was found idle.
+    """
+    if ended.status == -signal.SIGXCPU and not ended.stop_reason:  # The kernel's own CPU limit ended it.
+        ended = ended._replace(stop_reason="cpu")
+    verdict: Verdict
+    if ended.stop_reason in _VERDICT_FOR_STOP:
+        verdict = _VERDICT_FOR_STOP[ended.stop_reason]
+    elif ended.status == 0:
+        return None
+    elif _failed_for_lack_of_broker(ended, spec):
+        verdict = "JE"
+    elif _was_refused_memory(ended):
+        verdict = "MLE"
+    else:
+        verdict = "RTE"
+    return ExplainedVerdict(verdict, _explain_failure(ended, spec, validator_state))
 
 
-def was_refused_memory(result: Exit) -> bool:
-    """A request far beyond the limit fails at once, without ever showing as memory in use."""
-    said_so = _OUT_OF_MEMORY.search(_last_line(result)) or _OUT_OF_MEMORY_WITH_TRACE.search(result.stderr)
-    return result.status != 0 and bool(said_so)
+def describe_ending(ended: ProcessExit, spec: ProcessSpec) -> str:
+    """Say how a process ended, in words that complete a sentence such as "The compiler ..."."""
+    if ended.stop_reason:
+        phrases: dict[StopReason, str] = {
+            "cpu": f"used more than {spec.cpu_seconds:g} s of CPU",
+            "wall": f"was still not done after {ended.wall_seconds:.0f} s of wall time",
+            "idle": f"was idle: it {_STATE_IN_WORDS[ended.state]}",
+            "memory": f"used more than {spec.memory_bytes / MIB:g} MiB of memory",
+            "threads": f"started more than {MAX_THREADS} threads",
+            "processes": f"ran more than {MAX_PROCESSES} processes at once",
+            "output": f"wrote more than {spec.output_bytes / MIB:g} MiB of output",
+            "folder": (
+                f"kept more than {spec.folder_bytes // MIB} MiB, or too many files, in its working folder"
+            ),
+            "partner": "was stopped",
+        }
+        return phrases[ended.stop_reason]
+    if _was_refused_memory(ended):
+        return f"asked for more than {spec.memory_bytes / MIB:g} MiB of memory"
+    if ended.status >= 0:
+        return f"exited with status {ended.status}"
+    return f"was ended by {_describe_signal(-ended.status)}"
 
 
-def lacked_a_broker(result: Exit, spec: Spec) -> bool:
-    """True if the program crashed on something that it may use, but that only the broker can provide."""
-    if result.had_broker or result.stop or not (spec.jail and spec.jail.landlock and spec.jail.processes):
-        return False
-    return bool(_DENIED.search(_last_line(result)) and _NEEDING_A_BROKER.search(result.stderr))
-
-
-def oversize(size: int, limit: int) -> str:
+def describe_oversize(size: int, limit: int) -> str:
+    """The message for source code that is over the size limit."""
     return f"The source is {size:,} bytes, {size - limit:,} over the limit of {limit:,}. Make it smaller."
 
 
-def ending(result: Exit, spec: Spec) -> str:
-    """How it ended, as the rest of a sentence about it."""
-    if result.stop:
-        return {
-            "cpu": f"used more than {spec.cpu:g} s of CPU",
-            "wall": f"was still not done after {result.wall:.0f} s of wall time",
-            "idle": f"was idle: it {_DOING[result.state]}",
-            "memory": f"used more than {spec.memory / MIB:g} MiB of memory",
-            "threads": f"started more than {MOST_THREADS} threads",
-            "processes": f"ran more than {MOST_PROCESSES} processes at once",
-            "output": f"wrote more than {spec.output / MIB:g} MiB of output",
-            "scratch": f"kept more than {spec.scratch // MIB} MiB, or too many files, in its working folder",
-            "partner": "was stopped",
-        }[result.stop]
-    if was_refused_memory(result):
-        return f"asked for more than {spec.memory / MIB:g} MiB of memory"
-    if result.status >= 0:
-        return f"exited with status {result.status}"
-    name = next(
-        (known.name for known in signal.Signals if known == -result.status), f"signal {-result.status}"
-    )
-    return f"was ended by {name}" + (f", which means {_SIGNAL_HINTS[name]}" if name in _SIGNAL_HINTS else "")
+def stderr_text(ended: ProcessExit) -> str:
+    return ended.stderr.decode(errors="replace").rstrip()
 
 
-def explain_failure(result: Exit, spec: Spec, judge: State | None) -> str:
-    """Why a contestant failed. `judge` is what an interactive validator was doing when it was stopped."""
-    sentence = f"The program {ending(result, spec)}"
-    if result.stop == "idle" and judge == "sleeping":  # all that a system without /proc tells of a wait
-        return f"The program was idle, and so was the judge.\n{_FLUSH} Exit when done."
-    if result.stop == "idle" and judge == "reading":
-        if result.state == "reading":
-            return f"Deadlock: the program was idle, waiting for the judge, which waited for it.\n{_FLUSH}"
-        return f"{sentence}, while the judge waited for its output.\n{_FLUSH} Exit when done."
-    if result.stop == "idle" and judge == "writing":
-        return f"{sentence}, while the judge waited for it to read the replies. Send less ahead."
-    if result.stop == "idle" and judge:
-        return f"{sentence}, while the judge {_DOING[judge]}. Exit when done."
-    if result.stop:
+def _describe_signal(number: int) -> str:
+    try:
+        known = signal.Signals(number)
+    except ValueError:
+        return f"signal {number}"
+    if known in _SIGNAL_MEANINGS:
+        return f"{known.name}, which means {_SIGNAL_MEANINGS[known]}"
+    return known.name
+
+
+def _explain_failure(ended: ProcessExit, spec: ProcessSpec, validator_state: ProcessState | None) -> str:
+    sentence = f"The program {describe_ending(ended, spec)}"
+    if ended.stop_reason == "idle" and validator_state:
+        return _explain_idleness(sentence, ended.state, validator_state)
+    if ended.stop_reason:
         return f"{sentence}."
-    if places := _CELL.findall(result.stderr):
-        cell, line = places[-1]
+    frames = _NOTEBOOK_FRAME.findall(ended.stderr)
+    if frames:
+        cell, line = frames[-1]
         sentence += f" in {cell.decode()}, line {line.decode()}"
-    return f"{sentence}. {_likely_cause(result, spec)}".rstrip()
+    return f"{sentence}. {_likely_cause_of_crash(ended, spec)}".rstrip()
 
 
-def _likely_cause(result: Exit, spec: Spec) -> str:
-    """Of a crash that the judge or this machine may have a part in."""
-    if lacked_a_broker(result, spec):
-        return _WITHOUT_A_BROKER
-    if spec.jail and _DENIED.search(_last_line(result)):
-        if not spec.jail.processes and _STARTING_A_PROCESS.search(result.stderr):
-            return _WITHOUT_PROCESSES
-        files = "other files" if spec.jail.file_writing else "writing files, reading others"
-        processes = "" if spec.jail.processes else ", new processes"
-        advice = (
-            "" if spec.jail.file_writing else " `allow_file_writing: true` in problem.yaml allows writing."
-        )
-        return f"The sandbox denies {files}, the network{processes} and signals.{advice}"
-    if _last_line(result).startswith(b"ModuleNotFoundError"):
+def _explain_idleness(sentence: str, program_state: ProcessState, validator_state: ProcessState) -> str:
+    """Say who waited for whom. Problem statements call an interactive validator "the judge", so we do too."""
+    if validator_state == "sleeping":  # A system without /proc tells no more than this about a wait.
+        return f"The program was idle, and so was the judge.\n{_FLUSH_ADVICE} Exit when done."
+    if validator_state == "reading" and program_state == "reading":
+        return f"Deadlock: the program was idle, waiting for the judge, which waited for it.\n{_FLUSH_ADVICE}"
+    if validator_state == "reading":
+        return f"{sentence}, while the judge waited for its output.\n{_FLUSH_ADVICE} Exit when done."
+    if validator_state == "writing":
+        return f"{sentence}, while the judge waited for it to read the replies. Send less ahead."
+    return f"{sentence}, while the judge {_STATE_IN_WORDS[validator_state]}. Exit when done."
+
+
+def _likely_cause_of_crash(ended: ProcessExit, spec: ProcessSpec) -> str:
+    """Return advice if the sandbox or this machine may have caused the crash, or else an empty string."""
+    if _failed_for_lack_of_broker(ended, spec):
+        return _NO_BROKER_ADVICE
+    if spec.jail and _DENIED.search(_last_line(ended)):
+        return _explain_denial(ended, spec.jail)
+    if _last_line(ended).startswith(b"ModuleNotFoundError"):
         return "It may import the standard library, numpy and the problem's libraries; --library allows more."
-    if result.status in _STACK_OVERFLOWS and result.stack_limit < spec.memory:
+    if ended.status in _STACK_OVERFLOW_STATUSES and ended.stack_limit_bytes < spec.memory_bytes:
         return (
             "Deep recursion may be the cause: this machine limits the stack to"
-            f" {result.stack_limit / MIB:.0f} MiB, while on Kattis it may use all of the memory."
+            f" {ended.stack_limit_bytes / MIB:.0f} MiB, while on Kattis it may use all of the memory."
         )
     return ""
+
+
+def _explain_denial(ended: ProcessExit, jail: Jail) -> str:
+    if not jail.may_start_processes and _STARTING_A_PROCESS.search(ended.stderr):
+        return _NO_PROCESSES_ADVICE
+    the_rest = (
+        "the network and signals" if jail.may_start_processes else "the network, new processes and signals"
+    )
+    if jail.may_write_files:
+        return f"The sandbox denies other files, {the_rest}."
+    return (
+        f"The sandbox denies writing files, reading others, {the_rest}."
+        " `allow_file_writing: true` in problem.yaml allows writing."
+    )
+
+
+def _was_refused_memory(ended: ProcessExit) -> bool:
+    """A request far beyond the limit fails at once, without ever showing as memory in use."""
+    said_so = _OUT_OF_MEMORY.search(_last_line(ended)) or _JAVA_OR_RUST_OUT_OF_MEMORY.search(ended.stderr)
+    return ended.status != 0 and bool(said_so)
+
+
+def _failed_for_lack_of_broker(ended: ProcessExit, spec: ProcessSpec) -> bool:
+    """True if the program crashed on something that it may use, but that only the broker can provide."""
+    needs_broker = spec.jail and spec.jail.landlock_version and spec.jail.may_start_processes
+    if ended.had_broker or ended.stop_reason or not needs_broker:
+        return False
+    return bool(_DENIED.search(_last_line(ended)) and _USING_SHARED_MEMORY.search(ended.stderr))
+
+
+def _last_line(ended: ProcessExit) -> bytes:
+    _, _, line = ended.stderr.rstrip().rpartition(b"\n")
+    return line

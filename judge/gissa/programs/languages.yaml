@@ -21,7 +21,7 @@ kotlin:
   name: Kotlin
   extensions: [.kt]
   entry: \bfun\s+main\s*\(
-  # Kattis runs it with `kotlin`, a shell script, which would need leave to start processes.
+  # Kattis runs it with `kotlin`, a shell script, which would have to start processes.
   compile: >-
     kotlinc -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=. -include-runtime
     -d {binary}.jar {files}

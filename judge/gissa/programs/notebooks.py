@@ -1,4 +1,9 @@
-"""Reading a Jupyter notebook as plain Python: its code cells, without what only IPython understands."""
+"""Reading a Jupyter notebook as plain Python.
+
+A notebook's code cells may hold lines that only IPython understands: *magics*, such as `%matplotlib inline`,
+and shell lines, such as `!pip install`. `read_cells` gives the cells without those, and `notebook_script`
+makes a script that runs them.
+"""
 
 import json
 import re
@@ -10,9 +15,11 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from gissa.programs import inside
+
 ENDING = ".ipynb"
 
-# What can carry a statement over the end of a line, and the line ends themselves.
+# This matches comments, strings, brackets and line ends, which together decide where a statement ends.
 _TOKEN = re.compile(
     r"""
     \#[^\n]*
@@ -22,12 +29,12 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_ASSIGNED = r"(?:[\w.,() \[\]]++=[ \t]*+)?"
-_TIMED = re.compile(rf"([ \t]*+{_ASSIGNED})%time[ \t]+(?=\S)")
-_IPYTHON_ONLY = re.compile(
+_ASSIGNMENT = r"(?:[\w.,() \[\]]++=[ \t]*+)?"  # This is an optional `name =` before a magic.
+_TIME_MAGIC = re.compile(rf"(?P<before>[ \t]*+{_ASSIGNMENT})%time[ \t]+(?=\S)")
+_IPYTHON_ONLY_LINE = re.compile(
     rf"""
     (?P<indent>[ \t]*+)
-    (?: {_ASSIGNED}(?:%[A-Za-z%]|!(?!=))             # a magic or a shell line
+    (?: {_ASSIGNMENT}(?:%[A-Za-z%]|!(?!=))             # a magic or a shell line
       | \? | [\w.]++\?\??[ \t]*(?=\n)                # a request for help
       | (?:pip3?|conda)[ \t]+(?:un)?install\b        # magics that IPython takes without their sign
       | (?:ls|pwd)[ \t]*(?=\n) | cd[ \t]+[\w~]
@@ -36,23 +43,27 @@ _IPYTHON_ONLY = re.compile(
     """,
     re.VERBOSE,
 )
-_CELL_MAGIC = re.compile(r"\s*(%%(\w+)[^\n]*)")
-_RUN_THEIR_CELL = ("time", "capture", "prun")
-# Jupyter writes these in some outputs, though JSON lacks them. At the end of a line, they are in no string.
+_CELL_MAGIC = re.compile(r"\s*(?P<line>%%(?P<name>\w+)[^\n]*)")
+_MAGICS_THAT_RUN_THEIR_CELL = ("time", "capture", "prun")
+# Jupyter writes these values in some outputs, although JSON lacks them. A JSON string cannot span lines, so a
+# match at the end of a line is never inside one.
 _NOT_A_NUMBER = re.compile(r"(?:NaN|-?Infinity)(?=,?\r?\n)")
-_MOST_CODE = 4 << 20  # characters
-_MOST_CELLS = 10_000
-_LONGEST_QUOTE = 60
+_MAX_CODE_CHARACTERS = 4 << 20
+_MAX_CELLS = 10_000
+_MAX_QUOTE_LENGTH = 60
+_MAX_SKIPPED_LINES_SHOWN = 8
 
 
 class NotANotebook(Exception):
-    """The message completes a sentence about the file."""
+    """A file cannot be read as a notebook. The message completes a sentence that starts with its name."""
 
 
-class Cell(NamedTuple):
-    number: int  # from the top, counting cells of every kind
-    code: str  # with each line where it was
-    skipped: list[str]
+class CodeCell(NamedTuple):
+    """A code cell as plain Python."""
+
+    number: int  # Cells of every kind are counted, from 1.
+    code: str
+    skipped: list[str]  # These are the magics and shell lines that were removed.
 
 
 class _StoredCell(Struct):
@@ -60,41 +71,43 @@ class _StoredCell(Struct):
     source: str | list[str] = ""
 
 
-class _Kernel(Struct):
+class _StoredKernel(Struct):
     language: str = "python"
 
 
-class _Metadata(Struct):
-    kernelspec: _Kernel | None = None
+class _StoredMetadata(Struct):
+    kernelspec: _StoredKernel | None = None
 
 
-class _Stored(Struct):
+class _StoredNotebook(Struct):
     cells: list[_StoredCell]
-    metadata: _Metadata | None = None
+    metadata: _StoredMetadata | None = None
 
 
 def is_notebook(name: str) -> bool:
     return name.lower().endswith(ENDING)
 
 
-def _sources(content: bytes) -> Iterator[tuple[int, str]]:
+def _read_code_cells(content: bytes) -> Iterator[tuple[int, str]]:
+    """Yield the number and the text of each code cell. Raises NotANotebook."""
     try:
         text = content.decode(json.detect_encoding(content))
-        if text.count('"cell_type"') > _MOST_CELLS:  # before they are built
-            raise NotANotebook(f"has over {_MOST_CELLS:,} cells")
+        if text.count('"cell_type"') > _MAX_CELLS:  # We count before parsing, to save memory.
+            raise NotANotebook(f"has over {_MAX_CELLS:,} cells")
         text = _NOT_A_NUMBER.sub("null", text)
-        stored = msgspec.json.decode(text, type=_Stored)  # which builds nothing of the outputs
+        stored = msgspec.json.decode(text, type=_StoredNotebook)  # This skips the cells' outputs.
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise NotANotebook(f"is no notebook of format 4 ({error}); save it again from Jupyter") from None
-    kernel = stored.metadata and stored.metadata.kernelspec
+    kernel = stored.metadata.kernelspec if stored.metadata else None
     if kernel and not kernel.language.lower().startswith("python"):
-        raise NotANotebook(f"is a notebook in {kernel.language[:_LONGEST_QUOTE]!r}, and not in Python")
+        raise NotANotebook(f"is a notebook in {kernel.language[:_MAX_QUOTE_LENGTH]!r}, and not in Python")
     for number, cell in enumerate(stored.cells, 1):
         if cell.cell_type == "code":
             yield number, "".join(cell.source)
 
 
 def _end_of_statement(text: str, start: int) -> int:
+    """Return the position after the first line break that is outside all brackets and strings."""
     depth = 0
     for token in _TOKEN.finditer(text, start):
         if token[0] in "([{":
@@ -106,47 +119,54 @@ def _end_of_statement(text: str, start: int) -> int:
     return len(text)
 
 
-def _as_python(number: int, source: str) -> Cell:
+def _convert_cell(number: int, source: str) -> CodeCell:
+    """Remove what only IPython understands from a cell, keeping every other line at its line number."""
     text = source.replace("\r\n", "\n") + "\n"
     skipped = []
-    while magic := _CELL_MAGIC.match(text):
-        if magic[2] not in _RUN_THEIR_CELL:
-            return Cell(number, "", [f"{magic[1]} and its whole cell"])
-        skipped.append(magic[1])
-        text = text[: magic.start(1)] + text[magic.end(1) :]
-        if len(skipped) == len(_RUN_THEIR_CELL):
+    for _ in _MAGICS_THAT_RUN_THEIR_CELL:  # They can be stacked, so there may be one of each.
+        magic = _CELL_MAGIC.match(text)
+        if not magic:
             break
+        if magic["name"] not in _MAGICS_THAT_RUN_THEIR_CELL:
+            return CodeCell(number, "", [f"{magic['line']} and its whole cell"])
+        skipped.append(magic["line"])
+        text = text[: magic.start("line")] + text[magic.end("line") :]
+
     text = textwrap.dedent(text)
-    statements, position = [], 0
+    statements = []
+    position = 0
     while position < len(text):
-        if timed := _TIMED.match(text, position):
+        timed = _TIME_MAGIC.match(text, position)
+        if timed:  # The statement after %time still runs.
             skipped.append("%time")
-            statements.append(timed[1])
+            statements.append(timed["before"])
             position = timed.end()
-        if line := _IPYTHON_ONLY.match(text, position):
+        line = _IPYTHON_ONLY_LINE.match(text, position)
+        if line:
             skipped.append(line[0].strip())
-            is_whole_statement = line["indent"] or timed
-            statements.append(
-                line["indent"] + ("pass" if is_whole_statement else "") + "\n" * line[0].count("\n")
-            )
+            # The line may have been the only statement of a block, so something has to take its place.
+            replacement = "pass" if line["indent"] or timed else ""
+            statements.append(line["indent"] + replacement + "\n" * line[0].count("\n"))
             position = line.end()
         else:
             end = _end_of_statement(text, position)
             statements.append(text[position:end])
             position = end
-    return Cell(number, "".join(statements), skipped)
+    return CodeCell(number, "".join(statements), skipped)
 
 
-def read_cells(content: bytes) -> list[Cell]:
-    """Raises NotANotebook."""
-    sources = list(_sources(content))
-    if sum(len(source) for _, source in sources) > _MOST_CODE:
-        raise NotANotebook(f"has over {_MOST_CODE:,} characters of code; keep data in files of its own")
-    return [_as_python(number, source) for number, source in sources]
+def read_cells(content: bytes) -> list[CodeCell]:
+    """Return a notebook's code cells as plain Python. Raises NotANotebook."""
+    sources = list(_read_code_cells(content))
+    if sum(len(source) for _, source in sources) > _MAX_CODE_CHARACTERS:
+        raise NotANotebook(
+            f"has over {_MAX_CODE_CHARACTERS:,} characters of code; keep data in files of its own"
+        )
+    return [_convert_cell(number, source) for number, source in sources]
 
 
 def python_of(name: str, content: bytes) -> bytes:
-    """A notebook's code as one text, and any other file as it is."""
+    """Return a notebook's code as one text, or the content of any other file as it is."""
     if is_notebook(name):
         with suppress(NotANotebook):
             return "".join(cell.code for cell in read_cells(content)).encode()
@@ -154,22 +174,31 @@ def python_of(name: str, content: bytes) -> bytes:
 
 
 def counted_size(name: str, content: bytes) -> int:
-    """Of a notebook, only the code cells count: not its text, nor the outputs that it has stored."""
+    """Return the bytes of a file that count towards a size limit. In a notebook, only code cells count."""
     if is_notebook(name):
         with suppress(NotANotebook):
-            return sum(len(source.encode()) for _, source in _sources(content))
+            return sum(len(source.encode()) for _, source in _read_code_cells(content))
     return len(content)
 
 
 def source_size(files: Mapping[str, bytes]) -> int:
-    """The bytes of a program that count towards a size limit."""
+    """Return the bytes of a whole program that count towards a size limit."""
     return sum(counted_size(name, content) for name, content in files.items())
 
 
-def skipped_lines(cells: list[Cell]) -> list[str]:
-    """Each in short, with its cell."""
-    return [
-        f"{textwrap.shorten(line, _LONGEST_QUOTE, placeholder=' …')} (cell {cell.number})"
+def notebook_script(name: str, content: bytes) -> tuple[bytes, list[str]]:
+    """Return a Python script that runs a notebook, and a note if it skips anything. Raises NotANotebook."""
+    cells = read_cells(content)
+    numbered_code = [(cell.number, cell.code) for cell in cells if cell.code.strip()]
+    script = f"{inside.read_script('notebook_runner.py')}\n\n_run_notebook({numbered_code!r})\n".encode()
+    skipped = [
+        f"{textwrap.shorten(line, _MAX_QUOTE_LENGTH, placeholder=' …')} (cell {cell.number})"
         for cell in cells
         for line in cell.skipped
     ]
+    if not skipped:
+        return script, []
+    listing = ", ".join(skipped[:_MAX_SKIPPED_LINES_SHOWN])
+    if len(skipped) > _MAX_SKIPPED_LINES_SHOWN:
+        listing += f" and {len(skipped) - _MAX_SKIPPED_LINES_SHOWN} more"
+    return script, [f"Magics and shell lines were skipped in {name}: {listing}."]

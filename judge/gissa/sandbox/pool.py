@@ -1,4 +1,10 @@
-"""The judge's handle on its launcher processes."""
+"""The judge's side of the sandbox: it starts launcher processes, and sends them requests.
+
+A thread borrows a `Launcher` from a `LauncherPool`, makes a workspace with it, and runs programs there:
+
+    with pool.lease() as launcher, launcher.workspace() as folder:
+        record = launcher.run(request)
+"""
 
 import pickle
 import subprocess
@@ -8,104 +14,118 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import ClassVar
 
 from gissa.errors import JudgeError, MachineFault, as_machine_fault
-from gissa.sandbox.folders import remove_tree
-from gissa.sandbox.records import Outcome, Request
+from gissa.sandbox.records import RunRecord, RunRequest
+from gissa.sandbox.system import remove_tree
 
-_START = "import sys; sys.path.append(sys.argv[1]); from gissa.sandbox.serve import serve; serve(sys.argv[2])"
+_LAUNCHER_CODE = (
+    "import sys; sys.path.append(sys.argv[1]); from gissa.sandbox.launcher import serve; serve(sys.argv[2])"
+)
+_IMPORT_ROOT = Path(__file__).parents[2]
+_HEAD_START_LAUNCHERS = 2
 
 
 class Launcher:
-    """One launcher process, and a private temporary folder that goes when it does."""
+    """One launcher process, and a private temporary folder that is removed when the process ends."""
 
     def __init__(self) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="gissa-")).resolve()
-        command = [sys.executable, "-I", "-S", "-c", _START, Path(__file__).parents[2], self._folder]
-        # In a session of its own, Ctrl-C cannot end it before it has ended its children.
+        self._folder = str(Path(tempfile.mkdtemp(prefix="gissa-")).resolve())
+        command = [sys.executable, "-I", "-S", "-c", _LAUNCHER_CODE, str(_IMPORT_ROOT), self._folder]
+        # The launcher gets its own session, so that Ctrl-C cannot end it before it has ended its children.
         self._process = subprocess.Popen(
-            list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
+        assert self._process.stdin and self._process.stdout
+        self._requests = self._process.stdin
+        self._replies = self._process.stdout
 
     @contextmanager
     def workspace(self) -> Iterator[Path]:
-        """An empty folder for one run."""
+        """Yield an empty folder for one run, and remove it afterwards."""
         folder = tempfile.mkdtemp(dir=self._folder)
         try:
             yield Path(folder)
         finally:
             remove_tree(folder)
 
-    def run(self, request: Request) -> Outcome:
-        assert self._process.stdin and self._process.stdout
+    def run(self, request: RunRequest) -> RunRecord:
+        """Carry out a run and wait for it to end. Raises JudgeError or MachineFault if we are at fault."""
         try:
-            self._process.stdin.write(pickle.dumps(request))
-            self._process.stdin.flush()
-            answer: Outcome | OSError = pickle.load(self._process.stdout)
+            self._requests.write(pickle.dumps(request))
+            self._requests.flush()
+            reply: RunRecord | OSError = pickle.load(self._replies)
         except (EOFError, OSError, ValueError):
             raise JudgeError("the process that runs programs has ended unexpectedly.") from None
-        if isinstance(answer, OSError):
-            raise as_machine_fault(answer) or JudgeError(f"{answer}.")
-        for ended in (answer.program, answer.partner):
+        if isinstance(reply, OSError):
+            raise as_machine_fault(reply) or JudgeError(f"{reply}.")
+        for ended in (reply.program, reply.partner):
             if ended and ended.machine_fault:
                 raise MachineFault(f"{ended.machine_fault}.")
-        return answer
+        return reply
 
     def stop(self) -> None:
-        """Have it kill what it runs, and exit. Any thread may call this."""
-        assert self._process.stdin
+        """Tell the launcher to kill what it is running, and to exit. Any thread may call this."""
         with suppress(OSError):
-            self._process.stdin.close()
+            self._requests.close()
 
     def close(self) -> None:
-        assert self._process.stdout
+        """Stop the launcher, wait for it, and remove its folder."""
         self.stop()
         self._process.wait()
-        self._process.stdout.close()
-        remove_tree(str(self._folder))
+        self._replies.close()
+        remove_tree(self._folder)
 
 
-_spares: list[Launcher] = []
+class LauncherPool:
+    """Lends launchers to any number of threads, and reuses them from run to run."""
 
+    # The launchers that `head_start` has started and that no pool has taken yet. They wait here because they
+    # are started before the code that makes a pool has even been imported.
+    _started_early: ClassVar[list[Launcher]] = []
 
-@contextmanager
-def head_start() -> Iterator[None]:
-    """Let two launchers start up while the caller imports the rest of the judge: a fifth of a small run."""
-    _spares.extend(Launcher() for _ in range(2))
-    try:
-        yield
-    finally:
-        while _spares:
-            _spares.pop().close()
+    @classmethod
+    @contextmanager
+    def head_start(cls) -> Iterator[None]:
+        """Start launchers now, for a pool that will be made inside this block.
 
-
-class Launchers:
-    """Launchers for any number of threads, reused from run to run."""
+        They start up while the caller imports the rest of the judge, which saves a fifth of a small run.
+        """
+        cls._started_early.extend(Launcher() for _ in range(_HEAD_START_LAUNCHERS))
+        try:
+            yield
+        finally:
+            while cls._started_early:
+                cls._started_early.pop().close()
 
     def __init__(self, ready: int = 0) -> None:
+        """Begin with `ready` launchers. More are started when they are needed."""
         self._lock = threading.Lock()
-        self._all = [_spares.pop() if _spares else Launcher() for _ in range(ready)]
+        self._all = [self._started_early.pop() if self._started_early else Launcher() for _ in range(ready)]
         self._idle = list(self._all)
-        self._stopped = False
+        self._is_stopped = False
 
     @contextmanager
     def lease(self) -> Iterator[Launcher]:
+        """Lend a launcher that no other thread is using."""
         with self._lock:
-            if self._stopped:
+            if self._is_stopped:
                 raise JudgeError("the judge is closed.")
-            if not self._idle:
-                self._all.append(Launcher())
-                self._idle.append(self._all[-1])
-            launcher = self._idle.pop()
+            if self._idle:
+                launcher = self._idle.pop()
+            else:
+                launcher = Launcher()
+                self._all.append(launcher)
         try:
             yield launcher
         finally:
             self._idle.append(launcher)
 
     def stop(self) -> None:
-        """Kill all that runs; the threads that wait for it get a JudgeError."""
+        """Kill everything that is running. The threads that wait for those runs get a JudgeError."""
         with self._lock:
-            self._stopped = True
+            self._is_stopped = True
         for launcher in self._all:
             launcher.stop()
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from gissa.sandbox.spawn import support
+from gissa.sandbox.system import kernel_support
 
 REPEATS = int(os.environ.get("GISSA_REPEATS", 2))
 PRELUDE = """
@@ -82,7 +82,7 @@ def outcomes(report, part):
 
 @pytest.mark.parametrize("name", TABLE | DENIED)
 def test_contestant(name, interactive, run):
-    if name in DENIED and not all(support()):
+    if name in DENIED and not kernel_support().is_complete:
         pytest.skip("no sandbox here")
     code, verdict, part = (TABLE | DENIED)[name]
     package = interactive(REPEATS)

@@ -1,5 +1,4 @@
 import resource
-import shutil
 import sys
 
 import pytest
@@ -20,7 +19,7 @@ class Start {
 
 
 def needs(tool):
-    return pytest.mark.skipif(not shutil.which(tool), reason=f"no {tool}")
+    return pytest.mark.needs(tool)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +89,7 @@ def test_garbage_does_not_take_a_jvm_over_the_memory_limit(name, code, batch, ru
 
 def test_a_capital_c_is_cpp():
     claimed = {
-        name: [code for code, language in load_languages().items() if language.claims(name)]
+        name: [code for code, language in load_languages().items() if language.is_source(name)]
         for name in ("a.c", "a.C")
     }
     assert claimed == {"a.c": ["c"], "a.C": ["cpp"]}

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -7,7 +6,7 @@ from gissa.kattis.format import load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
 from gissa.options import PackageOptions
-from gissa.programs import precompiled
+from gissa.programs.compiling import HEADER_WRAPPER, can_use_precompiled_header
 from gissa.render.terminal import ignore_progress
 
 INCLUDE = "#include <bits/stdc++.h>\n"
@@ -25,10 +24,10 @@ INCLUDE = "#include <bits/stdc++.h>\n"
     ],
 )
 def test_it_suits_only_a_program_that_starts_with_it(before, suits):
-    assert precompiled.suits({"a.cc": (before + INCLUDE).encode()}, ["a.cc"]) == suits
+    assert can_use_precompiled_header({"a.cc": (before + INCLUDE).encode()}, ["a.cc"]) == suits
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="no compiler")
+@pytest.mark.needs("g++")
 @pytest.mark.parametrize(("programs", "headers"), [(3, 0), (4, 1)])
 def test_it_is_made_when_it_pays_and_then_used(programs, headers, batch, write, tmp_path, monkeypatch):
     if "Free Software" not in subprocess.check_output(["g++", "--version"], text=True):
@@ -48,5 +47,5 @@ def test_it_is_made_when_it_pays_and_then_used(programs, headers, batch, write, 
         checks = list(verify(judge, ignore_progress))
     assert [check.status for check in checks] == ["ok"] * programs
     includers = {check.report.root.all_cases()[0].stderr for check in checks}
-    assert (includers == {f"./{precompiled.STAND_IN}"}) == bool(headers)
+    assert (includers == {f"./{HEADER_WRAPPER}"}) == bool(headers)
     assert len(list(tmp_path.glob("cache/headers/*"))) == headers

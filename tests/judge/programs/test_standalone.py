@@ -6,13 +6,12 @@ from gissa.options import Options
 from gissa.programs.program import Limits
 from gissa.programs.standalone import StandaloneRunner
 from gissa.sandbox.policy import Permissions
-from gissa.sandbox.spawn import support
 from gissa.submission import read_submission
 
 LIMITS = Limits(
     cpu_seconds=10, cpu_origin="package", memory_bytes=1 << 30, output_bytes=1000, size_bytes=5000
 )
-sandboxed = pytest.mark.skipif(not all(support()), reason="no sandbox here")
+sandboxed = pytest.mark.needs("sandbox")
 
 
 @pytest.fixture

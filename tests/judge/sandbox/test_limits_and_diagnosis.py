@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from gissa.sandbox import cores, observe
+from gissa.sandbox import procfs
+from gissa.sandbox.system import count_cores
 
 PLAY = "for _ in range(3): print(2 * int(input()), flush=True)"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -135,24 +136,24 @@ def test_ps_stands_in_for_proc():
         [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as child:
         child.stdout.readline()
-        sample = observe.sample_with_ps([child.pid])
+        sample = procfs.sample_usage_with_ps([child.pid])
         child.stdin.write(b"\n")
-    assert 50 << 20 < sample.memory < 90 << 20
+    assert 50 << 20 < sample.largest_memory_bytes < 90 << 20
 
 
 @linux_only
 def test_runs_spread_over_the_cores():
-    code = "import os; from gissa.sandbox.cores import pinned\n"
-    code += "with pinned(): print(*os.sched_getaffinity(0), flush=True); input()"
+    code = "import os; from gissa.sandbox.system import pinned_to_one_core\n"
+    code += "with pinned_to_one_core(): print(*os.sched_getaffinity(0), flush=True); input()"
     with ExitStack() as stack:
         chosen = []
-        while len(set(chosen)) < min(2, cores.count()) and len(chosen) < 30:  # other tests hold cores too
+        while len(set(chosen)) < min(2, count_cores()) and len(chosen) < 30:  # other tests hold cores too
             holder = subprocess.Popen(
                 [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
             )
             stack.callback(holder.communicate, b"\n")
             chosen.append(int(holder.stdout.readline()))
-    assert len(set(chosen)) >= min(2, cores.count())
+    assert len(set(chosen)) >= min(2, count_cores())
 
 
 def descendants(pid):

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from gissa.sandbox import landlock, libc
-from gissa.sandbox.records import Jail, Spec
+from gissa.sandbox import spawn
+from gissa.sandbox.records import Jail, ProcessSpec
+from gissa.sandbox.system import kernel_support
 
 pytestmark = pytest.mark.needs("sandbox")
 
@@ -29,11 +30,9 @@ COMPILES_TO_A_HUGE_FILE = """
 # Stands for WSL2's mirrored networking, which installs a seccomp listener. Linux allows only one.
 WITH_A_LISTENER = """
 import os, sys
-from gissa.sandbox import bpf
-from gissa.sandbox import libc
-from gissa.sandbox import seccomp
-libc.prctl(38, 1)
-os.set_inheritable(seccomp._install(bpf.answer(bpf.ALLOW), seccomp._NEW_LISTENER), True)
+from gissa.sandbox import seccomp, system
+system.prctl(38, 1)
+os.set_inheritable(seccomp._install(seccomp._when(), seccomp._NEW_LISTENER), True)
 os.execv(sys.argv[1], sys.argv[1:])
 """
 
@@ -104,17 +103,17 @@ def test_paths_on_9p_stay_open_while_their_rules_apply(tmp_path, monkeypatch):
             os.path.realpath(f"/proc/self/fd/{fd}") == str(tmp_path) for fd in os.listdir("/proc/self/fd")
         )
 
-    jail = Jail((str(tmp_path),), (), landlock.abi_version(), True, False, False)
-    spec = Spec(("true",), {}, "/", 1, 1, 1, 1)
-    ordinary = landlock.Ruleset(spec, jail)
+    jail = Jail((str(tmp_path),), (), kernel_support().landlock_version, True, False, False)
+    spec = ProcessSpec(("true",), {}, "/", 1, 1, 1, 1)
+    ordinary = spawn.LandlockRuleset(spec, jail)
     assert times_open() == 0
     ordinary.close()
 
     folder = os.open(tmp_path, os.O_PATH)
-    monkeypatch.setattr(landlock, "_9P_FILE_SYSTEM", libc.file_system_type(folder))
+    monkeypatch.setattr(spawn, "_9P_FILE_SYSTEM", spawn.file_system_type(folder))
     os.close(folder)
-    monkeypatch.setattr(landlock, "_FIRST_HELD_FD", 100)
-    on_9p = landlock.Ruleset(spec, jail)
+    monkeypatch.setattr(spawn, "_FIRST_HELD_FD", 100)
+    on_9p = spawn.LandlockRuleset(spec, jail)
     assert times_open() == 1
     on_9p.close()
     assert times_open() == 0

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from gissa.sandbox import policy as sandbox
-from gissa.sandbox.records import Support
-from gissa.sandbox.spawn import support
+from gissa.sandbox.records import KernelSupport
+from gissa.sandbox.system import kernel_support
 
-pytestmark = pytest.mark.skipif(not all(support()), reason="no sandbox here")
+pytestmark = pytest.mark.needs("sandbox")
 
 DRIVER = {"include/python3/main.py": "import program", "problem.yaml": "limits: {memory: 100}"}
 PRELUDE = """
@@ -58,7 +58,9 @@ def test_only_a_driver_brings_processes(included, verdict, batch, run):
 
 @pytest.mark.parametrize("abi", [1, 99])
 def test_ordinary_uses_work(abi, driven, monkeypatch):
-    monkeypatch.setattr(sandbox, "support", lambda: Support(min(abi, support().landlock), True))
+    monkeypatch.setattr(
+        sandbox, "kernel_support", lambda: KernelSupport(min(abi, kernel_support().landlock_version), True)
+    )
     code = """
 import multiprocessing as mp, subprocess
 from multiprocessing.reduction import DupFd

@@ -1,7 +1,6 @@
 """Each attempt is aimed at a file, process or loopback server that the test itself has set up."""
 
 import os
-import shutil
 import socket
 import subprocess
 import sysconfig
@@ -12,10 +11,10 @@ import pytest
 import gissa_problems.hotorcold
 from gissa.errors import UserError
 from gissa.sandbox import policy as sandbox
-from gissa.sandbox.records import Support
-from gissa.sandbox.spawn import support
+from gissa.sandbox.records import KernelSupport
+from gissa.sandbox.system import kernel_support
 
-pytestmark = pytest.mark.skipif(not all(support()), reason="no sandbox here")
+pytestmark = pytest.mark.needs("sandbox")
 
 ATTEMPT_ALL = """
 import ctypes, fcntl, mmap, os, resource, socket, subprocess, sys
@@ -129,7 +128,9 @@ def test_every_attempt_works_without_the_sandbox(outcomes):
 
 @pytest.mark.parametrize("abi", [1, 3, 99])
 def test_every_attempt_is_denied_on_old_and_new_kernels(abi, outcomes, monkeypatch):
-    monkeypatch.setattr(sandbox, "support", lambda: Support(min(abi, support().landlock), True))
+    monkeypatch.setattr(
+        sandbox, "kernel_support", lambda: KernelSupport(min(abi, kernel_support().landlock_version), True)
+    )
     assert [attempt for attempt, worked in outcomes().items() if worked] == []
 
 
@@ -252,7 +253,7 @@ def test_scratch_is_limited(keep, batch, run):
     assert (case.verdict, "working folder" in case.message) == ("OLE", True)
 
 
-@pytest.mark.skipif(not shutil.which("gcc"), reason="no compiler")
+@pytest.mark.needs("gcc")
 @pytest.mark.parametrize("line", ['#include "{}"', 'asm(".incbin \\"{}\\"");'])
 def test_the_compiler_is_confined_too(line, batch, run, write):
     private = write("home", {"diary": "// secret\n"}) / "diary"
@@ -264,7 +265,7 @@ def test_the_compiler_is_confined_too(line, batch, run, write):
 def test_a_secret_inside_an_allowed_folder_stays_closed(write):
     lib = write("lib", {"os.py": "", "site/key": "", "other/module.py": ""})
     (lib / "alias").symlink_to(lib / "site/key")
-    jail = sandbox.Sandbox("auto", [lib / "site"]).jail([str(lib)], (), sandbox.Permissions())
+    jail = sandbox.Sandbox("auto", [lib / "site"]).make_jail([str(lib)], (), sandbox.Permissions())
     assert {path for path in jail.readable if path.startswith(str(lib))} == {f"{lib}/os.py", f"{lib}/other"}
 
 
@@ -283,7 +284,7 @@ def test_the_seed_is_nowhere_in_reach(interactive, run):
 
 
 def test_without_support_limits_still_apply_unless_it_is_required(batch, run, monkeypatch):
-    monkeypatch.setattr(sandbox, "support", lambda: Support(0, False))
+    monkeypatch.setattr(sandbox, "kernel_support", lambda: KernelSupport(0, False))
     report = run(batch(), "while True: pass", time_limit=0.1)
     assert (report.verdict, report.sandboxed, report.protections) == ("TLE", False, ())
     with pytest.raises(UserError, match="lacks Landlock"):

@@ -28,7 +28,7 @@ def write_fixture():
 
 @pytest.fixture
 def sandbox():
-    if not Sandbox("auto", []).complete:
+    if not Sandbox("auto", []).is_complete:
         pytest.skip("this machine has no sandbox")
 
 

@@ -20,8 +20,8 @@ from typing import Any
 import click
 
 from gissa.render.terminal import table
-from gissa.sandbox import cores
 from gissa.sandbox.policy import Sandbox
+from gissa.sandbox.system import count_cores, pinned_to_one_core
 from gissa_tools.bench.harness import (
     GISSA,
     json_option,
@@ -110,8 +110,8 @@ def command(repeats: int, quick: bool, as_json: bool) -> None:
         click.echo("Timing round trips", err=True)
         round_trips = benchmark.round_trips_per_second(_QUICK_ROUND_TRIPS if quick else _ROUND_TRIPS)
     figures = {
-        "cores": cores.count(),
-        "sandboxed": Sandbox("auto", []).complete,
+        "cores": count_cores(),
+        "sandboxed": Sandbox("auto", []).is_complete,
         "commands": commands,
         "round_trips": round_trips,
     }
@@ -181,7 +181,7 @@ class JudgeBenchmark:
         if self.verifyproblem:
             peer = (self.verifyproblem, package, "-p", "submissions")
             measures["problemtools"] = partial(self._seconds, *peer)
-            measures["problemtools_threads"] = partial(self._seconds, *peer, "-j", str(cores.count()))
+            measures["problemtools_threads"] = partial(self._seconds, *peer, "-j", str(count_cores()))
         return {"package": title, **self._medians(measures)}
 
     def _medians(self, measures: Mapping[str, Callable[[], float]]) -> dict[str, float]:
@@ -202,7 +202,7 @@ class JudgeBenchmark:
         validator = [python, package / _VALIDATOR_PATH, package / "data/secret/00.in"]
         pipe = subprocess.PIPE
         with (
-            cores.pinned(),
+            pinned_to_one_core(),
             subprocess.Popen(program, stdin=pipe, stdout=pipe, env=self._environment) as echo,
         ):
             subprocess.run(validator, stdin=echo.stdout, stdout=echo.stdin, env=self._environment)

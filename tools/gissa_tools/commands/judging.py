@@ -23,9 +23,9 @@ _REPORT_OPTIONS = ("transcripts", "test", "baseline", "committee", "best")
 @html_option
 def judge(file: Path, problem: str | None, choices: Choices, as_json: bool, html: Path | None) -> int:
     """Run FILE on a problem, by default Hotter or Colder; show its verdict, score, size and CPU time."""
-    from gissa.sandbox.pool import head_start
+    from gissa.sandbox.pool import LauncherPool
 
-    with head_start():
+    with LauncherPool.head_start():
         from gissa.api import judge_submission
         from gissa.catalogue import choose_problem, default_problem_for
 
@@ -102,9 +102,9 @@ def compare(
 @json_option
 def verify(problem: str, choices: Choices, as_json: bool) -> int:
     """Run every program under a package's submissions/, and check that each gets the expected verdict."""
-    from gissa.sandbox.pool import head_start
+    from gissa.sandbox.pool import LauncherPool
 
-    with head_start():
+    with LauncherPool.head_start():
         from gissa.catalogue import find_problem
         from gissa.kattis.verified import verify_package
 

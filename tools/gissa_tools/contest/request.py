@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gissa.options import Choices, Options
-from gissa.sandbox import cores
+from gissa.sandbox.system import count_cores
 
 
 class LeaderboardRequest(NamedTuple):
@@ -22,7 +22,7 @@ class LeaderboardRequest(NamedTuple):
 
     @property
     def jobs(self) -> int:
-        return Options(jobs=self.choices.get("jobs")).jobs or cores.count()
+        return Options(jobs=self.choices.get("jobs")).jobs or count_cores()
 
     @property
     def force(self) -> bool:

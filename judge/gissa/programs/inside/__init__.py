@@ -1,7 +1,7 @@
-"""Scripts that run in a contestant's interpreter, which may be PyPy 3.8 and cannot import gissa."""
+"""Scripts that run in a submission's interpreter, which may be PyPy 3.8 and cannot import gissa."""
 
 from pathlib import Path
 
 
-def script(name: str) -> str:
+def read_script(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")

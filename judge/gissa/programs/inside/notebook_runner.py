@@ -1,17 +1,18 @@
 """Runs a notebook's cells in the module that this text becomes. The judge appends the call, with the cells.
 
-Each cell is compiled by itself, under the name "cell N", so that an error names it. To keep out of the
-notebook's way, this defines one global name, and removes it.
+Each cell is compiled by itself, under the name "cell N", so that an error names the cell. The notebook
+shares this module's global names, so we define only one, and remove it before the cells run.
 """
 
 
 def _run_notebook(cells: "list[tuple[int, str]]") -> None:
     import builtins
     import sys
-    from builtins import eval, exec, len, print  # the notebook may give these names other meanings
+    from builtins import eval, exec, len, print  # The notebook may give these names other meanings.
     from types import ModuleType, TracebackType
 
-    allow_top_level_await, is_coroutine = 0x2000, 0x80  # flags of the ast and inspect modules
+    allow_top_level_await = 0x2000  # This is ast.PyCF_ALLOW_TOP_LEVEL_AWAIT.
+    is_coroutine = 0x80  # This is inspect.CO_COROUTINE.
     namespace = globals()
     del namespace["_run_notebook"]
     sources = {f"cell {number}": source for number, source in cells}
@@ -27,10 +28,10 @@ def _run_notebook(cells: "list[tuple[int, str]]") -> None:
         traceback.print_exception(kind, error, trace)
 
     def display(*objects: object, **options: object) -> None:
-        print(*objects, sep="\n", file=sys.stderr)  # stdout belongs to the judge
+        print(*objects, sep="\n", file=sys.stderr)  # A validator may be reading stdout.
 
     def stand_in_for_ipython() -> None:
-        """Notebooks import it to show things, which nobody is there to see."""
+        """Notebooks import IPython to show things. Nobody is watching, so a stub that does nothing serves."""
 
         def nothing(*arguments: object, **options: object) -> None:
             pass
@@ -40,7 +41,8 @@ def _run_notebook(cells: "list[tuple[int, str]]") -> None:
                 raise AttributeError(name)
             return nothing
 
-        package, module = ModuleType("IPython"), ModuleType("IPython.display")
+        package = ModuleType("IPython")
+        module = ModuleType("IPython.display")
         vars(module).update(display=display, __getattr__=any_name)
         vars(package).update(display=module, get_ipython=nothing, version_info=(9, 0, 0, ""))
         sys.modules.update({"IPython": package, "IPython.display": module})

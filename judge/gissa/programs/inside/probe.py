@@ -16,7 +16,7 @@ import sysconfig
 from importlib import metadata
 from importlib.util import find_spec
 
-_OPTIONAL = "numpy"
+_ALWAYS_ALLOWED = "numpy"
 _REQUIREMENT = re.compile(r"\s*([\w.-]+)\s*(?:\[([^\]]*)\])?")
 _EXTRA = re.compile(r"""extra\s*==\s*["']([^"']+)""")
 _TESTS = re.compile(r"/tests/")
@@ -26,8 +26,8 @@ def _normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name.strip()).lower()
 
 
-def _distribution(name: str) -> metadata.Distribution | None:
-    for spelling in (name, _normalised(name).replace("-", "_")):  # Python 3.8 compares them as they are
+def _find_distribution(name: str) -> metadata.Distribution | None:
+    for spelling in (name, _normalised(name).replace("-", "_")):  # Python 3.8 does not normalise names.
         try:
             return metadata.distribution(spelling)
         except (metadata.PackageNotFoundError, ValueError):
@@ -35,8 +35,8 @@ def _distribution(name: str) -> metadata.Distribution | None:
     return None
 
 
-def _top_level(distribution: metadata.Distribution) -> set[str]:
-    """What it put directly in site-packages."""
+def _top_level_names(distribution: metadata.Distribution) -> set[str]:
+    """Return the names that a distribution installed directly in site-packages."""
     installed = {
         row.split(",")[0].split("/")[0] for row in (distribution.read_text("RECORD") or "").splitlines()
     }
@@ -48,38 +48,46 @@ def _declared_imports(distribution: metadata.Distribution) -> list[str]:
 
 
 def _providers(name: str) -> list[metadata.Distribution]:
-    """The distribution of that name, or else those that provide such an import."""
-    named = _distribution(name)
+    """Return the distribution of that name, or else those that provide a module of that name."""
+    named = _find_distribution(name)
     if named:
         return [named]
     module = name.partition(".")[0].lower()
     return [
         distribution
         for distribution in metadata.distributions()
-        if module in {entry.partition(".")[0].lower() for entry in _top_level(distribution)}
+        if module in {entry.partition(".")[0].lower() for entry in _top_level_names(distribution)}
         or module in _declared_imports(distribution)
     ]
 
 
 def _with_dependencies(roots: list[metadata.Distribution]) -> list[metadata.Distribution]:
-    """Markers for platforms and versions need no reading: what does not apply here is seldom installed."""
-    pending = [(distribution, "") for distribution in roots]
+    """Return these distributions and all that they need.
+
+    We ignore a requirement's conditions on platform and version, because a library that does not apply here
+    is seldom installed. We do follow its "extras", the optional parts in `library[extra]`.
+    """
+    queue = [(distribution, "") for distribution in roots]
     seen = set()
-    for distribution, extra in pending:
+    for distribution, extra in queue:
         for requirement in distribution.requires or ():
-            parts, only_for = _REQUIREMENT.match(requirement), _EXTRA.findall(requirement)
-            if not parts or (only_for and extra not in map(_normalised, only_for)):
+            match = _REQUIREMENT.match(requirement)
+            only_for_extras = [_normalised(name) for name in _EXTRA.findall(requirement)]
+            if not match or (only_for_extras and extra not in only_for_extras):
                 continue
-            for wanted in map(_normalised, (parts[2] or "").split(",")):
-                if (_normalised(parts[1]), wanted) not in seen:
-                    seen.add((_normalised(parts[1]), wanted))
-                    needed = _distribution(parts[1])
-                    pending += [(needed, wanted)] if needed else []
-    return [distribution for distribution, _ in pending]
+            name, extras = match.groups(default="")
+            for wanted_extra in map(_normalised, extras.split(",")):
+                if (_normalised(name), wanted_extra) in seen:
+                    continue
+                seen.add((_normalised(name), wanted_extra))
+                dependency = _find_distribution(name)
+                if dependency:
+                    queue.append((dependency, wanted_extra))
+    return [distribution for distribution, _ in queue]
 
 
 def _module_paths(name: str) -> list[str] | None:
-    """This finds what no RECORD lists: editable installs, Debian's packages, and loose modules."""
+    """Locate a module as an import would. No RECORD file lists editable installs or Debian's packages."""
     try:
         spec = find_spec(name.partition(".")[0])
     except (ImportError, ValueError):
@@ -87,15 +95,18 @@ def _module_paths(name: str) -> list[str] | None:
     return list(spec.submodule_search_locations or [spec.origin or ""]) if spec else None
 
 
-def _paths(distribution: metadata.Distribution) -> list[str]:
-    installed = [str(distribution.locate_file(entry)) for entry in sorted(_top_level(distribution))]
+def _installed_paths(distribution: metadata.Distribution) -> list[str]:
+    installed = [str(distribution.locate_file(entry)) for entry in sorted(_top_level_names(distribution))]
     return installed + [
         path for name in _declared_imports(distribution) for path in _module_paths(name) or ()
     ]
 
 
-def _link(paths: list[str], folder: str) -> list[str]:
-    """Compile them too, or every case would pay for that. Returns those that were linked."""
+def _link_and_compile(paths: list[str], folder: str) -> list[str]:
+    """Link the paths into `folder`, and return those that were linked.
+
+    We also compile them to bytecode, or every run would be charged for doing that.
+    """
     linked = []
     for path in paths:
         link = os.path.join(folder, os.path.basename(path))
@@ -111,13 +122,16 @@ def _link(paths: list[str], folder: str) -> list[str]:
 def main() -> None:
     folder, *names = sys.argv[1:]
     paths: list[str] = []
-    versions, missing = {}, []
-    for name in dict.fromkeys([_OPTIONAL, *names]):
-        providers, own = _providers(name), _module_paths(name)
-        if providers or own:
+    versions = {}
+    missing = []
+    for name in dict.fromkeys([_ALWAYS_ALLOWED, *names]):
+        providers = _providers(name)
+        module_paths = _module_paths(name)
+        if providers or module_paths:
             versions[name] = providers[0].version if providers else ""
-            paths += own or ()
-            paths += (path for each in _with_dependencies(providers) for path in _paths(each))
+            paths += module_paths or ()
+            for distribution in _with_dependencies(providers):
+                paths += _installed_paths(distribution)
         elif name in names:
             missing.append(name)
     prefix = sys.base_prefix
@@ -127,7 +141,7 @@ def main() -> None:
         "executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
         "versions": versions,
         "missing": missing,
-        "libraries": [] if missing else _link(paths, folder),
+        "libraries": [] if missing else _link_and_compile(paths, folder),
         "standard": [sysconfig.get_path("stdlib"), *folders],
         "site": site.getsitepackages() + site.getsitepackages([prefix]),
     }

@@ -1,9 +1,9 @@
-"""Installed as `sitecustomize`, so it runs before every program, and must stay quick."""
+"""This is installed as `sitecustomize`, so it runs before every Python submission and must stay quick."""
 
 import os
 import sys
 
-TYPE_CHECKING = False  # the program would be charged for importing typing
+TYPE_CHECKING = False  # The program would be charged for the time that importing `typing` takes.
 if TYPE_CHECKING:
     from typing import Any
 
@@ -24,7 +24,7 @@ class _ForkByDefault:
 
         def execute_and_amend(module: "Any") -> None:
             execute(module)
-            if hasattr(module, "get_context"):  # and is no file of the program's by that name
+            if hasattr(module, "get_context"):  # Otherwise this is the program's own file of that name.
                 module.context._default_context._default_context = module.get_context("fork")
 
         spec.loader.exec_module = execute_and_amend

@@ -18,8 +18,7 @@ import msgspec
 
 from gissa.errors import UserError
 from gissa.files import MIB, file_digest, read_bytes
-from gissa.programs.notebooks import NotANotebook, is_notebook, python_of, read_cells
-from gissa.programs.staging import notebook_script
+from gissa.programs.notebooks import NotANotebook, is_notebook, notebook_script, python_of, read_cells
 
 _MAX_MODULE_BYTES = 4 * MIB
 _MAX_NOTEBOOK_BYTES = 64 * MIB

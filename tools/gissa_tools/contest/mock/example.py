@@ -65,7 +65,7 @@ def example(folder: Path, tasks: Path) -> dict[Path, str]:
     def attempt(guess: Callable[[_Flat], float]) -> str:
         return _csv("id,price", [(flat.id, guess(flat)) for flat in test])
 
-    runs_programs, prices = Sandbox("auto", []).complete, tasks / "prices"
+    runs_programs, prices = Sandbox("auto", []).is_complete, tasks / "prices"
     place = json.dumps(f"../{display_name(tasks.name)}/prices", ensure_ascii=False)
     files = {
         prices / "task.yaml": _TASK,

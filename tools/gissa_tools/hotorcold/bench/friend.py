@@ -13,7 +13,7 @@ import click
 from gissa.errors import JudgeError
 from gissa.files import MIB
 from gissa.render.terminal import table
-from gissa.sandbox import observe
+from gissa.sandbox import procfs
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold.rounds import ROUNDS_FILE, parse
 
@@ -33,7 +33,7 @@ def measure(package: Path, rounds: int) -> dict[str, float]:
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL) as judge:
             while judge.poll() is None:
-                peak = max(peak, observe.sample([judge.pid]).summed_memory)
+                peak = max(peak, procfs.sample_usage([judge.pid]).summed_memory_bytes)
                 time.sleep(_SAMPLING_SECONDS)
         if judge.returncode:
             raise JudgeError(f"{_SWEEP} was not accepted; run `gissa verify hotorcold`.")
