@@ -115,7 +115,7 @@ class Options(BaseOptions, frozen=True, kw_only=True):
             "The Python to run on: python (default), pypy, kattis, or a path.", "NAME", may_name_a_file=True
         ),
     ] = "python"
-    slowdown: Annotated[float, Flag("Judge as on a processor that is X times slower.", "X", float)] = 1
+    slowdown: Annotated[float, Flag("Judge as on a processor that is X times slower.", "X", float)] = 1.0
     libraries: Annotated[tuple[str, ...], Flag("Allow a library besides numpy. Repeatable.", "NAME")] = ()
     time_limit: Annotated[float | None, Flag("CPU seconds for each case.", "S", float)] = None
     jobs: Annotated[int | None, Flag("Cases to run at once (default: one for each core).", "N", int)] = None

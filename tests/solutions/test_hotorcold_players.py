@@ -1,5 +1,6 @@
 import itertools
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold import variations
 from gissa_solutions.hotorcold.encoders.tree import main_axes
 from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABLE
-from gissa_solutions.hotorcold.players import alphabetical, default, hillclimb, pace, writeup
+from gissa_solutions.hotorcold.players import alphabetical, hillclimb, latent, pace, writeup
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
 from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST, SpellingIndex
@@ -112,7 +113,7 @@ def test_the_player_finds_out_whether_spelling_matters(friend, knowledge):
 
         def play(link):
             vectors = np.random.default_rng(0).normal(size=(len(link.words), 8)).astype(np.float32)
-            player = default.DefaultPlayer(link, vectors, partial(SteadyPace, stride=30))
+            player = latent.DefaultPlayer(link, vectors, partial(SteadyPace, stride=30))
             while link.rounds_left:
                 player.play_round()
             weights.append(player.ranker.weights[SPELT_LIKE_BEST])
@@ -173,14 +174,14 @@ def test_the_spelling_index_agrees_with_sets_of_ngrams():
 
 def test_tuning_mends_a_bad_constant_and_leaves_the_player_as_it_was(friend, knowledge, monkeypatch):
     monkeypatch.setattr(tuning, "GAMES", [(15, 1, 12)])
-    monkeypatch.setattr(tuning, "constants", lambda: {"default.HIT_VALUE": 0.5})
-    before = dict(vars(default))
+    monkeypatch.setattr(tuning, "constants", lambda: {"latent.HIT_VALUE": 0.5})
+    before = dict(vars(latent))
     *_, tuned = tuning.tune([tuning.Pairing(main_axes(knowledge.vectors, 16), friend)], steps=6, seed=1)
-    assert tuned["default.HIT_VALUE"] > 0.5
-    assert vars(default) == before
+    assert tuned["latent.HIT_VALUE"] > 0.5
+    assert vars(latent) == before
 
 
-@pytest.mark.parametrize("player", [default.play, writeup.play, hillclimb.play])
+@pytest.mark.parametrize("player", [latent.play, writeup.play, hillclimb.play])
 def test_a_start_word_that_is_the_target_is_found(friend, knowledge, player):
     counts = guesses_of(partial(player, vectors=unit(knowledge.vectors)), friend, [(40, 40), (3, 9)])[1]
     assert len(counts) == 2
@@ -195,7 +196,7 @@ def test_any_clock_gives_a_legal_game_that_ends_with_the_last_round(friend, know
 
     def play(link):
         link.clock = lambda: next(ticks)
-        default.play(link, vectors)
+        latent.play(link, vectors)
 
     guesses = Simulator(friend, 40, 1, seed=3).run(play).guesses
     assert len(guesses) == 40
@@ -205,7 +206,7 @@ def test_any_clock_gives_a_legal_game_that_ends_with_the_last_round(friend, know
 def test_a_player_with_no_time_left_still_plays_far_better_than_chance(friend, knowledge):
     def play(link):
         link.clock = itertools.count(100).__next__
-        default.play(link, main_axes(knowledge.vectors))
+        latent.play(link, main_axes(knowledge.vectors))
 
     assert np.median(Simulator(friend, 100, 1, seed=4).run(play).guesses) < len(friend.words) / 5
 
@@ -267,3 +268,10 @@ def test_the_bundled_knowledge_names_no_source_of_the_friend(knowledge):
     assert knowledge.sources
     assert DEFAULT_FRIEND not in knowledge.sources
     assert set(table.load(ENCODERS_TABLE).sources) < set(knowledge.sources)
+
+
+def test_the_manuals_example_of_trying_an_idea_runs(capsys):
+    manual = (Path(__file__).parents[2] / "docs/player.md").read_text("utf-8")
+    example = manual.partition("## Trying an idea")[2].partition("```python")[2].partition("```")[0]
+    exec(example.replace("rounds=1000", "rounds=5"), {})
+    assert capsys.readouterr().out.count("±") == 3

@@ -57,7 +57,7 @@ def test_the_shortened_default_player_makes_the_same_guesses(monkeypatch, second
             namespace["main"](payload)
         return case.counts
 
-    code = bundle("gissa_solutions.hotorcold.players.default")
+    code = bundle("gissa_solutions.hotorcold.players.latent")
     counts = guess_counts(code)
     assert len(counts) == len(games)
     assert guess_counts(shorten_names(code)) == counts

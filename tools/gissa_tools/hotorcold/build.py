@@ -34,7 +34,7 @@ class Recipe:
 
 
 PLAYERS = {
-    "default": Recipe("default", encode_words, encode_vectors, MIN_BYTES_PER_WORD),
+    "default": Recipe("latent", encode_words, encode_vectors, MIN_BYTES_PER_WORD),
     "writeup": Recipe("writeup", b"\n".join, lambda _, vectors, __: encode_product(vectors), SUBVECTORS),
     "hillclimb": Recipe("hillclimb", b"\n".join, lambda _, vectors, __: encode_product(vectors), SUBVECTORS),
     "alphabetical": Recipe("alphabetical", b"\n".join),

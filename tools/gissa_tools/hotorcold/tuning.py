@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gissa_solutions.hotorcold import players
-from gissa_solutions.hotorcold.players import default, model, ranking
+from gissa_solutions.hotorcold.players import latent, model, ranking
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_tools.hotorcold.simulator import Simulator, SteadyPace
 from gissa_tools.vectors.table import Vectors, VectorTable
 
 # Every public float constant of these modules is tuned, except those in _FIXED.
-MODULES = (model, ranking, default)
+MODULES = (model, ranking, latent)
 _FIXED = ("PROBIT_SLOPE",)
 # Rounds, cases and stride: short games count as much as long ones, but cost more a round.
 GAMES = ((10, 6, 10), (100, 1, 10), (100, 1, 10), (300, 1, 16))
@@ -31,7 +31,7 @@ _STEP = 0.01
 _MOST_POINTS = 6
 
 Constants = dict[str, float]
-"""By names such as "default.EXPLORATION_GUESSES"."""
+"""By names such as "latent.EXPLORATION_GUESSES"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def play_with(link: Link, vectors: Vectors, stride: float, values: Constants, le
     with ExitStack() as stack:
         for name, value in values.items():
             stack.enter_context(patch(f"{players.__name__}.{name}", value))
-        default.play(link, vectors, partial(SteadyPace, stride=stride, learning=learns))
+        latent.play(link, vectors, partial(SteadyPace, stride=stride, learning=learns))
 
 
 def tune(pairings: Sequence[Pairing], steps: int, seed: int) -> Iterator[Constants]:

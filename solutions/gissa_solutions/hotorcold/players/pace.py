@@ -73,7 +73,7 @@ _BURST_SQUARE_RATE = 0.015
 # That square has doubled after this many guesses in a round.
 _BURST_DOUBLING_GUESSES = 150
 
-# Surveys (see `default.choose_survey`).
+# Surveys (see `latent.choose_survey`).
 
 # Each guess costs this share of a round's score.
 _GUESS_COST = 0.0013

@@ -61,7 +61,7 @@ class Contenders:
         return {
             OURS: player,
             "Storage: the write-up's PQ": partial(player, vectors=product),
-            "Search: always the likeliest words": partial(player, values={"default.EXPLORATION_GUESSES": 0}),
+            "Search: always the likeliest words": partial(player, values={"latent.EXPLORATION_GUESSES": 0}),
             "Ranking: no clues from spelling": partial(player, values=_NO_SPELLING),
             "Learning: none between rounds": partial(player, learns=False),
             "No size limit: 64 floats a word": partial(player, vectors=main_axes(self.knowledge.vectors)),

@@ -14,7 +14,7 @@ How the player picks a guess
 ----------------------------
 1. What it believes (`model.py`). In each round there is one direction in the space of our vectors along which
    guesses get hotter. We call it the *query*. It is roughly the target's own vector, distorted by this
-   friend's taste. The player's belief about the query is a Gaussian distribution.
+   friend's taste. The query is latent, or hidden, and the player's belief about it is a Gaussian.
 2. What a reply teaches (`model.py`). "B is hotter than A" says that the query probably points along B - A.
    The Gaussian moves that way and narrows, and the more so the more the reply surprised us.
 3. Which word is the target (`ranking.py`). Every word gets log odds. They are mostly the likelihood of the
