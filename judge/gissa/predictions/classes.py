@@ -7,10 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gissa.errors import UserError
-from gissa.predictions.tables.cells import canonical, fold, is_missing, is_number, quote, to_number
-from gissa.predictions.tables.column import Column, Rows, take
-from gissa.predictions.tables.spellings import NO_MATCH, Spellings
-from gissa.predictions.tables.table import CLASS, CLASS_NAME, CsvTable, read_table
+from gissa.predictions.cells import (
+    NO_MATCH,
+    Spellings,
+    canonical,
+    fold,
+    is_missing,
+    is_number,
+    quote,
+    to_number,
+)
+from gissa.predictions.tables import CLASS, CLASS_NAME, Column, CsvTable, Rows, read_table, take
 
 MAX_CLASSES = 1000
 NO_CLASS = MAX_CLASSES  # as a place among them

@@ -20,13 +20,11 @@ from typing import IO, NamedTuple
 
 from gissa.config import read_yaml
 from gissa.errors import UserError
+from gissa.predictions.cells import to_number
+from gissa.predictions.documents import MAX_BYTES, find_header, open_document
 from gissa.predictions.key import IGNORED, PRIVATE, PUBLIC, Key
 from gissa.predictions.settings import FILE_NAME, Origin, TaskSettings, as_list
-from gissa.predictions.tables.cells import to_number
-from gissa.predictions.tables.column import Column
-from gissa.predictions.tables.document import MAX_BYTES, open_document
-from gissa.predictions.tables.header import find_header
-from gissa.predictions.tables.table import CsvTable, read_table
+from gissa.predictions.tables import Column, CsvTable, read_table
 
 _MOST_OPENED = 100  # files of the folder, and members of one zip
 _HEAD_BYTES = 32 * 1024

@@ -13,6 +13,7 @@ from gissa.errors import UserError
 from gissa.files import MIB
 from gissa.options import TaskOptions, flag_spelling
 from gissa.predictions.classes import read_classes
+from gissa.predictions.documents import name_of
 from gissa.predictions.grader import Grader
 from gissa.predictions.ids import read_texts
 from gissa.predictions.key import Key, Offered
@@ -22,8 +23,7 @@ from gissa.predictions.points import LINE_ENDS, PointScale
 from gissa.predictions.settings import METRIC_KEYS, Origin, Scoring, TaskSettings, as_list, read_settings
 from gissa.predictions.subtask import subtask_of
 from gissa.predictions.table_grader import KeyedSubtask, TableGrader, most_bytes_for, rows_of
-from gissa.predictions.tables.header import name_of
-from gissa.predictions.tables.table import CsvTable, read_table
+from gissa.predictions.tables import CsvTable, read_table
 
 if TYPE_CHECKING:
     from gissa.predictions.metrics.scorer_pool import ScorerPool

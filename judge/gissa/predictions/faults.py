@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gissa.errors import UserError
-from gissa.predictions.tables.cells import quote
+from gissa.predictions.cells import quote
 
 FaultKind = Literal[
     "file", "numbering", "cells", "empty", "class", "number", "unknown", "duplicate", "missing", "scorer"

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gissa.errors import UserError
+from gissa.predictions.cells import NO_MATCH, Spellings, fold, quote
 from gissa.predictions.faults import Fault
-from gissa.predictions.tables.cells import fold, quote
-from gissa.predictions.tables.column import JOINT, MANY_ROWS, Column, Rows
-from gissa.predictions.tables.spellings import NO_MATCH, Spellings
-from gissa.predictions.tables.table import ID, TEXT, CsvTable, read_table
+from gissa.predictions.tables import ID, JOINT, MANY_ROWS, TEXT, Column, CsvTable, Rows, read_table
 
 _BETWEEN_PARTS = "\x1f"  # of an id of several columns
 

@@ -5,13 +5,12 @@ from collections.abc import Callable, Collection
 from itertools import compress, islice
 
 from gissa.errors import UserError
+from gissa.predictions.cells import fold, is_number, listed, quote
 from gissa.predictions.classes import distinct
+from gissa.predictions.documents import is_id, name_of
 from gissa.predictions.ids import Ids
 from gissa.predictions.settings import Origin, Texts, as_list
-from gissa.predictions.tables.cells import fold, is_number, listed, quote
-from gissa.predictions.tables.column import Column, Rows, take
-from gissa.predictions.tables.header import is_id, name_of
-from gissa.predictions.tables.table import CLASS, CLASS_NAME, ID, TEXT, CsvTable
+from gissa.predictions.tables import CLASS, CLASS_NAME, ID, TEXT, Column, CsvTable, Rows, take
 
 PUBLIC, PRIVATE, IGNORED = "public", "private", "ignored"
 WHOLE = ""  # the one split of a key with no Usage column

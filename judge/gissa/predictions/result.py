@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from gissa.errors import JudgeError
 from gissa.files import MIB
 from gissa.intervals import Interval
+from gissa.predictions.cells import listed
 from gissa.predictions.faults import Fault, InvalidSubmission
 from gissa.predictions.points import decimals, figure
-from gissa.predictions.tables.cells import listed
 from gissa.result import INVALID, Mark, Result
 from gissa.views import Badge, Facts, Listing, Section, Text, View
 

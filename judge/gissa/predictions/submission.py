@@ -9,15 +9,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from gissa.errors import UserError
+from gissa.predictions.cells import NO_MATCH, Spellings, canonical, is_number, listed, quote
+from gissa.predictions.documents import Document, find_header, is_index, name_of, uncommented
 from gissa.predictions.faults import Fault, FaultKind
 from gissa.predictions.ids import Ids, Match
 from gissa.predictions.key import Key
-from gissa.predictions.tables.cells import canonical, is_number, listed, quote
-from gissa.predictions.tables.column import Column, Rows, take
-from gissa.predictions.tables.document import Document
-from gissa.predictions.tables.header import find_header, is_index, name_of, uncommented
-from gissa.predictions.tables.spellings import NO_MATCH, Spellings
-from gissa.predictions.tables.table import CLASS, ID, CsvTable
+from gissa.predictions.tables import CLASS, ID, Column, CsvTable, Rows, take
 
 _ANSWER_WORD = re.compile(
     rf"{'|'.join(CLASS)}|pred|guess|answer|target|output|prob|score|tru[et]|^y(_|hat|$)"

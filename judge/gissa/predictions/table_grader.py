@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gissa.files import KIB, MIB
+from gissa.predictions.cells import NO_MATCH, Spellings, canonical, fold, quote
+from gissa.predictions.documents import MAX_BYTES, open_document
 from gissa.predictions.faults import InvalidSubmission, as_fault
 from gissa.predictions.grader import Grader, Split
 from gissa.predictions.key import PRIVATE, PUBLIC, Key, rows_where
@@ -12,11 +14,7 @@ from gissa.predictions.result import About
 from gissa.predictions.settings import Origin, Texts, as_list
 from gissa.predictions.submission import MatchedPredictions
 from gissa.predictions.subtask import subtask_of
-from gissa.predictions.tables.cells import canonical, fold, quote
-from gissa.predictions.tables.column import Column, Rows
-from gissa.predictions.tables.document import MAX_BYTES, open_document
-from gissa.predictions.tables.spellings import NO_MATCH, Spellings
-from gissa.predictions.tables.table import CsvTable
+from gissa.predictions.tables import Column, CsvTable, Rows
 
 _SPARE_BYTES, _BYTES_PER_ROW = MIB, 32 * KIB  # room for long answers, or a thousand probabilities
 

@@ -10,14 +10,13 @@ from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.files import display_name, open_input, tree_digest
 from gissa.options import TaskOptions
+from gissa.predictions.documents import find_header, is_index, open_document, read_enough
 from gissa.predictions.factory import GraderFactory
 from gissa.predictions.graded import Graded
 from gissa.predictions.grader import Grader
 from gissa.predictions.result import About, Grade, Refused, WellFormed
 from gissa.predictions.settings import DEFAULT_OUTPUT, MOST_SOURCE_BYTES
 from gissa.predictions.table_grader import TableGrader
-from gissa.predictions.tables.document import open_document, read_enough
-from gissa.predictions.tables.header import find_header, is_index
 from gissa.problem import Problem
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.result import Report

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from gissa.errors import UserError
 from gissa.predictions.classes import Class, classes_in, resolve
 from gissa.predictions.ids import read_texts
-from gissa.predictions.tables.table import CLASS, TEXT, read_table
+from gissa.predictions.tables import CLASS, TEXT, read_table
 
 MAX_MESSAGES = 200_000
 MAX_SCORES = 20_000_000  # The number of messages times the number of topics.

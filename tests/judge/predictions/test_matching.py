@@ -9,7 +9,7 @@ import gissa
 from gissa import UserError
 from gissa.api import compare_submissions
 from gissa.catalogue import TASK_FROM_LABELS
-from gissa.predictions.tables.column import MANY_ROWS
+from gissa.predictions.tables import MANY_ROWS
 
 PETS = "id,class,topic,text\na,0,Cats & Dogs,\nb,1,Fish,\nc,2,Birds,\nd,2,Birds,Tweet\n"
 PRICES = "id,price\n1,10\n2,20\n3,30\n"

@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gissa.errors import UserError
+from gissa.predictions import tables
+from gissa.predictions.cells import fold
+from gissa.predictions.documents import MAX_LINE_BYTES, find_header, open_document, read_enough
 from gissa.predictions.ids import read_texts
-from gissa.predictions.tables import table
-from gissa.predictions.tables.cells import fold
-from gissa.predictions.tables.document import MAX_LINE_BYTES, open_document, read_enough
-from gissa.predictions.tables.header import find_header
-from gissa.predictions.tables.table import ID, TEXT, CsvTable, read_table
+from gissa.predictions.tables import ID, TEXT, CsvTable, read_table
 
 cells = st.sampled_from(["a", "b c"]) | st.text(st.sampled_from("ab åÖ€,;\t|\"'\n"), max_size=12).map(
     "x{}x".format
@@ -39,7 +38,7 @@ def test_reads_back_what_a_csv_writer_wrote(rows, separator, newline, encoding, 
         lines.append(text.getvalue().count("\n") + 1)
         csv.writer(text, delimiter=separator, lineterminator=newline, quoting=quoting).writerow(row)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(table, "_MOST_BLOCK_CHARACTERS", block)
+        patch.setattr(tables, "_MOST_BLOCK_CHARACTERS", block)
         read = parse(text.getvalue().encode(encoding))
     assert list(zip(*read.columns, strict=True)) == rows
     assert [(read.line(row), read.columns[1][row]) for row in range(len(read))] == [
@@ -88,7 +87,7 @@ def test_an_ambiguous_file_is_refused_with_its_cause(save, content, message):
 
 @pytest.mark.parametrize("rows", ["a,x\nb,y\nc,z\n", "\n" * 5])
 def test_rows_past_the_limit_are_refused(monkeypatch, rows):
-    monkeypatch.setattr(table, "MAX_ROWS", 2)
+    monkeypatch.setattr(tables, "MAX_ROWS", 2)
     with pytest.raises(UserError, match="limit of 2 rows"):
         parse(f"id,text\n{rows}".encode())
 

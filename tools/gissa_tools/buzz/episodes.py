@@ -10,7 +10,7 @@ from gissa.options import TaskOptions
 from gissa.predictions.classes import Class, classes_in, resolve
 from gissa.predictions.metrics.labels import Labels
 from gissa.predictions.table_grader import TableGrader
-from gissa.predictions.tables.table import CLASS, TEXT, read_table
+from gissa.predictions.tables import CLASS, TEXT, read_table
 from gissa.predictions.task import PredictionTask
 from gissa_problems.buzz import KAGGLE, PRACTICE
 from gissa_solutions.buzz.episode import EpisodeInput, read_episode_input

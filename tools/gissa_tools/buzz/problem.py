@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from gissa.errors import UserError
 from gissa.files import read_bytes
 from gissa.options import TaskOptions
+from gissa.predictions.documents import MAX_BYTES, open_document
 from gissa.predictions.graded import Graded
 from gissa.predictions.result import Grade, span
-from gissa.predictions.tables.document import MAX_BYTES, open_document
 from gissa.predictions.task import PredictionTask
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.submission import Submission

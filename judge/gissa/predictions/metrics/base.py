@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from gissa.errors import UserError
 from gissa.intervals import Interval
+from gissa.predictions.cells import canonical, listed, near_twins, quote, to_number, twin_notes
 from gissa.predictions.classes import Class, classes_in, distinct, resolve
 from gissa.predictions.key import Key, Offered, rows_where
 from gissa.predictions.settings import Origin, Scoring, as_list
 from gissa.predictions.submission import MatchedPredictions, Wanted
-from gissa.predictions.tables.cells import canonical, listed, quote, to_number
-from gissa.predictions.tables.column import Column, Rows
-from gissa.predictions.tables.spellings import near_twins, twin_notes
+from gissa.predictions.tables import Column, Rows
 from gissa.views import View
 
 if TYPE_CHECKING:

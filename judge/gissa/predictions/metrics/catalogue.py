@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
+from gissa.predictions.cells import quote
 from gissa.predictions.metrics.base import Definition, Metric, Question
 from gissa.predictions.settings import METRIC_KEYS
-from gissa.predictions.tables.cells import quote
 
 DEFAULT = "accuracy"
 _FAMILIES = ("labels", "quantities", "probabilities", "matches")

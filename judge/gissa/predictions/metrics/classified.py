@@ -14,7 +14,7 @@ from gissa.predictions.classes import MAX_CLASSES, Class, sort_key
 from gissa.predictions.metrics import confusion
 from gissa.predictions.metrics.base import Measure, Metric, scikit_learn
 from gissa.predictions.submission import MatchedPredictions
-from gissa.predictions.tables.column import MANY_ROWS, Rows, take
+from gissa.predictions.tables import MANY_ROWS, Rows, take
 from gissa.views import View
 
 if TYPE_CHECKING:

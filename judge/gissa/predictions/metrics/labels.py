@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gissa.predictions.cells import NO_MATCH, canonical, fold, is_missing, is_number, is_whole, listed, quote
 from gissa.predictions.classes import (
     MAX_CLASSES,
     NO_CLASS,
@@ -17,9 +18,7 @@ from gissa.predictions.faults import Fault
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
 from gissa.predictions.metrics.classified import Accuracy, Answers, ClassFormula, Classified
 from gissa.predictions.submission import MatchedPredictions, Wanted
-from gissa.predictions.tables.cells import canonical, fold, is_missing, is_number, is_whole, listed, quote
-from gissa.predictions.tables.column import Rows, take
-from gissa.predictions.tables.spellings import NO_MATCH
+from gissa.predictions.tables import Rows, take
 
 _ROWS_PER_OPEN_CLASS = 3
 

@@ -15,17 +15,25 @@ from msgspec import Struct
 
 from gissa.halves import Halves
 from gissa.intervals import Interval
+from gissa.predictions.cells import (
+    Spellings,
+    canonical,
+    fold,
+    is_missing,
+    is_number,
+    near_twins,
+    quote,
+    twin_notes,
+)
 from gissa.predictions.classes import MAX_CLASSES
 from gissa.predictions.key import rows_where
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
+from gissa.predictions.metrics.lists import is_other_object, items_of
 from gissa.predictions.metrics.matrices import Domain, given_matrix, select, worst
 from gissa.predictions.metrics.noise import Floats, of_mean_score
 from gissa.predictions.metrics.relevance import GradedRelevance
 from gissa.predictions.submission import MatchedPredictions, Wanted
-from gissa.predictions.tables.cells import canonical, fold, is_missing, is_number, quote
-from gissa.predictions.tables.column import Column, Rows
-from gissa.predictions.tables.lists import is_other_object, items_of
-from gissa.predictions.tables.spellings import Spellings, near_twins, twin_notes
+from gissa.predictions.tables import Column, Rows
 from gissa.views import Section, Table, View
 
 _TOLERANCE = 1e-6

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gissa.predictions.cells import has_marked_thousands, is_number, quote
 from gissa.predictions.classes import Class, places_by_row, resolve
 from gissa.predictions.metrics.base import WORST_ROWS, Definition, Measure, Metric, Question
 from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import MatchedPredictions, Wanted
-from gissa.predictions.tables.cells import has_marked_thousands, is_number, quote
-from gissa.predictions.tables.column import Column, Rows
+from gissa.predictions.tables import Column, Rows
 
 _LARGEST = 1e50  # so that the variance of squares cannot overflow
 _FLAGS = [Class("0"), Class("1")]

@@ -9,7 +9,7 @@ from gissa.predictions.metrics.base import Definition, Measure, Question, scikit
 from gissa.predictions.metrics.matrices import FLAG, MatrixMeasure, MatrixMetric
 from gissa.predictions.metrics.noise import Floats, Places, of_statistic
 from gissa.predictions.submission import MatchedPredictions
-from gissa.predictions.tables.column import Rows
+from gissa.predictions.tables import Rows
 from gissa.views import View
 
 _DEFINED = ("accuracy", "f1_macro", "f1_micro", "f1_weighted")

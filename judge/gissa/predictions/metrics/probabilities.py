@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from gissa.halves import Halves
 from gissa.intervals import Interval
+from gissa.predictions.cells import is_number, listed, quote
 from gissa.predictions.classes import distinct, places_by_row, resolve
 from gissa.predictions.faults import Fault
 from gissa.predictions.metrics import noise, roc
@@ -40,9 +41,7 @@ from gissa.predictions.metrics.matrices import (
 )
 from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import MatchedPredictions, Wanted
-from gissa.predictions.tables.cells import is_number, listed, quote
-from gissa.predictions.tables.column import Rows
-from gissa.predictions.tables.table import MAX_CELLS
+from gissa.predictions.tables import MAX_CELLS, Rows
 from gissa.views import Section, Table, View
 
 _ROUNDING_PER_CLASS = 5e-5  # of a probability with four decimals

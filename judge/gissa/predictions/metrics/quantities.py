@@ -14,7 +14,7 @@ from gissa.predictions.metrics.base import Definition, Measure, Question, error_
 from gissa.predictions.metrics.matrices import ANY_NUMBER, Domain, MatrixMeasure, MatrixMetric, select, worst
 from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import MatchedPredictions
-from gissa.predictions.tables.column import Rows
+from gissa.predictions.tables import Rows
 from gissa.views import View
 
 _ABOVE_MINUS_ONE = Domain("a number above -1", lambda numbers: ANY_NUMBER.holds(numbers) & (numbers > -1))

@@ -7,7 +7,7 @@ from gissa.predictions.metrics.base import Measure, scikit_learn
 from gissa.predictions.metrics.matrices import ANY_NUMBER, Domain, MatrixMeasure, MatrixMetric
 from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.submission import MatchedPredictions
-from gissa.predictions.tables.column import Rows
+from gissa.predictions.tables import Rows
 
 _RELEVANCE = Domain("a relevance of 0 or more", lambda numbers: ANY_NUMBER.holds(numbers) & (numbers >= 0))
 

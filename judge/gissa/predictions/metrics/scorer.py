@@ -12,6 +12,7 @@ import numpy as np
 from gissa.errors import JudgeError
 from gissa.halves import Halves
 from gissa.intervals import Interval
+from gissa.predictions.cells import is_number
 from gissa.predictions.faults import InvalidSubmission
 from gissa.predictions.metrics import noise
 from gissa.predictions.metrics.base import Definition, Measure, Metric, Question
@@ -19,8 +20,7 @@ from gissa.predictions.metrics.noise import Floats, Places
 from gissa.predictions.metrics.scorer_pool import ScorerPool
 from gissa.predictions.settings import as_list
 from gissa.predictions.submission import MatchedPredictions, Wanted
-from gissa.predictions.tables.cells import is_number
-from gissa.predictions.tables.column import Column, Rows, take
+from gissa.predictions.tables import Column, Rows, take
 
 _ROW_NUMBER = "row_id"  # the id of a key that has none
 _QUICK_SECONDS = 0.25  # an interval takes thirty more calls
