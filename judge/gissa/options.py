@@ -128,6 +128,9 @@ class Options(BaseOptions, frozen=True, kw_only=True):
     keep_for_replay: bool = True  # Store what was played, for `gissa replay`.
     with_intervals: bool = True  # Work out the 95% interval of each metric.
 
+    # A submission's headings may choose among the columns of `--labels`, unless submissions are ranked.
+    adapt_to_headings: bool = True
+
     hidden_paths: tuple[Path, ...] = ()  # What no program may read, such as other students' submissions.
 
     def __post_init__(self) -> None:

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import gissa as api
-from gissa.predictions.scaffold import SAMPLE, Plan, write_task
+from gissa.predictions.scaffold import SAMPLE, TaskPlan, write_task
 
 
 def labelled(path, rows=120):
@@ -34,7 +34,7 @@ def rows_of(path):
 def test_its_sample_earns_nothing_and_its_key_everything(tmp_path, answers, metric, chosen):
     (folder := tmp_path / "task").mkdir()
     write_task(
-        labelled(tmp_path / "sales.csv"), folder, "Sales", Plan(answers, None, metric, None, 0.3, 0.5, 0)
+        labelled(tmp_path / "sales.csv"), folder, "Sales", TaskPlan(answers, None, metric, None, 0.3, 0.5, 0)
     )
     report = api.grade(folder / SAMPLE, problem=folder).to_dict()
     assert (report["metric"], report["notes"]) == (chosen, [])
@@ -100,7 +100,7 @@ def handed_out(tmp_path, columns, **options):
         csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
     (folder := tmp_path / "task").mkdir()
     said = write_task(
-        tmp_path / "table.csv", folder, "Task", Plan([], None, None, None, 0.3, 0.5, 0, **options)
+        tmp_path / "table.csv", folder, "Task", TaskPlan([], None, None, None, 0.3, 0.5, 0, **options)
     )
     return list(rows_of(folder / "data/test.csv")[0]), " ".join(said)
 

@@ -1,1 +1,13 @@
-"""Prediction tasks: a file of answers is matched to a key, measured by a metric, and given points."""
+"""Prediction tasks: a file of predictions is matched to a key, measured by a metric, and given points.
+
+Start with `task.py`, which is the Problem, and with `TableGrader.grade` in `grading.py`, which shows how a
+table gets its points. Its steps lie in these modules:
+
+1. `settings` reads task.yaml, and `key` finds the ids, answers and splits in the key.
+2. `documents` and `tables` read CSV files. `cells` and `classes` decide what a cell means.
+3. `matching` matches a submission's columns and rows to the key's.
+4. `metrics` gives each subtask a value, and `points` turns that value into points.
+5. `results` shows the outcome, and `comparing` sets two results side by side.
+
+For those who set tasks, `scaffold` makes a task's folder and `exposed_keys` checks that it leaks no key.
+"""

@@ -1,4 +1,10 @@
-"""What a cell means."""
+"""What a cell means, however it is spelled.
+
+Students save the same answer in many ways, such as `3`, `3.0` and ` 03`. Two functions simplify a cell:
+`canonical` removes only what can never matter, and `fold` removes everything that usually does not.
+`Spellings` uses both to find which of the key's classes, ids or headings a cell means. The key is the
+authority: if it spells two answers differently, they are different answers.
+"""
 
 import math
 import re
@@ -15,7 +21,9 @@ _SPACED_THOUSANDS = re.compile(r"(?<=[0-9])[ \xa0\u202f](?=[0-9]{3}(?![0-9]))")
 _MARKED_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,][0-9]{3})+([.,][0-9]+)?")
 # What pandas, R and spreadsheets write where a value is lacking.
 _NO_VALUE = re.compile(r"nan|<na>|#?n/a|null|-?inf|#.+[!?]")
-_LONGEST_QUOTE = 60
+_MAX_QUOTED_CHARACTERS = 60
+_MAX_TWINS_NAMED = 3
+NO_MATCH = -1
 
 
 def canonical(cell: str) -> str:
@@ -30,52 +38,47 @@ def fold(cell: str) -> str:
 
     Cells that fold alike may still be different answers. `Spellings` decides what a cell means.
     """
-    if cell.isascii() and cell.isdecimal() and cell[0] != "0":  # the usual id, which folding leaves alone
+    if cell.isascii() and cell.isdecimal() and cell[0] != "0":  # Folding leaves the usual id alone.
         return cell
     cell = normalize("NFKC", cell).casefold()
     if number := _WHOLE.fullmatch(cell):
         value = float(number[1] or number[2])
         return str(int(value)) if value.is_integer() else cell
-    return " ".join(cell.replace("&", " and ").split()) if " " in cell or "&" in cell else cell
+    if " " in cell or "&" in cell:
+        return " ".join(cell.replace("&", " and ").split())
+    return cell
 
 
 def to_number(cell: str) -> float:
-    """NaN for anything but a number with a decimal point."""
+    """Return the cell's number, or NaN for anything but a number with a decimal point."""
     cell = _SPACED_THOUSANDS.sub("", cell.replace("−", "-"))
     return float(cell) if _NUMBER.fullmatch(cell) else math.nan
 
 
 def is_number(cell: str) -> bool:
-    """With a decimal point or a decimal comma."""
+    """True for a number with a decimal point or a decimal comma."""
     return not math.isnan(to_number(cell.replace(",", ".")))
 
 
 def is_whole(cell: str) -> bool:
-    """In any spelling, such as `3.0`."""
-    return bool(_WHOLE.fullmatch(folded := fold(cell))) and folded.removeprefix("-").isdecimal()
+    """True for a whole number in any spelling, such as `3.0`."""
+    folded = fold(cell)
+    return bool(_WHOLE.fullmatch(folded)) and folded.removeprefix("-").isdecimal()
 
 
 def has_marked_thousands(cell: str) -> bool:
-    """Or seems to, as `1,234` does."""
+    """True if the cell seems to have a mark between its thousands, as `1,234` does."""
     return bool(_MARKED_THOUSANDS.fullmatch(cell))
 
 
 def is_missing(cell: str) -> bool:
+    """True if the cell is empty, or is what some program writes for a missing value."""
     return not cell or bool(_NO_VALUE.fullmatch(cell.casefold()))
 
 
 def quote(cell: str) -> str:
     """A cell as a message shows it: shortened, with control characters escaped."""
-    return repr(cell if len(cell) <= _LONGEST_QUOTE else cell[:_LONGEST_QUOTE] + "…")
-
-
-def listed(cells: list[str], most: int = 10) -> str:
-    shown = cells if len(cells) <= most else [*cells[:3], "…", cells[-1]]
-    return ", ".join(cell[:_LONGEST_QUOTE] for cell in shown)
-
-
-NO_MATCH = -1
-_MOST_TWINS_NAMED = 3
+    return repr(cell if len(cell) <= _MAX_QUOTED_CHARACTERS else cell[:_MAX_QUOTED_CHARACTERS] + "…")
 
 
 class Spellings:
@@ -87,7 +90,8 @@ class Spellings:
 
     def __init__(self, places: Mapping[str, int], loosen: Callable[[str], str] = fold) -> None:
         """`loosen` gives one text for all the spellings that a submission may use for the same thing."""
-        self._places, self._loosen = places, loosen
+        self._places = places
+        self._loosen = loosen
 
     @classmethod
     def of(cls, spellings: Iterable[str], loosen: Callable[[str], str] = fold) -> "Spellings":
@@ -95,6 +99,7 @@ class Spellings:
         return cls({spelling: place for place, spelling in enumerate(spellings)}, loosen)
 
     def _index(self, simplify: Callable[[str], str]) -> dict[str, int]:
+        """Map each simplified spelling to its place, or to NO_MATCH if it has several."""
         index: dict[str, int] = {}
         for simplified, place in zip(map(simplify, self._places), self._places.values(), strict=True):
             if index.setdefault(simplified, place) != place:
@@ -114,7 +119,7 @@ class Spellings:
         if (place := self._places.get(cell)) is not None:
             return place
         place = self._loose.get(self._loosen(cell))
-        if place == NO_MATCH:  # `1.0` is still `1` where the key has `01` too
+        if place == NO_MATCH:  # `1.0` is still `1` where the key has `01` too.
             place = self._canonical.get(canonical(cell))
         return NO_MATCH if place is None else place
 
@@ -128,11 +133,11 @@ def near_twins(spellings: Iterable[str], loosen: Callable[[str], object] = fold)
 
 
 def twin_notes(twins: list[list[str]]) -> list[str]:
-    """Points out near twins, since they may be slips of whoever typed the key."""
+    """Return a note that points out near twins, since they may be slips of whoever typed the key."""
     if not twins:
         return []
     named = "; ".join(
-        " and ".join(map(quote, group[:_MOST_TWINS_NAMED])) for group in twins[:_MOST_TWINS_NAMED]
+        " and ".join(map(quote, group[:_MAX_TWINS_NAMED])) for group in twins[:_MAX_TWINS_NAMED]
     )
-    more = f"; and {len(twins) - _MOST_TWINS_NAMED:,} more" if twins[_MOST_TWINS_NAMED:] else ""
+    more = f"; and {len(twins) - _MAX_TWINS_NAMED:,} more" if len(twins) > _MAX_TWINS_NAMED else ""
     return [f"These are spelled almost alike, but count as different answers: {named}{more}."]

@@ -1,4 +1,7 @@
-"""The classes that an answer may name."""
+"""The classes that an answer may name, and finding which of them a cell means.
+
+Code refers to a class by its place in a list of classes.
+"""
 
 import math
 from array import array
@@ -17,31 +20,44 @@ from gissa.predictions.cells import (
     quote,
     to_number,
 )
-from gissa.predictions.tables import CLASS, CLASS_NAME, Column, CsvTable, Rows, read_table, take
+from gissa.predictions.tables import (
+    CLASS_HEADINGS,
+    CLASS_NAME_HEADINGS,
+    CsvColumn,
+    CsvTable,
+    Rows,
+    read_table,
+    take,
+)
 
 MAX_CLASSES = 1000
-NO_CLASS = MAX_CLASSES  # as a place among them
+NO_CLASS = MAX_CLASSES  # The place that stands for a cell which names no class.
 _BLANK_MARKS = ("-", "?", ".")
 _TRUTH_VALUES = {"false": "0", "true": "1"}
 
 
 class Class(NamedTuple):
-    label: str  # as a submission writes it, such as `3`
-    name: str = ""  # what people call it, if known; a submission may write this instead
+    """One class of a classification task."""
+
+    label: str  # What a submission writes, such as `3`.
+    name: str = ""  # What people call the class, if that is known. A submission may write this instead.
 
     def __str__(self) -> str:
         return f"{self.label} {self.name}".strip()
 
 
-def sort_key(label: str) -> tuple[float, str]:
-    """Numbers in their order, and then words in theirs."""
+def label_order(label: str) -> tuple[float, str]:
+    """The key that sorts labels: numbers in their order, and then words in theirs."""
     number = to_number(label.replace(",", "."))
     return (math.inf if math.isnan(number) else number), label
 
 
-def distinct(column: Column, rows: Rows) -> list[str]:
+def distinct_cells(column: CsvColumn, rows: Rows) -> list[str]:
+    """Return the different cells in these rows, in the order in which the column first has them."""
     cells, codes = column.coded
-    return cells if len(rows) == len(column) else [cells[code] for code in sorted(set(take(codes, rows)))]
+    if len(rows) == len(column):
+        return cells
+    return [cells[code] for code in sorted(set(take(codes, rows)))]
 
 
 def _fold_truth_values(cell: str) -> str:
@@ -52,21 +68,21 @@ def _fold_truth_values(cell: str) -> str:
 def spellings_of(classes: Sequence[Class]) -> Spellings:
     """A class is written as its label or its name. Of two classes, `True` is also `1` and `False` is `0`."""
     places: dict[str, int] = {}
-    for place, each in enumerate(classes):
-        if each.name:
-            places[each.name] = NO_MATCH if each.name in places else place
-    places |= {each.label: place for place, each in enumerate(classes)}
+    for place, class_ in enumerate(classes):
+        if class_.name:
+            places[class_.name] = NO_MATCH if class_.name in places else place
+    places |= {class_.label: place for place, class_ in enumerate(classes)}
     return Spellings(places, _fold_truth_values if len(classes) <= len(_TRUTH_VALUES) else fold)
 
 
-def resolve(cells: Iterable[str], classes: Sequence[Class]) -> dict[str, int]:
-    """The place in `classes` of each of the cells that means exactly one of them."""
+def match_classes(cells: Iterable[str], classes: Sequence[Class]) -> dict[str, int]:
+    """Return the place in `classes` of each of the cells that means exactly one of them."""
     spellings = spellings_of(classes)
     return {cell: place for cell in cells if (place := spellings.find(cell)) != NO_MATCH}
 
 
-def places_by_row(column: Column, places: dict[str, int]) -> "array[int]":
-    """From the places that `resolve` gave its cells."""
+def places_by_row(column: CsvColumn, places: dict[str, int]) -> "array[int]":
+    """Return each row's class, or NO_CLASS, from the places that `match_classes` gave the cells."""
     cells, codes = column.coded
     return take(array("I", [places.get(cell, NO_CLASS) for cell in cells]), codes)
 
@@ -84,30 +100,32 @@ def _missing_value(cells: list[str]) -> str | None:
     return marks[0] if 0 < len(marks) < len(cells) else None
 
 
-def classes_in(table: CsvTable, column: Column, rows: Rows) -> list[Class]:
+def classes_in(table: CsvTable, column: CsvColumn, rows: Rows) -> list[Class]:
     """The distinct classes of these rows, in order, and named by the table's `topic` column if it has one."""
-    names = table.find(*CLASS_NAME)
-    named = dict(zip(column, names, strict=True)) if names and names is not column else {}
-    found: dict[str, Class] = {}
-    cells = distinct(column, rows)
-    if (mark := _missing_value(cells)) is not None:
-        lacking = [row for row, cell in zip(rows, column.cells(rows), strict=True) if cell == mark]
+    names = table.find(*CLASS_NAME_HEADINGS)
+    names_by_cell = dict(zip(column, names, strict=True)) if names and names is not column else {}
+    classes: dict[str, Class] = {}
+    cells = distinct_cells(column, rows)
+    mark = _missing_value(cells)
+    if mark is not None:
+        blank_rows = [row for row, cell in zip(rows, column.cells(rows), strict=True) if cell == mark]
         advice = "if it is a class, list the `classes` in a task.yaml"
-        marked = f"{quote(mark)} marks a missing value among numbers; {advice}"
-        table.refuse(lacking, marked if mark else f"the {column.heading} is empty")
+        reason = f"{quote(mark)} marks a missing value among numbers; {advice}"
+        table.refuse(blank_rows, reason if mark else f"the {column.heading} is empty")
     for cell in cells:
-        label, name = canonical(cell), named.get(cell, "")
-        found.setdefault(label, Class(label, "" if fold(name) == fold(label) else name))
-        if len(found) > MAX_CLASSES:
+        label = canonical(cell)
+        name = names_by_cell.get(cell, "")
+        classes.setdefault(label, Class(label, "" if fold(name) == fold(label) else name))
+        if len(classes) > MAX_CLASSES:
             raise UserError(
                 f"{table.name} is over the limit of {MAX_CLASSES:,} classes. If its answers are quantities or"
                 " free text, choose a metric such as rmse or exact."
             )
-    return sorted(found.values(), key=lambda each: sort_key(each.label))
+    return sorted(classes.values(), key=lambda class_: label_order(class_.label))
 
 
 def read_classes(path: Path, *headings: str) -> list[Class]:
-    """Those of a file of training data, from its column with one of these headings or a usual one."""
-    names = (*map(str.casefold, headings), *CLASS)
+    """Read the classes of a file of training data, from a column with one of these or a usual heading."""
+    names = (*map(str.casefold, headings), *CLASS_HEADINGS)
     table = read_table(path, names)
     return classes_in(table, table.column(*names), range(len(table)))

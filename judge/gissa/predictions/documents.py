@@ -1,4 +1,10 @@
-"""From bytes to a table's text and header."""
+"""The first two steps of reading a table: from a file's bytes to its text, and finding the header in that.
+
+`open_document` unpacks and decodes a file, and refuses early what is too large or is in another format.
+`find_header` finds the header line and the separator, although titles or Excel's `sep=` line may lie above.
+`tables.py` then reads the rows. A "heading" is a cell of the header as it is written, and a "name" is that
+heading in the form in which we compare it.
+"""
 
 import csv
 import io
@@ -13,9 +19,10 @@ from gissa.errors import UserError
 from gissa.files import MIB, check_size, decode, open_input
 from gissa.predictions.cells import is_number, quote
 
-MAX_BYTES = 128 * MIB
+MAX_TABLE_BYTES = 128 * MIB
 MAX_LINE_BYTES = MIB
-_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_ZIP = b"PK\x03\x04"
 
 _FROM_PANDAS = 'save it as CSV, with pandas.{}(…).to_csv("table.csv", index=False)'
 _FROM_ARRAY = (
@@ -52,26 +59,28 @@ _OTHER_ZIP_FORMATS = (
 
 
 class Document(NamedTuple):
-    name: str  # as messages call it
-    text: str  # each line ends in "\n"
-    quirks: list[str]  # what a strict reader would refuse, each as a clause
+    """The text of a file that should hold a table."""
+
+    name: str  # What messages call the file.
+    text: str  # Every line ends in "\n".
+    format_warnings: list[str]  # What a strict reader would refuse, each as a clause.
 
 
 def _is_one_long_line(piece: bytes) -> bool:
     return len(piece) == MAX_LINE_BYTES and b"\n" not in piece and b"\r" not in piece
 
 
-def read_enough(stream: io.BufferedIOBase, limit: int) -> bytes:
-    """All of the stream, or just enough of it for `open_document` to refuse."""
+def read_enough(stream: io.BufferedIOBase, max_bytes: int) -> bytes:
+    """Read all of the stream, or just enough of it for `open_document` to refuse."""
     content = io.BytesIO()
-    while content.tell() <= limit and (piece := stream.read(MAX_LINE_BYTES)):
+    while content.tell() <= max_bytes and (piece := stream.read(MAX_LINE_BYTES)):
         content.write(piece)
         if _is_one_long_line(piece):
             break
     return content.getvalue()
 
 
-def _unpack(name: str, content: bytes, limit: int) -> bytes:
+def _unpack(name: str, content: bytes, max_bytes: int) -> bytes:
     import gzip
     import zipfile
 
@@ -79,7 +88,7 @@ def _unpack(name: str, content: bytes, limit: int) -> bytes:
 
     try:
         if content.startswith(_GZIP):
-            return read_enough(gzip.GzipFile(fileobj=io.BytesIO(content)), limit)
+            return read_enough(gzip.GzipFile(fileobj=io.BytesIO(content)), max_bytes)
         archive = zipfile.ZipFile(io.BytesIO(content))
         for pattern, kind, advice in _OTHER_ZIP_FORMATS:
             if any(re.fullmatch(pattern, member) for member in archive.namelist()):
@@ -93,7 +102,7 @@ def _unpack(name: str, content: bytes, limit: int) -> bytes:
             raise UserError(f"{name} holds {len(members):,} files; pack just the one table.")
         if not can_read_in_pieces(members[0]):
             raise UserError(f"{name} is packed by an unusual method; use plain zip, or gzip.")
-        return read_enough(io.BufferedReader(archive.open(members[0])), limit)  # type: ignore[type-var]
+        return read_enough(io.BufferedReader(archive.open(members[0])), max_bytes)  # type: ignore[type-var]
     except (OSError, *DAMAGED_ZIP_ERRORS):
         raise UserError(f"{name} is a damaged or encrypted archive; pack it again.") from None
 
@@ -105,51 +114,58 @@ def _refuse_other_formats(name: str, content: bytes) -> None:
             raise UserError(f"{name} is {kind}; {advice}.")
 
 
-def _check_size(name: str, content: bytes, limit: int) -> None:
-    check_size(name, content, limit)
+def _check_size(name: str, content: bytes, max_bytes: int) -> None:
+    check_size(name, content, max_bytes)
     starts = range(0, len(content), MAX_LINE_BYTES)
     if any(_is_one_long_line(content[start : start + MAX_LINE_BYTES]) for start in starts):
         raise UserError(f"{name} has a line of over {MAX_LINE_BYTES:,} bytes, so it is no table.")
 
 
-def open_document(name: str, content: bytes, limit: int = MAX_BYTES) -> Document:
+def open_document(name: str, content: bytes, max_bytes: int = MAX_TABLE_BYTES) -> Document:
+    """Unpack and decode a file, or raise a UserError that says why it cannot be a table."""
     _refuse_other_formats(name, content)
-    _check_size(name, content, limit)
+    _check_size(name, content, max_bytes)
     if content.startswith((_GZIP, _ZIP)):
-        content = _unpack(name, content, limit)
+        content = _unpack(name, content, max_bytes)
         _refuse_other_formats(f"{name}, unpacked,", content)
-        _check_size(f"{name}, unpacked,", content, limit)
+        _check_size(f"{name}, unpacked,", content, max_bytes)
     text, encoding = decode(content, name)
     if "\0" in text:
         raise UserError(f"{name} is not text; save it as CSV in UTF-8.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    quirks = [] if encoding == "utf-8" else ["it is not in UTF-8"]
-    return Document(name, text if text.endswith("\n") else f"{text}\n", quirks)
+    format_warnings = [] if encoding == "utf-8" else ["it is not in UTF-8"]
+    return Document(name, text if text.endswith("\n") else f"{text}\n", format_warnings)
 
 
 def read_document(path: Path) -> Document:
     with open_input(path) as file:
-        return open_document(str(path), read_enough(file, MAX_BYTES))
+        return open_document(str(path), read_enough(file, MAX_TABLE_BYTES))
 
+
+# Finding the header.
 
 MAX_COLUMNS = 2000
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_WITHIN_LINES, _WITHIN_TITLES, _OPENING_CHARACTERS = 50, 3, 1000
-_COMMENT = "# "  # `numpy.savetxt` puts this before its header
+_MAX_LINES_SEARCHED = 50
+_MAX_TITLE_LINES = 3
+_OPENING_CHARACTERS = 1000  # An error quotes the first line from among these.
+_COMMENT = "# "  # `numpy.savetxt` puts this before its header.
 _LINE = re.compile(r"[^\n]*\n")
 _ID_HEADING = re.compile(r"(?i:.*[ _])?(?i:id)|.*[a-z](Id|ID)")
 _INDEX_HEADING = re.compile(r"(unnamed: [0-9.]+)?")
 
-Recogniser = Callable[[list[str]], bool]  # whether these names are those of the wanted header
+HeaderTest = Callable[[list[str]], bool]  # This says whether a line with these names is the header.
 
 
 class CsvHeader(NamedTuple):
-    headings: list[str]  # as written
-    separator: str  # empty in a table of one column
+    """One line of a document, split into headings by one separator."""
+
+    headings: list[str]  # As they are written.
+    separator: str  # This is empty in a table of one column.
     line: int
-    end: int  # where in the text the rows begin
-    titled: bool  # whether anything stands above it
+    end: int  # The position in the text where the rows begin.
+    has_title: bool  # True if anything stands above the header.
 
     @property
     def names(self) -> list[str]:
@@ -161,17 +177,17 @@ def uncommented(heading: str) -> str:
 
 
 def name_of(heading: str) -> str:
-    """A heading as it is compared."""
+    """Return a heading in the form in which it is compared."""
     return uncommented(heading).casefold()
 
 
 def is_index(name: str) -> bool:
-    """Whether this is how pandas or R heads its row numbers."""
+    """True if this is how pandas or R heads its row numbers."""
     return bool(_INDEX_HEADING.fullmatch(name))
 
 
 def is_id(heading: str) -> bool:
-    """Such as `id`, `row_id` or `PassengerId`."""
+    """True for a heading such as `id`, `row_id` or `PassengerId`."""
     return bool(_ID_HEADING.fullmatch(heading))
 
 
@@ -180,66 +196,79 @@ def lines_from(text: str, start: int) -> Iterator[str]:
 
 
 def _readings(text: str) -> Iterator[CsvHeader]:
-    """Each of the first lines as a header, in each way that it can be split."""
-    end, titled = 0, False
-    for number, line in enumerate(islice(lines_from(text, 0), _WITHIN_LINES), 1):
+    """Yield each of the first lines as a header, once for each way in which it can be split."""
+    end = 0
+    has_title = False
+    for number, line in enumerate(islice(lines_from(text, 0), _MAX_LINES_SEARCHED), 1):
         end += len(line)
         line = line[: csv.field_size_limit()].rstrip("\n")
         if not line.strip("".join(SEPARATORS)):
             continue
         if not line.startswith(("sep=", "```")):
-            for separator in [*(separator for separator in SEPARATORS if separator in line), ""]:
+            separators = [separator for separator in SEPARATORS if separator in line]
+            for separator in [*separators, ""]:
                 written = uncommented(line) if separator == " " else line
                 row = next(csv.reader([written], delimiter=separator or "\0", skipinitialspace=True))
                 cells = [cell.strip() for cell in row]
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:
-                    yield CsvHeader(cells, separator, number, end, titled)
-        titled = True
+                    yield CsvHeader(cells, separator, number, end, has_title)
+        has_title = True
 
 
-def _by_shape(readings: list[CsvHeader]) -> CsvHeader | None:
-    """With no names to go by: the first line of words that is as wide as most lines are."""
-    plain = [reading for reading in readings if reading.separator not in (" ", "")]
-    whole = [reading for reading in readings if not reading.separator]
-    shapes = Counter((reading.separator, len(reading.headings)) for reading in plain)
+def _header_by_shape(readings: list[CsvHeader]) -> CsvHeader | None:
+    """With no names to go by, the header is the first line of words that is as wide as most lines are."""
+    separated = [reading for reading in readings if reading.separator not in (" ", "")]
+    whole_lines = [reading for reading in readings if not reading.separator]
+    shapes = Counter((reading.separator, len(reading.headings)) for reading in separated)
     # A semicolon or a tab is seldom there by chance, but a comma may be a decimal one.
     for separator, width in sorted(shapes, key=lambda shape: (-shapes[shape], shape[0] == ",")):
-        fitting = [
-            reading
-            for reading in plain
-            if reading.separator == separator
-            and len(reading.headings) >= width
-            and not all(map(is_number, filter(None, reading.headings)))
-        ]
-        if fitting and 2 * sum(reading.separator == separator for reading in plain) >= len(whole):
-            # A title may hold a separator too.
-            named = [reading for reading in fitting[:_WITHIN_TITLES] if is_id(reading.headings[0])]
-            return (named or fitting)[0]
-    return next((reading for reading in whole if not is_number(reading.headings[0])), None)
+        lines = [reading for reading in separated if reading.separator == separator]
+        fitting = [line for line in lines if len(line.headings) >= width and _has_words(line)]
+        if fitting and 2 * len(lines) >= len(whole_lines):
+            # A title may hold a separator too, so we prefer a line that begins with an id's heading.
+            with_id = [line for line in fitting[:_MAX_TITLE_LINES] if is_id(line.headings[0])]
+            return with_id[0] if with_id else fitting[0]
+    for line in whole_lines:
+        if not is_number(line.headings[0]):
+            return line
+    return None
 
 
-def _by_spaces(readings: list[CsvHeader], recognise: Recogniser) -> CsvHeader | None:
-    """A title that mentions the columns must not pass for a header with spaces as separators."""
+def _has_words(reading: CsvHeader) -> bool:
+    return any(heading and not is_number(heading) for heading in reading.headings)
+
+
+def _header_with_spaces(readings: list[CsvHeader], is_header: HeaderTest) -> CsvHeader | None:
+    """Spaces separate cells only if most lines have no other separator, and several are equally wide.
+
+    Otherwise a title that mentions the columns would pass for a header.
+    """
     separators = Counter(reading.separator for reading in readings)
-    if 2 * (len(readings) - separators[" "] - separators[""]) >= separators[""]:
+    line_count = separators[""]
+    if 2 * (len(readings) - separators[" "] - line_count) >= line_count:
         return None
     spaced = [reading for reading in readings if reading.separator == " "]
     widths = Counter(len(reading.headings) for reading in spaced)
-    usual = [width for width, count in widths.most_common(1) if count > 1]
-    return next((each for each in spaced if len(each.headings) in usual and recognise(each.names)), None)
+    usual_widths = [width for width, times in widths.most_common(1) if times > 1]
+    for reading in spaced:
+        if len(reading.headings) in usual_widths and is_header(reading.names):
+            return reading
+    return None
 
 
 def begins_with_id(names: list[str]) -> bool:
-    """Further along, `id` may well be a cell, such as the code of a language."""
-    return next((name for name in names if not is_index(name)), "") == "id"
+    """Only the first name counts: further along, `id` may be a cell, such as a language's code."""
+    return [name for name in names if not is_index(name)][:1] == ["id"]
 
 
-def find_header(document: Document, recognise: Recogniser = begins_with_id) -> CsvHeader:
-    """The first line that is recognised, or else the one that looks like a header."""
+def find_header(document: Document, is_header: HeaderTest = begins_with_id) -> CsvHeader:
+    """Return the first line that passes `is_header`, or else the line that looks most like a header."""
     recognised = (
-        each for each in _readings(document.text) if each.separator != " " and recognise(each.names)
+        reading
+        for reading in _readings(document.text)
+        if reading.separator != " " and is_header(reading.names)
     )
     header = next(recognised, None)
     if header and header.headings[0].startswith(_COMMENT):
@@ -248,7 +277,7 @@ def find_header(document: Document, recognise: Recogniser = begins_with_id) -> C
         header = below if below.line == header.line + 1 else header
     if header is None:
         readings = list(_readings(document.text))
-        header = _by_spaces(readings, recognise) or _by_shape(readings)
+        header = _header_with_spaces(readings, is_header) or _header_by_shape(readings)
     if header is None:
         opening = document.text[:_OPENING_CHARACTERS].strip().partition("\n")[0]
         raise UserError(f"{document.name} has no header line; it starts with {quote(opening)}.")

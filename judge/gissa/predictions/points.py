@@ -1,4 +1,4 @@
-"""From a metric's value to points."""
+"""The scales that turn a metric's value into points, and the way in which reports write such values."""
 
 import math
 from collections.abc import Sequence
@@ -6,104 +6,121 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-FULL_POINTS = 100.0
-LINE_ENDS = ("baseline", "committee", "best")
-COMMITTEE_SHARE = 0.9  # as at the IOAI
-_SLACK = 1e-12  # so that rounding in a metric's last digit misses no step
-_LEAST_DECIMALS, _MOST_DECIMALS, _LARGEST_IN_FULL = 3, 12, 1e15
+from gissa.intervals import Interval
 
-MostPoints = Annotated[float, Meta(gt=0, le=1e9)]
+FULL_POINTS = 100.0
+SCALE_ENDS = ("baseline", "committee", "best")
+COMMITTEE_SHARE = 0.9  # This is the IOAI's rule.
+_STEP_TOLERANCE = 1e-12  # Rounding in a metric's last digit must not make a value miss a step.
+_MIN_DECIMALS = 3
+_MAX_DECIMALS = 12
+_MAX_WITHOUT_EXPONENT = 1e15
+
+MaxPoints = Annotated[float, Meta(gt=0, le=1e9)]
 
 
 class PointScale(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Either a line from `baseline` to `best`, or `steps`."""
+    """Points either grow linearly from `baseline` to `best`, or are earned in `steps`."""
 
     baseline: float | None = None
-    committee: float | None = None  # a share of this value takes the place of `best`, if it is higher
+    committee: float | None = None  # A share of this value takes the place of `best`, if that is higher.
     best: float | None = None
-    steps: dict[float, float] | None = None  # the points for reaching each value
-    rounded: bool = False  # whether a line gives only whole points
+    steps: dict[float, float] | None = None  # The points for reaching each value.
+    rounded: bool = False  # True if a linear scale gives only whole points.
 
-    @property
+    def points(self, value: float, higher_is_better: bool, max_points: float) -> float:
+        if self.steps:
+            sign = 1 if higher_is_better else -1
+            reached = [step for step in self.steps if sign * (value - step) >= -_STEP_TOLERANCE * abs(step)]
+            return max((self.steps[step] for step in reached), default=0.0)
+        baseline, top = self._linear_range()
+        points = max_points * min(1.0, max(0.0, (value - baseline) / (top - baseline)))
+        return min(max_points, round(points, 0)) if self.rounded else points
+
     def _ends(self) -> dict[str, float]:
-        return {end: value for end in LINE_ENDS if (value := getattr(self, end)) is not None}
+        return {end: getattr(self, end) for end in SCALE_ENDS if getattr(self, end) is not None}
 
-    @property
-    def _line(self) -> tuple[float, float]:
-        """The values that earn no points and all of them."""
+    def _linear_range(self) -> tuple[float, float]:
+        """The value that earns no points, and the value that earns all of them."""
         assert self.baseline is not None and self.best is not None
         top = self.best if self.committee is None else max(self.best, COMMITTEE_SHARE * self.committee)
         return self.baseline, top
 
-    def rises(self) -> bool | None:
-        """Whether higher values earn more, if it shows."""
+    def favours_lower_values(self) -> bool:
         if self.steps:
-            first, last = self.steps[min(self.steps)], self.steps[max(self.steps)]
-            return None if first == last else last > first
-        return None if self.baseline is None or self.best is None else self.best > self.baseline
+            return self.steps[max(self.steps)] < self.steps[min(self.steps)]
+        return self.baseline is not None and self.best is not None and not self.best > self.baseline
 
-    def flaw(self, maximising: bool, most: float) -> str:
-        """What is wrong with it, if anything."""
-        line, steps, better = self._ends.values(), self.steps or {}, "above" if maximising else "below"
-        if not all(map(math.isfinite, [*line, *steps, *steps.values()])):
+    def find_flaw(self, higher_is_better: bool, max_points: float) -> str:
+        """Say what is wrong with the scale, or return an empty text if nothing is."""
+        ends = self._ends()
+        steps = self.steps or {}
+        if not all(map(math.isfinite, [*ends.values(), *steps, *steps.values()])):
             return "must hold finite numbers"
-        if steps and not line:
-            earned = [steps[value] for value in sorted(steps, reverse=not maximising)]
+        if steps and not ends:
+            earned = [steps[value] for value in sorted(steps, reverse=not higher_is_better)]
             if earned != sorted(earned):
-                return f"a {'higher' if maximising else 'lower'} value is better, so it must not earn less"
-            return "" if earned[0] >= 0 and earned[-1] <= most else f"steps must earn from 0 to {most:g}"
+                better = "higher" if higher_is_better else "lower"
+                return f"a {better} value is better, so it must not earn less"
+            if earned[0] < 0 or earned[-1] > max_points:
+                return f"steps must earn from 0 to {max_points:g}"
+            return ""
         if steps or self.baseline is None or self.best is None:
             return "give either a baseline and a best, or steps"
-        if self.committee is not None and not maximising:
+        if self.committee is not None and not higher_is_better:
             return "a committee's value needs a metric where higher is better"
-        baseline, top = self._line
-        if top == baseline or (top > baseline) != maximising:
-            return f"the best value ({_in_full(top)}) must be {better} the baseline ({_in_full(baseline)})"
+        baseline, top = self._linear_range()
+        if top == baseline or (top > baseline) != higher_is_better:
+            side = "above" if higher_is_better else "below"
+            return (
+                f"the best value ({_as_written(top)}) must be {side} the baseline ({_as_written(baseline)})"
+            )
         return ""
-
-    def points(self, value: float, maximising: bool, most: float) -> float:
-        if self.steps:
-            sign = 1 if maximising else -1
-            reached = [step for step in self.steps if sign * (value - step) >= -_SLACK * abs(step)]
-            return max((self.steps[step] for step in reached), default=0.0)
-        baseline, top = self._line
-        points = most * min(1.0, max(0.0, (value - baseline) / (top - baseline)))
-        return min(most, round(points, 0)) if self.rounded else points
 
     def __str__(self) -> str:
         if self.steps:
-            return ", ".join(f"{_in_full(step)} earns {points:g}" for step, points in self.steps.items())
-        return ", ".join(f"{end} {figure(value)}" for end, value in self._ends.items())
+            return ", ".join(f"{_as_written(step)} earns {points:g}" for step, points in self.steps.items())
+        return ", ".join(f"{end} {format_value(value)}" for end, value in self._ends().items())
 
 
-def decimals(value: float) -> int:
-    """Enough for two digits of a small value."""
-    needed = 1 - math.floor(math.log10(abs(value))) if value else 0
-    return min(_MOST_DECIMALS, max(_LEAST_DECIMALS, needed))
-
-
-def figure(value: float, least_decimals: int = 0) -> str:
-    spelling = f",.{max(decimals(value), least_decimals)}f" if abs(value) < _LARGEST_IN_FULL else ".3e"
-    return format(value, spelling)
-
-
-def _in_full(value: float) -> str:
-    """A number from a task's settings, with the digits that its author wrote."""
+def _as_written(value: float) -> str:
+    """Write a number from a task's settings with the digits that its author wrote."""
     return f"{value:,.12g}"
 
 
-def figures_with_error(expected: float, given: float) -> tuple[str, str, str]:
-    """Both numbers and the signed error, with enough decimals to show where the two differ."""
-    error = given - expected
-    too_small = 0 < abs(error) < 10**-_MOST_DECIMALS
-    if too_small or max(abs(expected), abs(given)) >= _LARGEST_IN_FULL:
-        return repr(expected), repr(given), f"{error:+.3g}"
+def decimals_for(value: float) -> int:
+    """The number of decimals that shows at least two digits of a small value."""
+    needed = 1 - math.floor(math.log10(abs(value))) if value else 0
+    return min(_MAX_DECIMALS, max(_MIN_DECIMALS, needed))
+
+
+def format_value(value: float, min_decimals: int = 0) -> str:
+    if abs(value) < _MAX_WITHOUT_EXPONENT:
+        return f"{value:,.{max(decimals_for(value), min_decimals)}f}"
+    return f"{value:.3e}"
+
+
+def format_interval(interval: Interval | None) -> str:
+    """Write an interval with enough decimals to tell its ends apart."""
+    if interval is None:
+        return "-"
+    low, high = interval
+    return " to ".join(format_value(end, decimals_for(high - low)) for end in interval)
+
+
+def format_with_error(expected: float, predicted: float) -> tuple[str, str, str]:
+    """Write both numbers and the signed error, with enough decimals to show where the two differ."""
+    error = predicted - expected
+    is_tiny = 0 < abs(error) < 10**-_MAX_DECIMALS
+    if is_tiny or max(abs(expected), abs(predicted)) >= _MAX_WITHOUT_EXPONENT:
+        return repr(expected), repr(predicted), f"{error:+.3g}"
     sign = "+" if error > 0 else ""
-    return figure(expected, decimals(error)), figure(given, decimals(error)), sign + figure(error)
+    decimals = decimals_for(error)
+    return format_value(expected, decimals), format_value(predicted, decimals), sign + format_value(error)
 
 
-def without_spare_zeros(figures: Sequence[str]) -> list[str]:
-    """Drops the last decimals of a column of figures, as far as they are 0 in every row."""
-    while figures and all("." in text and "e" not in text and text.endswith("0") for text in figures):
-        figures = [text[:-1].removesuffix(".") for text in figures]
-    return list(figures)
+def without_spare_zeros(numbers: Sequence[str]) -> list[str]:
+    """Drop the last decimals of a column of numbers, as far as they are 0 in every row."""
+    while numbers and all("." in text and "e" not in text and text.endswith("0") for text in numbers):
+        numbers = [text[:-1].removesuffix(".") for text in numbers]
+    return list(numbers)

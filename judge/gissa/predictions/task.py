@@ -1,128 +1,157 @@
-"""Predictions, graded against a key, as a task."""
+"""A prediction task as a Problem.
 
+A submission is either a file of predictions, or a program or notebook that reads ./data and writes such a
+file. `run_program` gets a program's output and `grade_output` grades it. They are separate steps, so that an
+output can be stored and graded again. The grading itself is in `grading.py`.
+"""
+
+import dataclasses
 import threading
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.files import display_name, open_input, tree_digest
+from gissa.files import MIB, display_name, open_input, tree_digest
 from gissa.options import TaskOptions
 from gissa.predictions.documents import find_header, is_index, open_document, read_enough
-from gissa.predictions.factory import GraderFactory
-from gissa.predictions.graded import Graded
-from gissa.predictions.grader import Grader
-from gissa.predictions.result import About, Grade, Refused, WellFormed
-from gissa.predictions.settings import DEFAULT_OUTPUT, MOST_SOURCE_BYTES
-from gissa.predictions.table_grader import TableGrader
+from gissa.predictions.grading import FileGrader, TableGrader, max_table_bytes
+from gissa.predictions.key import Key, read_key_table, read_texts
+from gissa.predictions.results import (
+    FailedResult,
+    PredictionResult,
+    ResultFacts,
+    ScoredResult,
+    WellFormedResult,
+)
+from gissa.predictions.settings import (
+    DEFAULT_OUTPUT,
+    TASK_FILE,
+    as_list,
+    load_settings,
+    scorer_path,
+    total_points,
+    with_locations,
+)
 from gissa.problem import Problem
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.result import Report
 from gissa.submission import OTHER_DATA_ENDINGS, TABLE_ENDINGS, Submission, read_submission
 
 if TYPE_CHECKING:
-    from gissa.predictions.programs import Programs
+    from gissa.predictions.metrics.scorers import ScorerPool
+    from gissa.programs.standalone import StandaloneRun, StandaloneRunner
 
-_OWN_ENDINGS = (".html", ".md", ".pyc")  # of files beside a scorer that cannot change a score
-
-
-@cache
-def _is_source(ending: str) -> bool:
-    from gissa.programs.languages import load_languages
-
-    return any(language.is_source(f"name{ending}") for language in load_languages().values())
+MAX_SOURCE_BYTES = 32 * MIB  # This is generous because a notebook holds its pictures.
+_DOCUMENT_ENDINGS = (".html", ".md", ".pyc")  # Such files beside a scorer cannot change a score.
+_NO_SANDBOX_NOTE = "The sandbox is off or incomplete here, so the program could have read the key."
 
 
-def is_program(file_name: str) -> bool:
-    return not file_name.lower().endswith(TABLE_ENDINGS) and _is_source(Path(file_name).suffix)
+class ProgramOutput(NamedTuple):
+    """How a submitted program's run went, and the file that it wrote."""
+
+    run: "StandaloneRun"
+    content: bytes  # Empty unless the run's verdict is AC.
 
 
-class PredictionTask(Problem[Grade]):
+class PredictionTask(Problem[PredictionResult]):
+    """A task that is described by the task.yaml in its folder, or by `--labels` if it has no folder."""
+
     options: TaskOptions
 
-    def __init__(self, folder: Path | None, options: TaskOptions) -> None:
+    def __init__(
+        self, folder: Path | None, options: TaskOptions, key_name: str = "", board: str = ""
+    ) -> None:
+        """A problem that has several keys gives each of its tasks a `key_name` and a `board`."""
         super().__init__(folder, options)
-        self.factory = factory = GraderFactory(folder, options, self._resources)
+        self.settings, self._location = load_settings(folder, options)
         self.name = folder.resolve().name if folder else "predictions"
-        self.title = factory.settings.name or (self.name if folder else "")
-        self.key_name = display_name(options.labels or factory.settings.key)
-        self._lock = threading.RLock()
-        self._grader: Grader | None = None
-        self._programs: Programs | None = None
-        self._takes_programs = factory.settings.data is not None
-        self.max_score = factory.most_points
+        self.title = (self.settings.name or self.name) if folder else ""
+        self.board = board
+        self.key_name = key_name or display_name(self.settings.key)
+        self.max_score = total_points(self.settings, options)
         self.min_score = None if self.max_score is None else 0.0
+        self._key_path = self._location.path("key", self.settings.key)
+        self._takes_programs = self.settings.data is not None
+        self._lock = threading.RLock()
+        self._scorers: dict[Path, ScorerPool] = {}
+        self._table_graders: dict[frozenset[str] | None, TableGrader] = {}
+        self._runner: StandaloneRunner | None = None
         try:
-            self.max_submission_bytes = max(
-                factory.most_bytes, MOST_SOURCE_BYTES if self._takes_programs else 0
-            )
-            if folder:
-                self._check_data(self.grader())
+            self._load()
         except BaseException:
             self._resources.close()
             raise
 
-    def input_paths(self) -> list[Path]:
-        return [*super().input_paths(), self.factory.key_path, *self.factory.scorers]
-
-    def _check_data(self, grader: Grader) -> None:
-        if self.factory.settings.data:
+    def _load(self) -> None:
+        """Start the scorers and read the key, so that a broken task fails as soon as it is opened."""
+        for scoring, location in with_locations(self.settings, self._location):
+            if scoring.scorer is not None:
+                self._start_scorer(scorer_path(scoring, location))
+        self._file_grader = self._make_file_grader()
+        if self._file_grader:
+            self._max_file_bytes = self._file_grader.max_bytes
+        else:
+            self._key_table = read_key_table(self._key_path, self.settings)
+            self._max_file_bytes = max_table_bytes(self._key_table)
+        self.max_submission_bytes = self._max_file_bytes
+        if self._takes_programs:
+            self.max_submission_bytes = max(self._max_file_bytes, MAX_SOURCE_BYTES)
+        if self._folder:
+            self._grader()
+        if self.settings.data:
             from gissa.predictions.exposed_keys import refuse_exposed_keys
 
-            key = grader.key if isinstance(grader, TableGrader) else None
-            refuse_exposed_keys(self.factory.settings, self.factory.origin, key)
+            refuse_exposed_keys(self.settings, self._location, None if self._file_grader else self._key)
 
-    def grader(self, content: bytes | None = None) -> Grader:
-        """With no set-up, the first file's header may settle which of the key's columns are meant."""
-        with self._lock:
-            if self._grader is None:
-                self._grader = self.factory.grader(
-                    cache(partial(self._headings, content)) if content else None
-                )
-            return self._grader
+    def _start_scorer(self, path: Path) -> None:
+        from gissa.predictions.metrics.scorers import ScorerPool
 
-    def _headings(self, content: bytes) -> list[str]:
-        try:
-            header = find_header(open_document("", content, self.max_submission_bytes))
-        except UserError:
-            return []  # grading it will say why
-        return [name for name in header.names if not is_index(name)]
+        if path not in self._scorers:
+            self._scorers[path] = ScorerPool(path, self.settings.limits.scorer_time)
+            self._resources.callback(self._scorers[path].close)
+            self._scorers[path].load()
 
-    def _runner(self) -> "Programs":
-        from gissa.predictions.programs import Programs
+    def input_paths(self) -> list[Path]:
+        return [*super().input_paths(), self._key_path, *self._scorers]
 
-        with self._lock:
-            if self._programs is None:
-                self._programs = Programs(self.factory, self.options)
-                self._resources.enter_context(self._programs.runner)
-            return self._programs
+    # Which submissions the task takes.
 
-    def _runs(self, file_name: str) -> bool:
-        """A task may also ask for a file of code, such as a model's class."""
-        return is_program(file_name) and (self._takes_programs or not self.factory.takes_any_file)
+    def _must_run(self, file_name: str) -> bool:
+        """True if the file is a program. A task may also ask for code as such, for its scorer to read."""
+        if self._file_grader and not self._takes_programs:
+            return False
+        return not file_name.lower().endswith(TABLE_ENDINGS) and _is_source_ending(Path(file_name).suffix)
 
     def accepts_file(self, file_name: str) -> bool:
-        if self._runs(file_name):
+        if self._must_run(file_name):
             return self._takes_programs
-        if self.factory.takes_any_file:
-            endings = [Path(self.factory.settings.output).suffix.lower()]
-            if self.factory.settings.output == DEFAULT_OUTPUT:  # so the task does not say
-                endings += [*TABLE_ENDINGS, *OTHER_DATA_ENDINGS, self.factory.key_path.suffix.lower()]
-            return Path(file_name).suffix.lower() in endings
-        return file_name.lower().endswith(TABLE_ENDINGS)
+        if not self._file_grader:
+            return file_name.lower().endswith(TABLE_ENDINGS)
+        endings = [Path(self.settings.output).suffix.lower()]
+        if self.settings.output == DEFAULT_OUTPUT:  # The task does not say which kind of file it wants.
+            endings += [*TABLE_ENDINGS, *OTHER_DATA_ENDINGS, self._key_path.suffix.lower()]
+        return Path(file_name).suffix.lower() in endings
 
     def _read_files(self, path: Path) -> Submission:
-        if self._runs(path.name):
+        if self._must_run(path.name):
             return read_submission(path)
-        limit = self.factory.most_bytes
         with open_input(path) as file:
-            content = file.read(limit + 1) if self.factory.takes_any_file else read_enough(file, limit)
+            if self._file_grader:
+                content = file.read(self._max_file_bytes + 1)
+            else:
+                content = read_enough(file, self._max_file_bytes)
         return Submission(path, {path.name: content})
 
+    def is_program(self, submission: Submission) -> bool:
+        return any(map(self._must_run, submission.files))
+
     def require_suitable(self, submission: Submission) -> None:
-        if any(map(self._runs, submission.files)):
+        if self.is_program(submission):
             if not self._takes_programs:
                 raise UserError(
                     f"{submission.path} is a program, but the task has no `data`; hand in its predictions."
@@ -133,55 +162,173 @@ class PredictionTask(Problem[Grade]):
         elif len(submission.files) != 1:
             raise UserError(f"{submission.path} holds {len(submission.files)} files; hand in one.")
 
-    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> Grade:
-        name, note = display_name(submission.path), self.factory.settings.note
-        about = About(name, name, self.title, self.key_name, note, self.board, self.min_score)
-        about.notes += submission.notes
-        if any(map(self._runs, submission.files)):
-            about.file = self.factory.settings.output
-            about.run, content, notes = self._runner().run(submission)
-            about.notes += notes
-            if about.run.verdict != "AC":
-                return Refused(about, None)
-        else:
-            (content,) = submission.files.values()
-        return self.grader(content).grade(content, about)
+    # Running and grading.
+
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> PredictionResult:
+        if self.is_program(submission):
+            return self.grade_output(submission, self.run_program(submission))
+        (content,) = submission.files.values()
+        return self._grader(content).grade(content, self._facts_about(submission))
+
+    def run_program(self, submission: Submission) -> ProgramOutput:
+        """Run a program or a notebook on the task's data, and grade nothing."""
+        import tempfile
+
+        from gissa.programs.program import Limits
+
+        settings = self.settings
+        limits = Limits(
+            cpu_seconds=settings.limits.time,
+            cpu_origin="package",
+            memory_bytes=settings.limits.memory * MIB,
+            output_bytes=settings.limits.output * MIB,
+            size_bytes=MAX_SOURCE_BYTES,
+        )
+        data = self._location.path("data", settings.data).resolve() if settings.data else None
+        with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
+            output_copy = Path(folder, "output")
+            run = self._program_runner().run(submission, limits, data, settings.output, output_copy)
+            return ProgramOutput(run, output_copy.read_bytes() if run.verdict == "AC" else b"")
+
+    def grade_output(self, submission: Submission, output: ProgramOutput) -> PredictionResult:
+        """Grade what a program wrote, without running it."""
+        notes = [*submission.notes, *output.run.notes]
+        if not output.run.sandboxed:
+            notes.append(_NO_SANDBOX_NOTE)
+        facts = dataclasses.replace(
+            self._facts_about(submission), file_name=self.settings.output, run=output.run, notes=notes
+        )
+        if output.run.verdict != "AC":
+            return FailedResult(facts, output.run)
+        return self._grader(output.content).grade(output.content, facts)
+
+    def _program_runner(self) -> "StandaloneRunner":
+        """The runner is made at its first use, since most submissions are not programs."""
+        from gissa.programs.standalone import StandaloneRunner
+        from gissa.sandbox.policy import Permissions
+
+        with self._lock:
+            if self._runner is None:
+                assert self._folder
+                secrets = [self._folder, self._folder / TASK_FILE, self._key_path, *self._scorers]
+                hidden = tuple(path.resolve() for path in [*secrets, *self.options.hidden_paths])
+                permissions = Permissions(libraries=tuple(as_list(self.settings.libraries)), processes=True)
+                self._runner = StandaloneRunner(replace(self.options, hidden_paths=hidden), permissions)
+                self._resources.enter_context(self._runner)
+            return self._runner
+
+    def _facts_about(self, submission: Submission) -> ResultFacts:
+        return ResultFacts(
+            submission_name=display_name(submission.path),
+            file_name=display_name(submission.path),
+            task_title=self.title,
+            key_name=self.key_name,
+            key_note=self.settings.note,
+            board=self.board,
+            min_score=self.min_score,
+            notes=submission.notes,
+        )
+
+    # Making the grader.
+
+    @cached_property
+    def _key(self) -> Key:
+        key = Key(self._key_table, self.settings.id, self.settings.answer_headings(), self._location)
+        if self.settings.texts:
+            key.texts |= read_texts(self._location.path("texts", self.settings.texts))
+        if self.options.test:
+            texts = read_texts(self.options.test)
+            if texts.keys().isdisjoint(key.row_names(key.rows)):
+                raise UserError(
+                    f"{self.options.test} shares no id with the key; name the file that holds these messages."
+                )
+            key.texts |= texts
+        return key
+
+    def _make_file_grader(self) -> FileGrader | None:
+        """Return None unless the task's scorer reads the files itself."""
+        if self.settings.scorer is None:
+            return None
+        scorer = self._scorers[scorer_path(self.settings, self._location)]
+        if scorer.function_name != "score_files":
+            return None
+        return FileGrader(self._key_path, self.settings, self._location, self.options, scorer)
+
+    def table_grader(self, headings: frozenset[str] | None = None) -> TableGrader:
+        """Return the grader for submissions with these headings. None leaves everything to the key."""
+        with self._lock:
+            if headings not in self._table_graders:
+                self._table_graders[headings] = TableGrader(
+                    self._key, self.settings, self._location, self.options, self._scorers, headings
+                )
+            return self._table_graders[headings]
+
+    def _grader(self, content: bytes = b"") -> FileGrader | TableGrader:
+        """Return the grader for a file. Only a key from `--labels` adapts to the file's headings."""
+        if self._file_grader:
+            return self._file_grader
+        if self._folder or not content or not self.options.adapt_to_headings:
+            return self.table_grader()
+        with self._lock:
+            is_open = self.settings.answer is None and len(self._key.answer_candidates()) > 1
+        # Finding the headings means unpacking and decoding the file once more, so we do it only if needed.
+        return self.table_grader(_headings_of(content, self._max_file_bytes) if is_open else frozenset())
+
+    # The rest of what a Problem provides.
 
     def check(self, path: Path, run: bool = True) -> Report:
-        submission = self.read(path)
-        if not run and self._runs(path.name):
+        return self.check_submission(self.read(path), run)
+
+    def check_submission(self, submission: Submission, run: bool) -> Report:
+        """Say whether a submission can be graded, and show nothing of its score."""
+        if not run and self.is_program(submission):
             raise UserError("--no-run leaves nothing to check in a program for a prediction task.")
-        grade = self.judge_with_progress(submission)
-        grade.about.remarks.clear()
-        return WellFormed(grade.about) if isinstance(grade, Graded) else grade
+        result = self.judge_with_progress(submission)
+        return WellFormedResult(result.facts) if isinstance(result, ScoredResult) else result
 
-    def compare(self, a: Sequence[Grade], b: Sequence[Grade]) -> Comparison:
-        from gissa.predictions.pairing import pair
+    def compare(self, a: Sequence[PredictionResult], b: Sequence[PredictionResult]) -> Comparison:
+        from gissa.predictions.comparing import compare_results
 
-        return pair(a[0], b[0])
+        return compare_results(a[0], b[0])
 
     def fingerprint(self) -> str:
         import hashlib
 
-        self.grader()
-        factory, options = self.factory, self.options
-        places = [factory.key_path, *filter(None, [options.train])]
-        for scorer in factory.scorers:
-            beside = filter(Path.is_file, scorer.parent.iterdir())
-            places += sorted(path for path in beside if path.suffix not in _OWN_ENDINGS)
-        how: list[object] = [factory.settings, options.baseline, options.committee, options.best]
-        if factory.settings.data:
+        self._grader()  # This raises if the key does not suit the metric.
+        options = self.options
+        choices: list[object] = [self.settings, options.baseline, options.committee, options.best]
+        paths = [self._key_path]
+        if options.train:
+            paths.append(options.train)
+        for scorer in self._scorers:  # A scorer may import or read any file that lies beside it.
+            neighbours = filter(Path.is_file, scorer.parent.iterdir())
+            paths += sorted(path for path in neighbours if path.suffix not in _DOCUMENT_ENDINGS)
+        if self.settings.data:
             from gissa.programs.runtimes import load_runtime
 
-            places.append(factory.origin.path("data", factory.settings.data))
-            how += [
-                options.slowdown,
-                options.libraries,
-                options.time_limit,
-                load_runtime(options.runtime, ()).description,
-            ]
-        return hashlib.sha256(repr((how, list(map(tree_digest, places)))).encode()).hexdigest()
+            paths.append(self._location.path("data", self.settings.data))
+            runtime = load_runtime(options.runtime, ())
+            choices += [options.slowdown, options.libraries, options.time_limit, runtime.description]
+        return hashlib.sha256(repr((choices, list(map(tree_digest, paths)))).encode()).hexdigest()
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
-        notes = [subtask.describe() for subtask in self.grader().subtasks]
-        return self.title or "Predictions", [*notes, *filter(None, [self.factory.settings.note])]
+        notes = [subtask.describe() for subtask in self._grader().subtasks]
+        if self.settings.note:
+            notes.append(self.settings.note)
+        return self.title or "Predictions", notes
+
+
+@cache
+def _is_source_ending(ending: str) -> bool:
+    from gissa.programs.languages import load_languages
+
+    return any(language.is_source(f"name{ending}") for language in load_languages().values())
+
+
+def _headings_of(content: bytes, max_bytes: int) -> frozenset[str]:
+    """Return a table's headings, in the form in which they are compared."""
+    try:
+        header = find_header(open_document("", content, max_bytes))
+    except UserError:
+        return frozenset()  # Grading the file will report what is wrong with it.
+    return frozenset(name for name in header.names if not is_index(name))

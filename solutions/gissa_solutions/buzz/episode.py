@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gissa.errors import UserError
-from gissa.predictions.classes import Class, classes_in, resolve
-from gissa.predictions.ids import read_texts
-from gissa.predictions.tables import CLASS, TEXT, read_table
+from gissa.predictions.classes import Class, classes_in, match_classes
+from gissa.predictions.key import read_texts
+from gissa.predictions.tables import CLASS_HEADINGS, TEXT_HEADINGS, read_table
 
 MAX_MESSAGES = 200_000
 MAX_SCORES = 20_000_000  # The number of messages times the number of topics.
@@ -46,9 +46,9 @@ class EpisodeInput:
 
 def read_episode_input(train: Path, test: Path) -> tuple[EpisodeInput, list[str]]:
     """Read a `class,text,description` file and an `id,text` file. Also return the messages' ids."""
-    table = read_table(train, CLASS)
-    labels = table.filled(*CLASS)
-    texts = table.find(*TEXT)
+    table = read_table(train, CLASS_HEADINGS)
+    labels = table.filled(*CLASS_HEADINGS)
+    texts = table.find(*TEXT_HEADINGS)
     if texts is None:
         raise UserError(f"{train} has no text column; it may be empty for topics that have a description.")
     row_descriptions = table.find("description") or [""] * len(table)
@@ -56,7 +56,7 @@ def read_episode_input(train: Path, test: Path) -> tuple[EpisodeInput, list[str]
     if len(topics) < 2:
         raise UserError(f"{train} has only one class; there is nothing to choose between.")
 
-    topic_of_label = resolve(labels, topics)
+    topic_of_label = match_classes(labels, topics)
     examples: list[list[str]] = [[] for _ in topics]
     description_parts: list[list[str]] = [[] for _ in topics]
     blank_rows = []

@@ -11,7 +11,7 @@ from sklearn import metrics
 from gissa import UserError
 from gissa.api import compare_submissions
 from gissa.catalogue import TASK_FROM_LABELS
-from gissa.predictions.metrics import noise
+from gissa.predictions.metrics import uncertainty
 
 rng = np.random.default_rng(0)
 ROWS = 60
@@ -159,12 +159,12 @@ def test_accuracy_has_wilsons_interval(graded):
 
 def test_intervals_cover_the_truth_although_errors_are_skewed():
     draw = np.random.default_rng(1)
-    losses = [noise.of_mean_loss(draw.laplace(size=40) ** 2) for _ in range(1000)]
+    losses = [uncertainty.mean_loss_interval(draw.laplace(size=40) ** 2) for _ in range(1000)]
     assert np.mean([low <= 2 <= high for low, high in losses]) >= 0.94
     shares = []
     for hits in draw.random((300, 40)) < 0.95:
         statistic = partial(lambda hits, kept: hits[kept].mean(), hits)
-        shares.append(noise.of_statistic(statistic, hits.mean(), 40, (0, 1), 1 / 40))
+        shares.append(uncertainty.jackknife_interval(statistic, hits.mean(), 40, (0, 1), 1 / 40))
     assert np.mean([low <= 0.95 <= high for low, high in shares]) >= 0.94
     assert np.median([high - low for low, high in shares]) < 0.2
 

@@ -11,8 +11,8 @@ from gissa.errors import UserError
 from gissa.predictions import tables
 from gissa.predictions.cells import fold
 from gissa.predictions.documents import MAX_LINE_BYTES, find_header, open_document, read_enough
-from gissa.predictions.ids import read_texts
-from gissa.predictions.tables import ID, TEXT, CsvTable, read_table
+from gissa.predictions.key import read_texts
+from gissa.predictions.tables import ID_HEADINGS, TEXT_HEADINGS, CsvTable, read_table
 
 cells = st.sampled_from(["a", "b c"]) | st.text(st.sampled_from("ab åÖ€,;\t|\"'\n"), max_size=12).map(
     "x{}x".format
@@ -38,7 +38,7 @@ def test_reads_back_what_a_csv_writer_wrote(rows, separator, newline, encoding, 
         lines.append(text.getvalue().count("\n") + 1)
         csv.writer(text, delimiter=separator, lineterminator=newline, quoting=quoting).writerow(row)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "_MOST_BLOCK_CHARACTERS", block)
+        patch.setattr(tables, "_MAX_BLOCK_CHARACTERS", block)
         read = parse(text.getvalue().encode(encoding))
     assert list(zip(*read.columns, strict=True)) == rows
     assert [(read.line(row), read.columns[1][row]) for row in range(len(read))] == [
@@ -47,7 +47,11 @@ def test_reads_back_what_a_csv_writer_wrote(rows, separator, newline, encoding, 
 
 
 def test_line_numbers_count_titles_blanks_and_breaks_inside_cells(save):
-    read = read_table(save("t.csv", 'The "id and text file\n\nid,text\na,"one\ntwo"\n\nb,three\n'), ID, TEXT)
+    read = read_table(
+        save("t.csv", 'The "id and text file\n\nid,text\na,"one\ntwo"\n\nb,three\n'),
+        ID_HEADINGS,
+        TEXT_HEADINGS,
+    )
     assert [read.line(0), read.line(1)] == [4, 7]
 
 

@@ -15,7 +15,7 @@ import gissa
 from gissa import JudgeError, UserError
 from gissa.api import compare_submissions
 from gissa.catalogue import find_problem, problem_at
-from gissa.predictions.metrics.scorer import MISSING_CELLS
+from gissa.predictions.metrics.scorers import MISSING_CELLS
 from gissa.result import Mark
 from gissa.submission import Submission
 

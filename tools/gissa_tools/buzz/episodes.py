@@ -7,10 +7,9 @@ import numpy as np
 
 from gissa.errors import UserError
 from gissa.options import TaskOptions
-from gissa.predictions.classes import Class, classes_in, resolve
-from gissa.predictions.metrics.labels import Labels
-from gissa.predictions.table_grader import TableGrader
-from gissa.predictions.tables import CLASS, TEXT, read_table
+from gissa.predictions.classes import Class, classes_in, match_classes
+from gissa.predictions.metrics.classification import ClassMetric
+from gissa.predictions.tables import CLASS_HEADINGS, TEXT_HEADINGS, read_table
 from gissa.predictions.task import PredictionTask
 from gissa_problems.buzz import KAGGLE, PRACTICE
 from gissa_solutions.buzz.episode import EpisodeInput, read_episode_input
@@ -32,10 +31,10 @@ class Shape:
 
 def read_pool(path: Path) -> dict[Class, list[str]]:
     """The distinct texts of each class in a `text,label` file."""
-    table = read_table(path, TEXT, CLASS)
-    texts, labels = table.filled(*TEXT), table.filled(*CLASS)
+    table = read_table(path, TEXT_HEADINGS, CLASS_HEADINGS)
+    texts, labels = table.filled(*TEXT_HEADINGS), table.filled(*CLASS_HEADINGS)
     topics = classes_in(table, labels, range(len(table)))
-    places = resolve(labels, topics)
+    places = match_classes(labels, topics)
     pool: dict[Class, list[str]] = {topic: [] for topic in topics}
     for text, cell in zip(texts, labels, strict=True):
         pool[topics[places[cell]]].append(text)
@@ -81,22 +80,21 @@ def read_episode(train: Path, test: Path, labels: Path | None) -> tuple[Episode,
     """A contest's own task, and the name and the note of the key that has its answers."""
     task, ids = read_episode_input(train, test)
     for folder in [None] if labels else [KAGGLE, PRACTICE]:
-        key = PredictionTask(folder, TaskOptions(labels=labels))
-        grader = key.grader()
-        assert isinstance(grader, TableGrader)
-        (metric,), rows = (part.metric for part in grader.parts), grader.key.rows
-        if not isinstance(metric, Labels):
+        problem = PredictionTask(folder, TaskOptions(labels=labels))
+        (metric,) = problem.table_grader().metrics
+        if not isinstance(metric, ClassMetric):
             raise UserError(f"{labels} must have one column of classes.")
-        known = {name: metric.truth[row] for name, row in zip(grader.key.names(rows), rows, strict=True)}
+        named_rows = zip(metric.key.row_names(metric.rows), metric.rows, strict=True)
+        known = {name: metric.expected[row] for name, row in named_rows}
         if known.keys() >= set(ids):
             break
     else:
         raise UserError(f"no key has all the ids of {test}; give their classes with --labels.")
-    places = resolve([topic.label for topic in task.topics], metric.classes)
+    places = match_classes([topic.label for topic in task.topics], metric.classes)
     ours = {places[topic.label]: place for place, topic in enumerate(task.topics) if topic.label in places}
     if lacking := {known[name] for name in ids} - ours.keys():
         raise UserError(f"{train} lacks the key's class {metric.classes[min(lacking)].label!r}.")
     names = {each.label: each for each in metric.classes if each.name}
     named = replace(task, topics=[names.get(topic.label, topic) for topic in task.topics])
     name = {KAGGLE: "kaggle", PRACTICE: "practice", None: str(labels)}[folder]
-    return Episode(named, [ours[known[name]] for name in ids]), name, key.factory.settings.note
+    return Episode(named, [ours[known[name]] for name in ids]), name, problem.settings.note

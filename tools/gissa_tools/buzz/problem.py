@@ -1,7 +1,11 @@
-"""What's the Buzz as a task: the ids choose between its two keys, and its public split is unknown."""
+"""What's the Buzz, a prediction task with two keys: one for Kaggle's messages, and one for a practice set.
+
+A submission's ids show which key it answers. Nobody knows which of Kaggle's messages were public, so a result
+says what a public split of that size could have shown.
+"""
 
 from bisect import bisect_left
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from math import comb
@@ -10,20 +14,108 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.files import read_bytes
 from gissa.options import TaskOptions
-from gissa.predictions.documents import MAX_BYTES, open_document
-from gissa.predictions.graded import Graded
-from gissa.predictions.result import Grade, span
+from gissa.predictions.documents import MAX_TABLE_BYTES, open_document
+from gissa.predictions.points import format_interval
+from gissa.predictions.results import PredictionResult, ScoredResult
 from gissa.predictions.task import PredictionTask
+from gissa.problem import Problem
 from gissa.render.terminal import Progress, ignore_progress
+from gissa.result import Report
 from gissa.submission import Submission
 from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
 
-_PRACTICE_ID, _KAGGLE_ID = "practice_", "msg_"  # how their ids begin
+KEY_NAMES = {KAGGLE: "kaggle", PRACTICE: "practice"}  # By the folder of each key's task.
 _BOARDS = {KAGGLE: "0", PRACTICE: "1"}
-_LIKELY_SHARES = 0.025, 0.975
+_KAGGLE_ID_PREFIX = "msg_"
+_PRACTICE_ID_PREFIX = "practice_"
+_LIKELY_QUANTILES = (0.025, 0.975)
+
+
+class BuzzProblem(Problem[PredictionResult]):
+    """Holds a task for each key, and passes each submission to the one whose ids it has.
+
+    The main key is the one for the messages in `--test`, or else Kaggle's.
+    """
+
+    options: TaskOptions
+
+    def __init__(self, options: TaskOptions) -> None:
+        main_folder = (
+            _folder_of_key_for(read_bytes(options.test, MAX_TABLE_BYTES)) if options.test else KAGGLE
+        )
+        super().__init__(main_folder, options)
+        self._main = self._open_task(main_folder, options)
+        self.name = self._main.name
+        self.title = self._main.title
+        self.board = self._main.board
+        self.max_score = self._main.max_score
+        self.min_score = self._main.min_score
+        self.max_submission_bytes = self._main.max_submission_bytes
+
+    def _open_task(self, folder: Path, options: TaskOptions) -> PredictionTask:
+        return self._resources.enter_context(
+            PredictionTask(folder, options, KEY_NAMES[folder], _BOARDS[folder])
+        )
+
+    @cached_property
+    def _other(self) -> PredictionTask:
+        """The other key is read only when it is needed. `--test` does not hold its messages."""
+        return self._open_task(
+            PRACTICE if self._folder == KAGGLE else KAGGLE, replace(self.options, test=None)
+        )
+
+    def _task_for(self, submission: Submission) -> PredictionTask:
+        (content,) = submission.files.values()
+        is_for_main = _folder_of_key_for(content, self.max_submission_bytes) == self._folder
+        return self._main if is_for_main else self._other
+
+    def input_paths(self) -> list[Path]:
+        return [*self._main.input_paths(), KAGGLE]
+
+    def accepts_file(self, file_name: str) -> bool:
+        return self._main.accepts_file(file_name)
+
+    def read(self, path: Path) -> Submission:
+        return self._main.read(path)
+
+    def require_suitable(self, submission: Submission) -> None:
+        self._main.require_suitable(submission)
+
+    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> PredictionResult:
+        result = self._task_for(submission).judge(submission)
+        if isinstance(result, ScoredResult):
+            (accuracy,) = result.evaluations
+            correct = accuracy.leaderboard_counts()["Correct"]
+            result.public_estimate = public_split(correct, len(accuracy.rows), PUBLIC_SIZE)
+        return result
+
+    def check(self, path: Path, run: bool = True) -> Report:
+        submission = self.read(path)
+        return self._task_for(submission).check_submission(submission, run)
+
+    def compare(self, a: Sequence[PredictionResult], b: Sequence[PredictionResult]) -> Comparison:
+        return self._main.compare(a, b)
+
+    def fingerprint(self) -> str:
+        return self._main.fingerprint() + self._other.fingerprint()
+
+    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
+        task = self._main if board in ("", self.board) else self._other
+        title, notes = task.describe_board()
+        return f"{title}, key: {task.key_name}", notes
+
+
+def _folder_of_key_for(content: bytes, max_bytes: int = MAX_TABLE_BYTES) -> Path:
+    """Choose the key whose ids the file has most of."""
+    try:
+        text = open_document("", content, max_bytes).text.casefold()
+    except UserError:
+        return KAGGLE  # Grading the file will report what is wrong with it.
+    return PRACTICE if text.count(_PRACTICE_ID_PREFIX) > text.count(_KAGGLE_ID_PREFIX) else KAGGLE
 
 
 class PublicSplit(Struct, frozen=True):
@@ -31,67 +123,19 @@ class PublicSplit(Struct, frozen=True):
 
     size: int
     possible: tuple[float, float]
-    likely: tuple[float, float]  # at least 95% of all subsets fall in this range
+    likely: tuple[float, float]  # At least 95% of all subsets fall in this range.
 
     def __str__(self) -> str:
-        likely = f", and most likely {span(self.likely)}" if self.likely != self.possible else ""
-        return f"a split of {self.size} messages could show {span(self.possible)}{likely}"
+        likely = f", and most likely {format_interval(self.likely)}" if self.likely != self.possible else ""
+        return f"a split of {self.size} messages could show {format_interval(self.possible)}{likely}"
 
 
 def public_split(correct: int, total: int, size: int) -> PublicSplit:
-    """The range of accuracies over all subsets of `size` rows, whose hits are hypergeometric."""
-    subsets = list(accumulate(comb(correct, k) * comb(total - correct, size - k) for k in range(size + 1)))
-    low, high = (bisect_left(subsets, share * subsets[-1]) / size for share in _LIKELY_SHARES)
-    return PublicSplit(size, (max(0, size - total + correct) / size, min(size, correct) / size), (low, high))
-
-
-def _folder_for(content: bytes, limit: int = MAX_BYTES) -> Path:
-    """That of the key whose ids it has most of."""
-    with suppress(UserError):  # grading it will say why
-        text = open_document("", content, limit).text.casefold()
-        return PRACTICE if text.count(_PRACTICE_ID) > text.count(_KAGGLE_ID) else KAGGLE
-    return KAGGLE
-
-
-class _OneKey(PredictionTask):
-    """Kaggle's messages, or the practice set."""
-
-    def __init__(self, folder: Path, options: TaskOptions) -> None:
-        super().__init__(folder, options)
-        self.board, self.key_name = _BOARDS[folder], "practice" if folder == PRACTICE else "kaggle"
-
-    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
-        title, notes = super().describe_board()
-        return f"{title}, key: {self.key_name}", notes
-
-
-class BuzzProblem(_OneKey):
-    """Its main key is that of the messages in `--test`, or else Kaggle's."""
-
-    def __init__(self, options: TaskOptions) -> None:
-        super().__init__(
-            _folder_for(read_bytes(options.test, MAX_BYTES)) if options.test else KAGGLE, options
-        )
-
-    def input_paths(self) -> list[Path]:
-        return [*super().input_paths(), KAGGLE]
-
-    @cached_property
-    def _other(self) -> _OneKey:
-        return _OneKey(PRACTICE if self._folder == KAGGLE else KAGGLE, replace(self.options, test=None))
-
-    def judge(self, submission: Submission, progress: Progress = ignore_progress) -> Grade:
-        (content,) = submission.files.values()
-        is_main = _folder_for(content, self.max_submission_bytes) == self._folder
-        grade = super().judge(submission) if is_main else self._other.judge(submission)
-        if isinstance(grade, Graded):
-            (measure,) = grade.measures
-            public = public_split(measure.counts()["Correct"], len(measure.rows), PUBLIC_SIZE)
-            grade.about.remarks["Public"], grade.about.fields["public"] = str(public), public
-        return grade
-
-    def fingerprint(self) -> str:
-        return super().fingerprint() + self._other.fingerprint()
-
-    def describe_board(self, board: str = "") -> tuple[str, list[str]]:
-        return super().describe_board() if board in ("", self.board) else self._other.describe_board()
+    """Find the range of accuracies over all subsets of `size` rows. Their hits are hypergeometric."""
+    wrong = total - correct
+    subsets_up_to = list(
+        accumulate(comb(correct, hits) * comb(wrong, size - hits) for hits in range(size + 1))
+    )
+    low, high = (bisect_left(subsets_up_to, share * subsets_up_to[-1]) / size for share in _LIKELY_QUANTILES)
+    possible = (max(0, size - wrong) / size, min(size, correct) / size)
+    return PublicSplit(size, possible, likely=(low, high))

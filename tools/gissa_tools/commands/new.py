@@ -99,11 +99,11 @@ def task(
     seed: int | None,
 ) -> None:
     """Make a prediction task in DIR from a labelled CSV: data to hand out, and a key to keep."""
-    from gissa.predictions.scaffold import SAMPLE, Plan, write_task
+    from gissa.predictions.scaffold import SAMPLE, TaskPlan, write_task
 
     if folder is None:
         folder = Path(labelled_csv.name.partition(".")[0])
-    plan = Plan(
+    plan = TaskPlan(
         answers=answer,
         id=id_column,
         metric=metric,

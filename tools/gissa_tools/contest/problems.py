@@ -36,6 +36,7 @@ def apply_choices(
         "explain_failures": False,
         "keep_for_replay": False,
         "with_intervals": False,
+        "adapt_to_headings": False,
     }
     configured = []
     for problem in problems:

@@ -1,215 +1,268 @@
-"""What every metric provides."""
+"""What all metrics have in common.
+
+A `MetricDefinition` says which metric is meant, and a `SubtaskKey` which answers it is applied to. A `Metric`
+joins the two, once for each subtask. For each submission it reads the predictions, and then gives an
+`Evaluation` for each split: the value, and the views that explain it.
+"""
 
 import math
 import threading
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from gissa.errors import UserError
 from gissa.intervals import Interval
-from gissa.predictions.cells import canonical, listed, near_twins, quote, to_number, twin_notes
-from gissa.predictions.classes import Class, classes_in, distinct, resolve
-from gissa.predictions.key import Key, Offered, rows_where
-from gissa.predictions.settings import Origin, Scoring, as_list
-from gissa.predictions.submission import MatchedPredictions, Wanted
-from gissa.predictions.tables import Column, Rows
-from gissa.views import View
+from gissa.predictions.cells import canonical, near_twins, quote, to_number, twin_notes
+from gissa.predictions.classes import Class, classes_in, distinct_cells, match_classes, read_classes
+from gissa.predictions.key import Key, rows_where
+from gissa.predictions.matching import ExpectedColumn, MatchedTable
+from gissa.predictions.settings import ScoringSettings, SettingsLocation, as_list
+from gissa.predictions.tables import CsvColumn, Rows
+from gissa.views import View, list_names
 
 if TYPE_CHECKING:
     from gissa.halves import Floats, Halves
 
-WORST_ROWS = 10  # that a report lists
-_MOST_GRADES = 20  # more fractions than this are quantities, and not classes such as half stars
+MAX_WORST_ROWS = 10  # A report lists this many of the rows with the largest errors.
+_MAX_FRACTIONAL_CLASSES = 20  # More fractions than this are quantities, and not classes such as half stars.
 _POSITIVE_LABELS = ("1", "yes", "positive")
-_warning_filters = threading.Lock()
-Parsed = TypeVar("Parsed")
+_warning_filters_lock = threading.Lock()
+
+Direction = Literal["higher", "lower"]  # Which values are better.
+Predictions = TypeVar("Predictions")
 
 
-class Question(NamedTuple):
-    """What a task or a subtask asks for."""
+class ClassFormula(NamedTuple):
+    """How a metric of classes is computed."""
 
-    key: Key
-    rows: Rows
-    settings: Scoring
-    origin: Origin
-    training_classes: Callable[[str], list[Class]] | None = None  # from the answer's heading
-    offered: Offered | None = None  # see Key.other_columns
+    function: str  # Its name in scikit-learn.
+    average: Literal["binary", "macro", "micro", "weighted"] | None = None  # How F1 joins the classes.
+    weighs_classes_equally: bool = False  # True if a small class counts as much as a large one.
+    needs_two_classes: bool = False
+    is_ordinal: bool = False  # True if a mistake costs the square of the distance between its classes.
 
-    def columns(self) -> list[Column]:
-        """The key's answers."""
-        if self.settings.answer is None:
-            return self.key.other_columns(self.offered)
-        if not (headings := as_list(self.settings.answer)):
-            raise self.origin.error("answer", "name at least one column")
-        return self.key.named("answer", headings, self.origin)
-
-    @property
-    def which_answer(self) -> str:
-        """Advice for when a column that was taken for an answer cannot be one."""
-        if self.settings.answer is not None or len(self.columns()) == 1:
-            return ""
-        return f". If not all columns are answers, name those that are with {self.origin.spelled('answer')}"
-
-    @property
-    def lists_classes(self) -> bool:
-        return self.settings.classes is not None or self.training_classes is not None
-
-    def classes(self, column: Column) -> list[Class]:
-        """Those that are listed, or else those that the key uses."""
-        table = self.key.table
-        if self.training_classes:
-            classes = self.training_classes(column.heading)
-        else:
-            classes = self.settings.listed_classes() or classes_in(table, column, self.rows)
-        if self.lists_classes:
-            self._check_listed(classes, column)
-        fractions = [each for each in classes if to_number(each.label) % 1 > 0]
-        if not self.lists_classes and len(fractions) > min(_MOST_GRADES, len(self.rows) // 2):
-            raise UserError(
-                f"{table.name} holds quantities such as {fractions[0]}, and not classes; set"
-                f" {self.origin.spelled('metric')} to one such as rmse or mae."
-            )
-        return classes
-
-    def _check_listed(self, classes: list[Class], column: Column) -> None:
-        """Each of the key's answers must be a listed class, and no two of them the same one."""
-        for label, times in Counter(canonical(each.label) for each in classes).items():
-            if times > 1:
-                raise self.origin.error("classes", f"{quote(label)} is listed twice")
-        cells = distinct(column, self.rows)
-        places = resolve(cells, classes)
-        first_spellings: dict[int, str] = {}
-        for cell in cells:
-            if cell not in places:
-                reason = f"{quote(cell)} is not among the classes, {listed([each.label for each in classes])}"
-            elif canonical(first := first_spellings.setdefault(places[cell], cell)) != canonical(cell):
-                both, label = f"{quote(first)} and {quote(cell)}", quote(classes[places[cell]].label)
-                reason = f"{both} would both be the class {label}; spell them alike, or make them two classes"
-            else:
-                continue
-            self.key.table.refuse(rows_where(column, self.rows, [cell]), reason)
-
-    def positive(self, classes: Sequence[Class], otherwise: int | None = None) -> int:
-        """The place of the class that a metric of two classes looks for."""
-        chosen = self.settings.positive
-        places = resolve(_POSITIVE_LABELS if chosen is None else [chosen], classes)
-        place = next(iter(places.values()), otherwise if chosen is None else None)
-        if place is None:
-            labels = " or ".join(quote(each.label) for each in classes)
-            raise self.origin.error("positive", f"say which class is the positive one, {labels}")
-        return place
+    def keywords(self) -> dict[str, Any]:
+        """The further arguments of scikit-learn's function."""
+        if self.is_ordinal:
+            return {"weights": "quadratic"}
+        return {"average": self.average, "zero_division": 0} if self.average else {}
 
 
-class Definition(NamedTuple):
+class NumberFormula(NamedTuple):
+    """How a metric of numbers is computed: the loss of each cell, and how the losses become one value."""
+
+    loss: Literal["absolute", "squared", "squared log", "relative", "rank"]
+    summary: Literal["mean", "root mean", "explained", "correlation"]
+
+
+class MetricDefinition(NamedTuple):
+    """A metric from the table of metrics, or a task's own scorer."""
+
+    name: str  # As the user asked for it, such as map@3.
     title: str
-    family: Callable[["Definition", Question], "Metric[Any]"] | None  # None for a scorer
-    formula: Any = None  # in the form that its family takes
-    low: float = 0
-    high: float = 1
-    maximising: bool = True
-    name: str = ""  # as it was asked for, such as map@3
+    direction: Direction
+    low: float
+    high: float
+    formula: Any = None  # In the form that the metric's family takes.
 
     @property
-    def depth(self) -> int:
-        """The K of a metric of ranked items."""
-        return int(self.name.partition("@")[2])
+    def higher_is_better(self) -> bool:
+        return self.direction == "higher"
 
     @property
-    def perfect(self) -> float:
-        return self.high if self.maximising else self.low
+    def perfect_value(self) -> float:
+        return self.high if self.higher_is_better else self.low
 
     @property
     def is_share(self) -> bool:
-        return (self.low, self.high, self.maximising) == (0, 1, True)
+        """True if the value runs from 0 (worst) to 1 (best), so that it can give points without a scale."""
+        return self.higher_is_better and (self.low, self.high) == (0, 1)
+
+    @property
+    def depth(self) -> int:
+        """How many items of a ranked list count. This is the K of map@K."""
+        return int(self.name.partition("@")[2])
 
 
-class Metric(ABC, Generic[Parsed]):
-    """A metric together with the key's answers. Threads may share it."""
+def scorer_definition(settings: ScoringSettings) -> MetricDefinition:
+    """Describe a task's own scorer. Unless the settings give its direction, their scale shows it."""
+    implied: Direction = "lower" if settings.points and settings.points.favours_lower_values() else "higher"
+    name = Path(settings.scorer or "").name
+    return MetricDefinition(name, "Score", settings.better or implied, -math.inf, math.inf)
 
-    heeds: tuple[str, ...] = ()  # which of METRIC_KEYS
-    wanted: list[Wanted]
-    classes: Sequence[Class] = ()  # if the key is one column of them
 
-    def __init__(self, definition: Definition, question: Question) -> None:
-        self.definition, self.key = definition, question.key
+class SubtaskKey(NamedTuple):
+    """The part of the key that one subtask grades, with that subtask's settings."""
+
+    key: Key
+    rows: Rows
+    settings: ScoringSettings
+    location: SettingsLocation
+    training_file: Path | None = None  # The file of `--train`, which lists the classes.
+    submitted_headings: frozenset[str] | None = None  # See `Key.guess_answer_columns`.
+
+    def answer_columns(self) -> list[CsvColumn]:
+        if self.settings.answer is None:
+            return self.key.guess_answer_columns(self.submitted_headings)
+        headings = as_list(self.settings.answer)
+        if not headings:
+            raise self.location.error("answer", "name at least one column")
+        return self.key.named_columns("answer", headings, self.location)
+
+    def advice_on_answers(self) -> str:
+        """What to add to an error about a column that we only guessed to be an answer."""
+        if self.settings.answer is not None or len(self.answer_columns()) == 1:
+            return ""
+        return f". If not all columns are answers, name those that are with {self.location.spell('answer')}"
+
+    @property
+    def lists_classes(self) -> bool:
+        """True if the user has said which classes there are."""
+        return self.settings.classes is not None or self.training_file is not None
+
+    def classes(self, column: CsvColumn) -> list[Class]:
+        """Return the classes that the user has listed, or else those that the key uses."""
+        if self.lists_classes:
+            if self.training_file:
+                classes = read_classes(self.training_file, column.heading)
+            else:
+                classes = self.settings.listed_classes()
+            self._check_listed_classes(classes, column)
+            return classes
+        classes = classes_in(self.key.table, column, self.rows)
+        fractions = [class_ for class_ in classes if to_number(class_.label) % 1 > 0]
+        if len(fractions) > min(_MAX_FRACTIONAL_CLASSES, len(self.rows) // 2):
+            raise UserError(
+                f"{self.key.table.name} holds quantities such as {fractions[0]}, and not classes; set"
+                f" {self.location.spell('metric')} to one such as rmse or mae."
+            )
+        return classes
+
+    def _check_listed_classes(self, classes: list[Class], column: CsvColumn) -> None:
+        """Each of the key's answers must be a listed class, and no two of them may be the same one."""
+        labels = [class_.label for class_ in classes]
+        for label, times in Counter(map(canonical, labels)).items():
+            if times > 1:
+                raise self.location.error("classes", f"{quote(label)} is listed twice")
+        cells = distinct_cells(column, self.rows)
+        places = match_classes(cells, classes)
+        first_spellings: dict[int, str] = {}
+        for cell in cells:
+            if cell not in places:
+                self.refuse_cell(
+                    column, cell, f"{quote(cell)} is not among the classes, {list_names(labels)}"
+                )
+            first = first_spellings.setdefault(places[cell], cell)
+            if canonical(first) != canonical(cell):
+                clash = (
+                    f"{quote(first)} and {quote(cell)} would both be the class {quote(labels[places[cell]])}"
+                )
+                self.refuse_cell(column, cell, f"{clash}; spell them alike, or make them two classes")
+
+    def refuse_cell(self, column: CsvColumn, cell: str, reason: str) -> None:
+        """Raise a UserError that names the lines of the key which hold this cell."""
+        self.key.table.refuse(rows_where(column, self.rows, [cell]), reason)
+
+    def positive_class(self, classes: Sequence[Class], default: int | None = None) -> int:
+        """Return the place of the class that a metric of two classes looks for."""
+        chosen = self.settings.positive
+        places = list(match_classes(_POSITIVE_LABELS if chosen is None else [chosen], classes).values())
+        if places:
+            return places[0]
+        if chosen is None and default is not None:
+            return default
+        labels = " or ".join(quote(class_.label) for class_ in classes)
+        raise self.location.error("positive", f"say which class is the positive one, {labels}")
+
+
+class Metric(ABC, Generic[Predictions]):
+    """A metric that has read one subtask's answers from the key. Threads may share it."""
+
+    accepted_settings: tuple[str, ...] = ()  # Those of METRIC_SETTINGS that apply to it.
+    expected_columns: list[ExpectedColumn]
+    classes: Sequence[Class] = ()  # Empty unless the key has one column of classes.
+
+    def __init__(self, definition: MetricDefinition, subtask_key: SubtaskKey) -> None:
+        self.definition = definition
+        self.key = subtask_key.key
+        self.rows = subtask_key.rows
+        self.location = subtask_key.location
 
     @cached_property
     def key_notes(self) -> list[str]:
-        """What each report says about the key's answers."""
-        return twin_notes(near_twins(each.label for each in self.classes))
+        """What every report should point out about the key's answers."""
+        return twin_notes(near_twins(class_.label for class_ in self.classes))
 
-    def undefined(self, rows: Rows) -> str:
-        """Why it has no value on these rows of the key, if so."""
+    def why_undefined(self, rows: Rows) -> str:
+        """Say why no submission can have a value on these rows, or return an empty text."""
         return ""
 
     @abstractmethod
-    def read(self, submission: MatchedPredictions, rows: Rows) -> Parsed:
-        """Its answers, by the key's rows. Those for `rows` are checked, and add to its faults."""
+    def read(self, table: MatchedTable, rows: Rows) -> Predictions:
+        """Return the predictions in the key's order. Bad cells among `rows` add to the table's faults."""
 
     @abstractmethod
-    def measure(self, submission: MatchedPredictions, answers: Parsed, rows: Rows) -> "Measure": ...
+    def evaluate(self, table: MatchedTable, predictions: Predictions, rows: Rows) -> "Evaluation":
+        """Measure the predictions on some rows of the key."""
 
 
-class Measure(ABC):
-    """A metric's value on some rows. All else is worked out only when it is asked for."""
+class Evaluation(ABC):
+    """A metric's value on some rows of the key. Everything else is worked out only if a report needs it.
+
+    A "place" is a position among these rows.
+    """
 
     value: float
     is_mean_of_rows = False  # If so, `on_halves` is quick for any number of halves.
 
-    def __init__(self, submission: MatchedPredictions, rows: Rows) -> None:
-        self.submission, self.rows = submission, rows
-
-    def noise(self) -> Interval | None:
-        """Work out the value's 95% interval."""
-        return None
+    def __init__(self, table: MatchedTable, rows: Rows) -> None:
+        self.table = table
+        self.rows = rows
 
     @cached_property
     def interval(self) -> Interval | None:
-        """None where there are too few rows to tell."""
-        return self.noise()
+        """The value's 95% interval, or None if there are too few rows to tell."""
+        return self._compute_interval()
+
+    def _compute_interval(self) -> Interval | None:
+        return None
 
     def on_halves(self, halves: "Halves") -> "Floats | None":
-        """The value on each of these halves of its rows, or None if a part cannot be measured."""
+        """Return the value on each of these halves of the rows, or None if a part cannot be measured."""
         return None
 
     def remark(self) -> str:
-        """A few words beside the value."""
+        """A few words to show beside the value."""
         return ""
 
-    def counts(self) -> dict[str, int]:
-        """Further columns of a leaderboard."""
+    def leaderboard_counts(self) -> dict[str, int]:
+        """Further columns for a leaderboard, by their headings."""
         return {}
 
     def views(self) -> Iterable[View]:
         return ()
 
     def details(self) -> Iterable[View]:
-        """What only a page shows."""
+        """Further views that only a page shows."""
         return ()
 
     def json_fields(self) -> dict[str, Any]:
         return {}
 
-    def locate(self, places: Iterable[int]) -> list[tuple[str, int]]:
-        """The id and the submission's line, for each of these places among its rows."""
+    def ids_and_lines(self, places: Iterable[int]) -> list[tuple[str, int]]:
+        """Return the id of the row at each place, and its line in the submission."""
         rows = [self.rows[place] for place in places]
-        return list(zip(self.submission.key.names(rows), self.submission.lines(rows), strict=True))
+        return list(zip(self.table.key.row_names(rows), self.table.lines(rows), strict=True))
 
 
-def scikit_learn(function: str, *arguments: Any, **options: Any) -> Any:
-    """Call one of its metrics. Its warnings concern cases that the report explains or has refused."""
+def call_scikit_learn(function: str, *arguments: Any, **keywords: Any) -> Any:
+    """Call one of its metrics. Its warnings concern cases that we explain in the report or have refused."""
     from sklearn import metrics
 
-    with _warning_filters, warnings.catch_warnings(action="ignore"):
-        return getattr(metrics, function)(*arguments, **options)
-
-
-def error_metric(
-    title: str, family: Callable[[Definition, Question], Metric[Any]], formula: Any
-) -> Definition:
-    """One that runs from 0 up, where lower is better."""
-    return Definition(title, family, formula, high=math.inf, maximising=False)
+    with _warning_filters_lock, warnings.catch_warnings(action="ignore"):
+        return getattr(metrics, function)(*arguments, **keywords)

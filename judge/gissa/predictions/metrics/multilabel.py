@@ -1,58 +1,72 @@
-"""The metrics of classes, where a row may have several: each class is a column of 0 and 1."""
+"""The metrics of classes where a row may belong to several, so that each class is a column of 0 and 1.
+
+This is kept apart from `classification.py` because it needs numpy.
+"""
 
 import numpy as np
 
-from gissa.halves import Halves
+from gissa.halves import Floats, Halves
 from gissa.intervals import Interval
-from gissa.predictions.metrics import confusion
-from gissa.predictions.metrics.base import Definition, Measure, Question, scikit_learn
-from gissa.predictions.metrics.matrices import FLAG, MatrixMeasure, MatrixMetric
-from gissa.predictions.metrics.noise import Floats, Places, of_statistic
-from gissa.predictions.submission import MatchedPredictions
+from gissa.predictions.matching import MatchedTable
+from gissa.predictions.metrics.base import (
+    ClassFormula,
+    Evaluation,
+    MetricDefinition,
+    SubtaskKey,
+    call_scikit_learn,
+)
+from gissa.predictions.metrics.classification import ClassCounts, by_class_section
+from gissa.predictions.metrics.matrices import FLAG, MatrixEvaluation, MatrixMetric
+from gissa.predictions.metrics.uncertainty import Selection
 from gissa.predictions.tables import Rows
 from gissa.views import View
 
-_DEFINED = ("accuracy", "f1_macro", "f1_micro", "f1_weighted")
+_MULTILABEL_METRICS = ("accuracy", "f1_macro", "f1_micro", "f1_weighted")
 
 
-class MultiLabel(MatrixMetric):
-    key_domain = given_domain = FLAG
+class MultiLabelMetric(MatrixMetric):
+    key_domain = FLAG
+    prediction_domain = FLAG
 
-    def __init__(self, definition: Definition, question: Question) -> None:
-        if definition.name not in _DEFINED:
-            problem = f"{definition.name} takes one column of classes{question.which_answer}"
-            raise question.origin.error("metric", problem)
-        super().__init__(definition, question)
+    def __init__(self, definition: MetricDefinition, subtask_key: SubtaskKey) -> None:
+        if definition.name not in _MULTILABEL_METRICS:
+            reason = f"{definition.name} takes one column of classes{subtask_key.advice_on_answers()}"
+            raise subtask_key.location.error("metric", reason)
+        super().__init__(definition, subtask_key)
 
-    def measure(self, submission: MatchedPredictions, answers: Floats, rows: Rows) -> Measure:
-        return Flagged(self, submission, answers, rows)
+    def evaluate(self, table: MatchedTable, predictions: Floats, rows: Rows) -> Evaluation:
+        return MultiLabelEvaluation(self, table, predictions, rows)
 
 
-class Flagged(MatrixMeasure):
-    def score(self, kept: Places) -> float:
-        expected, given = self.expected[kept] == 1, self.given[kept] == 1
-        return float(scikit_learn(self.formula.function, expected, given, **self.formula.options))
+class MultiLabelEvaluation(MatrixEvaluation):
+    def value_on(self, selection: Selection) -> float:
+        formula: ClassFormula = self.metric.definition.formula
+        expected = self.expected[selection] == 1
+        predicted = self.predicted[selection] == 1
+        return float(call_scikit_learn(formula.function, expected, predicted, **formula.keywords()))
 
-    def noise(self) -> Interval | None:
+    def _compute_interval(self) -> Interval | None:
         sizes = np.maximum(self.expected.sum(axis=0), 1)
-        step = (
-            np.mean(1 / sizes) / len(sizes) if self.formula.by_class else 1 / min(len(self.rows), sizes.sum())
-        )
-        return of_statistic(self.score, self.value, len(self.rows), (0, 1), float(step), int(sizes.min()))
+        if self.metric.definition.formula.weighs_classes_equally:
+            row_weight = np.mean(1 / sizes) / len(sizes)
+        else:
+            row_weight = 1 / min(len(self.rows), sizes.sum())
+        return self.jackknife(float(row_weight), int(sizes.min()))
 
     def on_halves(self, halves: Halves) -> Floats:
-        return halves.values(self.score, int(self.expected.sum(axis=0).min()))
+        return halves.values(self.value_on, int(self.expected.sum(axis=0).min()))
 
-    def _results(self) -> list[confusion.ClassResult]:
-        expected, given = self.expected == 1, self.given == 1
-        counts = [flags.sum(axis=0).tolist() for flags in (expected, expected & given, given)]
+    def _class_counts(self) -> list[ClassCounts]:
+        expected = self.expected == 1
+        predicted = self.predicted == 1
+        counts = [flags.sum(axis=0).tolist() for flags in (expected, expected & predicted, predicted)]
         return [
-            confusion.ClassResult(wanted.heading, "", total, correct, predicted)
-            for wanted, total, correct, predicted in zip(self.metric.wanted, *counts, strict=True)
+            ClassCounts(heading, "", total, correct, times_predicted)
+            for heading, total, correct, times_predicted in zip(self.metric.headings, *counts, strict=True)
         ]
 
     def views(self) -> list[View]:
-        return [confusion.by_class(self._results())]
+        return [by_class_section(self._class_counts())]
 
     def json_fields(self) -> dict[str, object]:
-        return {"topics": self._results()}
+        return {"topics": self._class_counts()}

@@ -1,6 +1,7 @@
 """The process that runs a task's scorer. It is started as a script, and imports nothing of gissa.
 
-It reads pickled requests, and answers each with one line of JSON.
+It loads the scorer and describes its function. Then it reads pickled requests, and answers each with one line
+of JSON: {"value": …}, {"visible": message} for a ParticipantVisibleError, or {"error": message}.
 """
 
 import importlib.util
@@ -17,21 +18,26 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-FORMS = {"score": 3, "score_files": 2}  # how many arguments each function always gets
+FIXED_ARGUMENT_COUNTS = {"score": 3, "score_files": 2}  # The two functions that a scorer may define.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)")
 _DECIMAL = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
 
 
 def _load(path: Path) -> tuple[str, Callable[..., Any]]:
+    """Import the scorer, and return its function with that function's name. `score_files` goes first."""
     sys.path[0] = str(path.parent)
     spec = importlib.util.spec_from_file_location("task_scorer", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    forms = [form for form in reversed(FORMS) if callable(getattr(module, form, None))]
-    if not forms:
+    names = [
+        function_name
+        for function_name in reversed(FIXED_ARGUMENT_COUNTS)
+        if callable(getattr(module, function_name, None))
+    ]
+    if not names:
         raise TypeError("it defines neither score(solution, submission, row_id_column_name) nor score_files")
-    return forms[0], getattr(module, forms[0])
+    return names[0], getattr(module, names[0])
 
 
 def _finite(value: Any) -> float:
@@ -40,30 +46,31 @@ def _finite(value: Any) -> float:
     return float(value)
 
 
-def _describe(form: str, function: Callable[..., Any]) -> dict[str, Any]:
+def _describe(function_name: str, function: Callable[..., Any]) -> dict[str, Any]:
     """The function's name, and which further arguments it takes. `accepted` is None if it takes any."""
     parameters = list(inspect.signature(function).parameters.values())
-    positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    always_given = [each.name for each in positional[: FORMS[form]]]
+    positional = [parameter for parameter in parameters if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD]
+    always_given = [parameter.name for parameter in positional[: FIXED_ARGUMENT_COUNTS[function_name]]]
     further = [
-        each
-        for each in parameters
-        if each.name not in always_given and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        parameter
+        for parameter in parameters
+        if parameter.name not in always_given
+        and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     ]
-    takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters)
+    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
     return {
-        "form": form,
-        "required": [each.name for each in further if each.default is each.empty],
-        "accepted": None if takes_any else [each.name for each in further],
+        "name": function_name,
+        "required": [parameter.name for parameter in further if parameter.default is parameter.empty],
+        "accepted": None if takes_any else [parameter.name for parameter in further],
     }
 
 
-def _typed(value: Any) -> Any:
+def _convert_argument(value: Any) -> Any:
     """task.yaml is read as text, so numbers and truth values are converted here. `no` and `010` stay text."""
     if isinstance(value, list):
-        return [_typed(item) for item in value]
+        return [_convert_argument(item) for item in value]
     if isinstance(value, dict):
-        return {_typed(name): _typed(item) for name, item in value.items()}
+        return {_convert_argument(name): _convert_argument(item) for name, item in value.items()}
     if not isinstance(value, str):
         return value
     if _INTEGER.fullmatch(value):
@@ -76,21 +83,26 @@ def _typed(value: Any) -> Any:
 def _keywords(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
     """The task's `scorer_arguments`. A parameter that is annotated `str` gets its value as it was typed."""
     parameters = inspect.signature(function).parameters.values()
-    texts = {each.name for each in parameters if each.annotation in (str, "str")}
-    return {name: value if name in texts else _typed(value) for name, value in arguments.items()}
+    texts = {parameter.name for parameter in parameters if parameter.annotation in (str, "str")}
+    return {name: value if name in texts else _convert_argument(value) for name, value in arguments.items()}
 
 
 def _call(
-    form: str, function: Callable[..., Any], arguments: dict[str, Any], key: Any, submission: Any, *rest: str
+    function_name: str,
+    function: Callable[..., Any],
+    arguments: dict[str, Any],
+    key: Any,
+    submission: Any,
+    *rest: str,
 ) -> Any:
     keywords = _keywords(function, arguments)
-    if form == "score":
+    if function_name == "score":
         import pandas
 
         return _finite(function(pandas.DataFrame(key), pandas.DataFrame(submission), *rest, **keywords))
     value = function(Path(key), Path(submission), **keywords)
     if isinstance(value, dict) and value.keys() == {"public", "private"}:
-        return {split: _finite(each) for split, each in value.items()}
+        return {split: _finite(number) for split, number in value.items()}
     return _finite(value)
 
 
@@ -109,7 +121,7 @@ def main() -> None:
     for stream in 0, 1:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
 
-    def attempt(action: Callable[[], Any]) -> Any:
+    def reply_to(action: Callable[[], Any]) -> Any:
         """The alarm ends a hung process even when the judge is gone."""
         signal.alarm(math.ceil(seconds) + 1)
         try:
@@ -119,11 +131,11 @@ def main() -> None:
         finally:
             signal.alarm(0)
 
-    loaded = attempt(lambda: _load(path))
-    greeting = attempt(lambda: _describe(*loaded["value"])) if "value" in loaded else loaded
+    loaded = reply_to(lambda: _load(path))
+    greeting = reply_to(lambda: _describe(*loaded["value"])) if "value" in loaded else loaded
     print(json.dumps(greeting), file=replies, flush=True)
     while "value" in loaded and requests.peek():
-        reply = attempt(lambda: _call(*loaded["value"], *pickle.load(requests)))
+        reply = reply_to(lambda: _call(*loaded["value"], *pickle.load(requests)))
         print(json.dumps(reply), file=replies, flush=True)
 
 

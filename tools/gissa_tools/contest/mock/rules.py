@@ -14,7 +14,7 @@ from gissa.config import bad_key, convert, read_yaml
 from gissa.errors import UserError
 from gissa.files import display_name
 from gissa.options import Choices, Options, PackageOptions, TaskOptions, flag_spelling
-from gissa.predictions.points import MostPoints
+from gissa.predictions.points import MaxPoints
 from gissa_tools.contest.entries import lies_in
 from gissa_tools.contest.problems import ConfiguredProblem
 
@@ -133,7 +133,7 @@ def _problem(name: str, written: str | dict[str, Any] | None, file: Path) -> Con
         raise bad_key(file, within, "a name has up to 40 letters, digits, spaces, - and _, as a file's can")
     given = written if isinstance(written, dict) else {"problem": written}
     given = {key: value for key, value in given.items() if value is not None}
-    most = convert(given.pop("max", None), MostPoints | None, file, f"{within}.max")  # type: ignore[arg-type]
+    most = convert(given.pop("max", None), MaxPoints | None, file, f"{within}.max")  # type: ignore[arg-type]
     place = convert(given.pop("problem", "" if "labels" in given else name), str, file, f"{within}.problem")
     if place:
         definition = registered_problem(place) or problem_at(_outside(place, file, within))

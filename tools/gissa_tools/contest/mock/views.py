@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from gissa.predictions.points import figure
+from gissa.predictions.points import format_value
 from gissa.views import Badge, Meter, Section, Table, Text, View, format_points, pluralise
 from gissa_tools.contest.board_views import board_section, digits_for, list_section, verdict_badge, why
 from gissa_tools.contest.mock.attempts import Status, Tallied
@@ -80,7 +80,7 @@ def _latest_row(student: str, latest: Tallied) -> list[object]:
     value = (
         format_points(mark.score)
         if mark.score is not None or not mark.standing
-        else figure(abs(mark.standing))
+        else format_value(abs(mark.standing))
     )
     return [student, value, verdict_badge(mark), seen, mark.reason]
 
