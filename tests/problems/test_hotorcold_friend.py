@@ -14,7 +14,14 @@ from hypothesis import strategies as st
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_solutions.geometry import unit
-from gissa_tools.hotorcold import rounds, standins, vocabulary
+from gissa_tools.hotorcold import standins, vocabulary
+from gissa_tools.hotorcold.recording import (
+    GUESSES_FILE,
+    ROUNDS_FILE,
+    FinishedRound,
+    parse_rounds,
+    split_guesses,
+)
 from gissa_tools.vectors import table
 
 BUNDLED = table.load(FRIEND_TABLE)
@@ -60,7 +67,7 @@ def games(count, case, seed=None, of=BUNDLED):
 
 
 def played(folder):
-    return rounds.parse((folder / rounds.ROUNDS_FILE).read_text(encoding="utf-8"))
+    return parse_rounds((folder / ROUNDS_FILE).read_text(encoding="utf-8"))
 
 
 def test_the_examples_in_the_rules():
@@ -113,7 +120,7 @@ def test_replies_follow_the_rules(play, tmp_path):
     log = played(tmp_path)
     assert [(one.start, one.target) for one in log] == games(3, 9)
     assert float((tmp_path / "score.txt").read_text()) == pytest.approx(0.4 * np.mean([r.score for r in log]))
-    recorded = rounds.recorded((tmp_path / rounds.GUESSES_FILE).read_bytes(), log, len(BUNDLED.words))
+    recorded = split_guesses((tmp_path / GUESSES_FILE).read_bytes(), log, len(BUNDLED.words))
     assert [[BUNDLED.words[row] for row in rows] for rows in recorded] == sent
 
 
@@ -149,7 +156,7 @@ def test_wrong_answers_keep_the_finished_rounds(play, tmp_path, output, message)
     start, target = games(2, 5)[0]
     assert play("2 5", f"{target}\n".encode() + output)[0] == 43
     assert (tmp_path / "judgemessage.txt").read_text(encoding="utf-8") == message
-    assert played(tmp_path) == [rounds.Round(start, target, 1)]
+    assert played(tmp_path) == [FinishedRound(start, target, 1)]
     assert not (tmp_path / "score.txt").exists()
 
 
@@ -198,7 +205,7 @@ def test_another_table_where_most_words_have_no_vector(play, tmp_path):
     assert play("9 1", output, f"table={tmp_path / 'an other.npz'}", "record")[0] == 42
     log = played(tmp_path)
     assert {one.target for one in log} == {"ö3", "ö69999"}
-    recorded = rounds.recorded((tmp_path / rounds.GUESSES_FILE).read_bytes(), log, 70_000)
+    recorded = split_guesses((tmp_path / GUESSES_FILE).read_bytes(), log, 70_000)
     assert {rows[-1] for rows in recorded} == {3, 69_999}
 
 

@@ -16,7 +16,7 @@ from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
 from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST, SpellingIndex
 from gissa_tools.hotorcold import tuning
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, TABLES
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, TABLES
 from gissa_tools.hotorcold.simulator import SimulatedCase, Simulator, SteadyPace
 from gissa_tools.vectors import table
 

@@ -7,8 +7,9 @@ import pytest
 
 from gissa.programs.packing.packed_file import unpack
 from gissa.programs.packing.portability import scan_code
-from gissa_tools.hotorcold import header, vocabulary
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
+from gissa_tools.hotorcold import vocabulary
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND
+from gissa_tools.hotorcold.vocabulary import parse_header
 
 PROGRAM = '''"""Reads its data in each of the usual ways."""
 import os, pickle
@@ -115,7 +116,7 @@ def test_the_starter_works_as_it_comes_and_keeps_its_owners_edits(gissa, tmp_pat
     assert gissa("starter", cwd=tmp_path).returncode == 0
     folder = tmp_path / "starter"
     assert "lacks" not in gissa("pack", "player.py", cwd=folder).stdout
-    sources = header.parse((folder / "submission.py").read_bytes()).sources
+    sources = parse_header((folder / "submission.py").read_bytes()).sources
     assert sources and DEFAULT_FRIEND not in sources
     report = json.loads(gissa("judge", "submission.py", "--group", 1, "--json", cwd=folder).stdout)
     assert report["score"] > 15  # of 30; alphabetical order gets 2

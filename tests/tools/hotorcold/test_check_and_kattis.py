@@ -6,9 +6,10 @@ import pytest
 
 from gissa.programs.packing.packed_file import pack
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.hotorcold import header, vocabulary
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
+from gissa_tools.hotorcold import vocabulary
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND
 from gissa_tools.hotorcold.upload import vocabulary_doubts
+from gissa_tools.hotorcold.vocabulary import parse_header, write_header
 
 SWEEP = PACKAGE / "submissions" / "accepted" / "sweep.py"
 
@@ -70,7 +71,7 @@ def test_kattis_blends_verifies_and_says_what_to_upload(gissa, folder):
     options = ["--knowledge", "wiki.sv", "--sources", "sources", "--group", "sample"]
     result = gissa("kattis", "words.txt", *options, cwd=folder)
     assert result.returncode == 0, result.stdout + result.stderr
-    built = header.parse((folder / "kattis" / "submission.py").read_bytes())
+    built = parse_header((folder / "kattis" / "submission.py").read_bytes())
     assert {DEFAULT_FRIEND, "wiki.sv"} < set(built.sources)
     assert built.digest == vocabulary.digest(words)
     for part in (
@@ -118,12 +119,12 @@ def test_the_stand_in_is_not_taken_for_the_contests_vocabulary():
 
 
 def test_check_says_when_kattis_would_reject_the_words(gissa, folder):
-    (folder / "a.py").write_text(header.write("starter", [], vocabulary.read(None)))
+    (folder / "a.py").write_text(write_header("starter", [], vocabulary.read(None)))
     for options, status in ([], 0), (["--vocabulary", "words.txt"], 1):
         result = gissa("check", "a.py", "--no-run", *options, cwd=folder)
         assert "Kattis would reject" in result.stdout and "Check passed" not in result.stdout
         assert result.returncode == status
-    (folder / "a.py").write_text(header.write("starter", [], vocabulary.read(folder / "words.txt")))
+    (folder / "a.py").write_text(write_header("starter", [], vocabulary.read(folder / "words.txt")))
     assert (
         "Check passed" in gissa("check", "a.py", "--no-run", "--vocabulary", "words.txt", cwd=folder).stdout
     )

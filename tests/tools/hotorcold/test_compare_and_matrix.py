@@ -6,8 +6,9 @@ import pytest
 from gissa.halves import sum_of_mean_gaps
 from gissa.intervals import Draws
 from gissa_problems.buzz import PRACTICE
-from gissa_tools.hotorcold import header, vocabulary
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
+from gissa_tools.hotorcold import vocabulary
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND
+from gissa_tools.hotorcold.vocabulary import write_header
 
 WORDS = vocabulary.read(None)[::100]
 SWEEP = """
@@ -28,7 +29,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compare")
     files = {
         "words.txt": "\n".join(WORDS),
-        "up.py": header.write("mine", [DEFAULT_FRIEND], WORDS) + SWEEP.format(opening="", words=WORDS),
+        "up.py": write_header("mine", [DEFAULT_FRIEND], WORDS) + SWEEP.format(opening="", words=WORDS),
         "down.py": SWEEP.format(opening="", words=WORDS[::-1]),
         "slow.py": SWEEP.format(opening="", words=WORDS[:1] * 30 + WORDS),
         "frail.py": SWEEP.format(opening="assert rounds < 50", words=WORDS),

@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gissa.errors import UserError
-from gissa_tools.hotorcold import friend, header, rounds, standins, vocabulary
+from gissa_tools.hotorcold import friend, standins, vocabulary
+from gissa_tools.hotorcold.recording import FinishedRound, parse_rounds
+from gissa_tools.hotorcold.vocabulary import BuildHeader, parse_header, spell_for_header, write_header
 
 WORDS = vocabulary.read(None)[::50]
 CLEAN = "\n".join(WORDS) + "\n"
@@ -70,20 +72,20 @@ def test_mistakes_are_named(saved, message):
 
 @given(st.text(min_size=1), st.lists(st.text(min_size=1), max_size=3), st.sampled_from(["\n", "\r\n"]))
 def test_a_header_is_one_comment_that_reads_back(player, sources, newline):
-    line = header.write(player, sources, WORDS)
+    line = write_header(player, sources, WORDS)
     assert line.count("\n") == 1
-    parsed = header.parse(f"#!/usr/bin/env python3\n{line}print(1)\n".replace("\n", newline).encode())
-    ids = tuple(dict.fromkeys(map(header.plain, sources)))
-    assert parsed == header.Header(header.plain(player), ids, vocabulary.digest(WORDS[::-1]), len(WORDS))
+    parsed = parse_header(f"#!/usr/bin/env python3\n{line}print(1)\n".replace("\n", newline).encode())
+    ids = tuple(dict.fromkeys(map(spell_for_header, sources)))
+    assert parsed == BuildHeader(spell_for_header(player), ids, vocabulary.digest(WORDS[::-1]), len(WORDS))
 
 
 def test_a_half_written_round_is_left_out():
-    assert rounds.parse("a\tö\t12\nb\tc\t1") == [rounds.Round("a", "ö", 12)]
+    assert parse_rounds("a\tö\t12\nb\tc\t1") == [FinishedRound("a", "ö", 12)]
 
 
 def test_the_default_friend_needs_no_numpy():
     code = (
-        "import sys; from gissa_tools.hotorcold.friend import prepare; setup = prepare(None, None, 7);"
+        "import sys; from gissa_tools.hotorcold.friend import prepare; setup = choose_friend(None, None, 7);"
         "setup.fingerprint; setup.inspect(b''); print(setup.flags, 'numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "('seed=7',) False\n"
@@ -98,19 +100,22 @@ def test_the_fingerprint_follows_friend_vocabulary_and_seed(saved, tmp_path):
         (None, words, None),
         (str(tmp_path / "mine.npy"), words, None),
     ]
-    assert len({friend.prepare(*choice).fingerprint for choice in choices}) == 4
+    assert len({friend.choose_friend(*choice).fingerprint for choice in choices}) == 4
     reordered = saved("\n".join(WORDS[::-1]), "reordered.txt")
-    assert friend.prepare(None, reordered, None).fingerprint == friend.prepare(None, words, None).fingerprint
+    assert (
+        friend.choose_friend(None, reordered, None).fingerprint
+        == friend.choose_friend(None, words, None).fingerprint
+    )
 
 
 def test_inspecting_a_program(saved):
-    setup = friend.prepare(None, saved(CLEAN), None)
+    setup = friend.choose_friend(None, saved(CLEAN), None)
     assert setup.inspect(b"print('hej')") == []
-    assert setup.inspect(header.write("p", ["wiki.sv"], WORDS).encode()) == []
-    (note,) = setup.inspect(header.write("p", ["wiki.sv", "sv_core_news_lg"], WORDS).encode())
+    assert setup.inspect(write_header("p", ["wiki.sv"], WORDS).encode()) == []
+    (note,) = setup.inspect(write_header("p", ["wiki.sv", "sv_core_news_lg"], WORDS).encode())
     assert "shares a source with the friend (sv_core_news_lg)" in note
     with pytest.raises(UserError, match="built for another vocabulary"):
-        setup.inspect(header.write("p", [], WORDS[1:]).encode())
+        setup.inspect(write_header("p", [], WORDS[1:]).encode())
 
 
 def test_judging_with_ones_own_vocabulary_and_friend(gissa, saved):

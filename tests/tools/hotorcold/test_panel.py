@@ -5,7 +5,8 @@ import pytest
 
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold.knowledge import INDEPENDENT_TABLE
-from gissa_tools.hotorcold import friend, named, panel, panel_sources, vocabulary
+from gissa_tools.hotorcold import friend, panel_sources, vocabulary
+from gissa_tools.hotorcold.friend import HELD_OUT, MEMBERS, PANEL, TABLES, resolve_vectors
 from gissa_tools.vectors import table
 
 
@@ -15,22 +16,22 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_the_panel_is_small_licensed_and_unknown_to_the_independent_build():
-    assert sum(panel.TABLES[name].stat().st_size for name in panel.PANEL) <= 8_000_000
-    assert set(panel.HELD_OUT) < set(panel.PANEL)
+    assert sum(TABLES[name].stat().st_size for name in PANEL) <= 8_000_000
+    assert set(HELD_OUT) < set(PANEL)
     ours = {source.id for source in table.load_provenance(INDEPENDENT_TABLE).sources}
-    for name in panel.PANEL:
-        found = table.load(panel.TABLES[name])
+    for name in PANEL:
+        found = table.load(TABLES[name])
         assert found.words == vocabulary.read(None)
         assert found.known.all()
         assert ours.isdisjoint(found.sources)
-        assert {source.licence for source in found.provenance.sources} == {panel.MEMBERS[name].licence}
+        assert {source.licence for source in found.provenance.sources} == {MEMBERS[name].licence}
 
 
 def test_a_member_is_a_friend_by_name(gissa):
-    setup = friend.prepare("panel:minilm", None, None)
-    assert (setup.friend_name, setup.sources) == ("panel:minilm", ("paraphrase-multilingual-MiniLM-L12-v2",))
-    assert np.allclose(np.linalg.norm(setup.table().vectors, axis=1), 1, atol=1e-2)
-    assert set(panel.PANEL) < set(gissa("vectors", "list").stdout.split())
+    setup = friend.choose_friend("panel:minilm", None, None)
+    assert (setup.name, setup.sources) == ("panel:minilm", ("paraphrase-multilingual-MiniLM-L12-v2",))
+    assert np.allclose(np.linalg.norm(setup.load_table().vectors, axis=1), 1, atol=1e-2)
+    assert set(PANEL) < set(gissa("vectors", "list").stdout.split())
 
 
 def test_other_words_are_derived_from_the_source_once(monkeypatch):
@@ -40,9 +41,9 @@ def test_other_words_are_derived_from_the_source_once(monkeypatch):
         asked.append((member.model, words))
         return table.VectorTable(words, np.eye(2, dtype=np.float32), table.Provenance(()))
 
-    monkeypatch.setattr(named, "derive", derive)
+    monkeypatch.setattr(friend, "derive", derive)
     for _ in range(2):
-        assert named.resolve("panel:floret", ["qqq", "hund"]).vectors.tolist() == [[0, 1], [1, 0]]
+        assert resolve_vectors("panel:floret", ["qqq", "hund"]).vectors.tolist() == [[0, 1], [1, 0]]
     assert asked == [("sv_core_news_md", ["hund", "qqq"])]
 
 

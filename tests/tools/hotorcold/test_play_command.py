@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from gissa_problems.hotorcold.output_validators.friend import rules
-from gissa_tools.hotorcold.friend import prepare
+from gissa_tools.hotorcold.friend import choose_friend
 
 
 @pytest.fixture(scope="module")
 def game():
     """The target of seed 3, and the words from the closest to it to the farthest."""
-    table = prepare(None, None, None).table()
+    table = choose_friend(None, None, None).load_table()
     ((start, target),) = rules.draw(rules.playable(table.vectors), 1, 0, 3)
     order = [table.words[row] for row in np.argsort(-(table.vectors @ table.vectors[target]))]
     assert 20 < order.index(table.words[start]) < len(order) - 2

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
-from gissa_tools.hotorcold.replay import archive
+from gissa_tools.hotorcold.recording import MAX_KEPT_RUNS, load_recording, recording_paths, save_recording
 from gissa_tools.vectors.table import load
 
 SWEEP = PACKAGE / "submissions" / "accepted" / "sweep.py"
@@ -91,10 +91,10 @@ def test_the_round_in_which_a_program_failed(gissa, tmp_path, ending, verdict):
 
 def test_a_contestant_cannot_read_a_kept_run(gissa, run, tmp_path, monkeypatch):
     monkeypatch.setenv("GISSA_CACHE", run[2]["env"]["GISSA_CACHE"])
-    recording = archive.load(archive.kept()[0])
+    recording = load_recording(recording_paths()[0])
     monkeypatch.setenv("GISSA_CACHE", str(tmp_path / "cache"))
-    archive.keep(recording)
-    (path,) = archive.kept()
+    save_recording(recording)
+    (path,) = recording_paths()
     assert stat.S_IMODE(path.parent.stat().st_mode) == 0o700
     (tmp_path / "spy.py").write_text(f"open({str(path)!r})")
     report = json.loads(gissa("judge", tmp_path / "spy.py", "--group", "sample", "--json").stdout)
@@ -105,14 +105,14 @@ def test_a_contestant_cannot_read_a_kept_run(gissa, run, tmp_path, monkeypatch):
 
 def test_the_archive_is_bounded_and_checked(gissa, run, tmp_path, monkeypatch):
     monkeypatch.setenv("GISSA_CACHE", run[2]["env"]["GISSA_CACHE"])
-    recording = archive.load(archive.kept()[0])
+    recording = load_recording(recording_paths()[0])
     monkeypatch.setenv("GISSA_CACHE", str(tmp_path))
-    for time in range(archive.KEPT_RUNS + 3):
-        archive.keep(msgspec.structs.replace(recording, time=time))
-    assert [archive.load(path).time for path in archive.kept()] == list(range(archive.KEPT_RUNS + 2, 2, -1))
-    monkeypatch.setattr(archive, "KEPT_BYTES", 1)
-    archive.keep(msgspec.structs.replace(recording, fingerprint="other"))
-    (path,) = archive.kept()
+    for time in range(MAX_KEPT_RUNS + 3):
+        save_recording(msgspec.structs.replace(recording, time=time))
+    assert [load_recording(path).time for path in recording_paths()] == list(range(MAX_KEPT_RUNS + 2, 2, -1))
+    monkeypatch.setattr("gissa_tools.hotorcold.recording.MAX_KEPT_BYTES", 1)
+    save_recording(msgspec.structs.replace(recording, fingerprint="other"))
+    (path,) = recording_paths()
     assert "has changed" in gissa("replay").stderr
     for content, words in (msgspec.msgpack.encode({"format": 99}), "newer gissa"), (b"\x85cut", "damaged"):
         path.write_bytes(content)

@@ -36,9 +36,9 @@ def test_import_then_list_then_neighbours(gissa, folder):
     assert "(CC0)" in line
     result = gissa("vectors", "neighbours", WORDS[0].upper(), "--vectors", "my-news", "-n", 2)
     assert result.stdout.split() == ["Cosine", "Word", "1.000", WORDS[1], "0.999", WORDS[2]]
-    assert friend.prepare("my-news", folder / "words.txt", None).table().known.sum() == 101
+    assert friend.choose_friend("my-news", folder / "words.txt", None).load_table().known.sum() == 101
     with pytest.raises(UserError, match="imported for another vocabulary"):
-        friend.prepare("my-news", None, None)
+        friend.choose_friend("my-news", None, None)
 
 
 def test_only_force_replaces_a_different_table(gissa, folder):

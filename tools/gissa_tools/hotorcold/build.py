@@ -12,8 +12,8 @@ from gissa_solutions.hotorcold.encoders.product import encode_product
 from gissa_solutions.hotorcold.encoders.tree import MIN_BYTES_PER_WORD, encode_vectors, encode_words
 from gissa_solutions.hotorcold.players.product import SUBVECTORS
 from gissa_solutions.hotorcold.players.storage import decode_vectors
-from gissa_tools.hotorcold import header
 from gissa_tools.hotorcold.shorten import shorten_names
+from gissa_tools.hotorcold.vocabulary import write_header
 from gissa_tools.vectors.table import Vectors, VectorTable
 
 SIZE_LIMIT = 131_072
@@ -62,7 +62,7 @@ def build(player: str, vocabulary: Sequence[str], knowledge: Callable[[], Vector
             )
 
     def packed(sources: Sequence[str], **vectors: bytes) -> bytes:
-        return pack(header.write(player, sources, vocabulary).rstrip(), code, sections | vectors)
+        return pack(write_header(player, sources, vocabulary).rstrip(), code, sections | vectors)
 
     require_fit(len(packed([])) + recipe.least_bytes * len(words) * _BASE85)
     if recipe.encode_vectors is None:

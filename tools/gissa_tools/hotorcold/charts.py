@@ -10,9 +10,8 @@ from gissa.kattis.judgement import GroupResult
 from gissa.kattis.tables import short_name
 from gissa.views import Axis, Bars, Chart, Dots, Line, Listing, Section, Table, Text, View, pluralise
 from gissa_problems.hotorcold.output_validators.friend.rules import MAX_GUESSES, score
-from gissa_tools.hotorcold.replay.recording import Recording
+from gissa_tools.hotorcold.recording import PERFECT_ROUND, Recording, finished_rounds
 from gissa_tools.hotorcold.replay.review import Played, Review, Reviewer, milestones
-from gissa_tools.hotorcold.rounds import PERFECT_ROUND, rounds_of
 
 _ROUNDS_SHOWN, _NEIGHBOURS_SHOWN = 6, 5
 _MEAN_REACH = 1 / 15  # of a case's rounds, to each side
@@ -31,7 +30,7 @@ def _histogram(counts: list[int]) -> Chart:
 
 
 def _by_round(group: GroupResult) -> Iterator[Section]:
-    cases = [[played.score for played in rounds_of(case)] for case in group.cases]
+    cases = [[played.score for played in finished_rounds(case)] for case in group.cases]
     rounds = [[points for points in column if points is not None] for column in zip_longest(*cases)]
     reach = int(len(rounds) * _MEAN_REACH)
     means = [
@@ -45,7 +44,9 @@ def _by_round(group: GroupResult) -> Iterator[Section]:
 
 
 def guesses(groups: Sequence[GroupResult]) -> Iterator[Section]:
-    if counts := [played.guesses for group in groups for case in group.cases for played in rounds_of(case)]:
+    if counts := [
+        played.guesses for group in groups for case in group.cases for played in finished_rounds(case)
+    ]:
         caption = "The bars count finished rounds. The line gives the points for a round of that length."
         yield Section("Guesses, and what they earn", [_histogram(counts)], caption)
         yield Section(

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABLE, blend
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, resolve_vectors
 from gissa_tools.hotorcold.independent import derive, derive_encoders
-from gissa_tools.hotorcold.named import resolve
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
 from gissa_tools.vectors import table
 from gissa_tools.vectors.table import Provenance, VectorTable
 
@@ -35,12 +34,12 @@ _ENCODERS = _Own(ENCODERS_TABLE, derive_encoders, 1.3)
 _MEANINGS = {INDEPENDENT: ([], [_INDEPENDENT]), ALL: ([DEFAULT_FRIEND], [_INDEPENDENT, _ENCODERS])}
 
 
-def gather(names: Sequence[str], words: Sequence[str], folder: Path | None = None) -> VectorTable:
+def load_knowledge(names: Sequence[str], words: Sequence[str], folder: Path | None = None) -> VectorTable:
     """The named vectors for `words`, blended if there are several. Sources are sought in `folder` first."""
     meanings = [_MEANINGS.get(name, ([name], [])) for name in sorted(names)]
     # The user's own files first: a mistake in one should not wait for ours to be derived.
     others = sorted({name for named, _ in meanings for name in named})
-    weighted = [(1.0, resolve(name, words, folder)) for name in others]
+    weighted = [(1.0, resolve_vectors(name, words, folder)) for name in others]
     ours = dict.fromkeys(own for _, tables in meanings for own in tables)
     weighted += [(own.weight, own.table(words, folder)) for own in ours]
     if len(weighted) == 1:

@@ -15,10 +15,10 @@ from gissa.kattis.tables import short_name
 from gissa.result import Report, first_failure
 from gissa.views import Table, Text, View
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.hotorcold import header
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.result import HotOrColdResult
+from gissa_tools.hotorcold.vocabulary import parse_header
 
 
 class Cell(Struct, frozen=True):
@@ -97,10 +97,8 @@ def _cell(label: str, result: HotOrColdResult, code: bytes) -> Cell:
 def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOptions) -> FriendMatrix:
     options = replace(options, explain_failures=False, keep_for_replay=False)
     tasks = {name: HotOrColdProblem(PACKAGE, replace(options, friend=name)) for name in friends}
-    clashes = Counter(task.friend.friend_name for task in tasks.values())
-    labels = [
-        name if clashes[t.friend.friend_name] > 1 else t.friend.friend_name for name, t in tasks.items()
-    ]
+    clashes = Counter(task.friend.name for task in tasks.values())
+    labels = [name if clashes[t.friend.name] > 1 else t.friend.name for name, t in tasks.items()]
     with HotOrColdProblem(PACKAGE, replace(options, friend=friends[0])) as reader:
         sources = [reader.read(path) for path in dict.fromkeys(paths)]
     columns, notes = [], [f"{source.path}: {note}" for source in sources for note in source.notes]
@@ -112,7 +110,7 @@ def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOpt
     for source, results in zip(sources, zip(*columns, strict=True), strict=True):
         (code,) = source.files.values()
         cells = [_cell(label, result, code) for label, result in zip(labels, results, strict=True)]
-        built = header.parse(code)
+        built = parse_header(code)
         rows.append(Row(results[0].title, built.sources if built else None, cells, _spread(cells)))
     report = results[0].report
     notes.append(f"Run on {report.runtime or report.language}, at slowdown {options.slowdown:g}.")

@@ -8,36 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gissa_solutions.geometry import unit
-from gissa_tools.downloads.hub import model_folder
-from gissa_tools.hotorcold import panel
-from gissa_tools.vectors import models, sources, table
-from gissa_tools.vectors.rows import EXACT
-from gissa_tools.vectors.table import DataSource, Provenance, Vectors, VectorTable
-
-
-def _embedding_layer(model: Path, words: Sequence[str]) -> Vectors:
-    """The mean of the input embeddings of each word's tokens."""
-    from transformers import AutoModel, AutoTokenizer, logging
-
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call, unused-ignore]
-    rows = AutoModel.from_pretrained(model).get_input_embeddings().weight.detach().numpy()
-    tokens = AutoTokenizer.from_pretrained(model)(list(words), add_special_tokens=False)["input_ids"]
-    return unit(np.array([rows[ids].sum(axis=0) for ids in tokens]))
-
-
-def derive(member: panel.Member, words: Sequence[str], folder: Path | None = None) -> VectorTable:
-    ids = [member.model.rpartition("/")[2]]
-    if member.reading == "word vectors":
-        found = sources.resolve(member.model, words, folder)
-        vectors, ids = found.vectors, found.sources
-    elif member.reading == "embedding layer":
-        vectors = _embedding_layer(model_folder(member.model, folder), words)
-    else:
-        model = model_folder(member.model, folder)
-        vectors = models.read_sentence_transformer(str(model), words).vectors
-    credits = tuple(DataSource(id, member.licence) for id in ids)
-    return VectorTable(list(words), vectors, Provenance(credits, member.kind, {EXACT: len(words)}))
+from gissa_tools.hotorcold import friend as panel
+from gissa_tools.vectors import table
+from gissa_tools.vectors.table import Vectors
 
 
 def quantise(vectors: Vectors, size: int) -> NDArray[np.int8]:
@@ -62,6 +35,6 @@ def quantise(vectors: Vectors, size: int) -> NDArray[np.int8]:
 def regenerate(words: Sequence[str], folder: Path | None = None) -> list[Path]:
     """Write the bundled tables."""
     for name, member in panel.MEMBERS.items():
-        friend = derive(member, words, folder)
+        friend = panel.derive(member, words, folder)
         table.save(friend, panel.TABLES[name], quantise(friend.vectors, member.size))
     return [panel.TABLES[name] for name in panel.PANEL]

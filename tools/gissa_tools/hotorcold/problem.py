@@ -14,12 +14,12 @@ from gissa.options import PackageOptions
 from gissa.programs.notebooks import python_of
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.submission import Submission
-from gissa_tools.hotorcold import header, vocabulary
-from gissa_tools.hotorcold.friend import Setup, prepare
+from gissa_tools.hotorcold import vocabulary
+from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
 from gissa_tools.hotorcold.options import GameOptions
-from gissa_tools.hotorcold.replay import archive
-from gissa_tools.hotorcold.replay.recording import record
+from gissa_tools.hotorcold.recording import record_run, save_recording
 from gissa_tools.hotorcold.result import HotOrColdResult
+from gissa_tools.hotorcold.vocabulary import parse_header
 
 
 class HotOrColdProblem(PackageProblem):
@@ -39,8 +39,8 @@ class HotOrColdProblem(PackageProblem):
         return [*super().input_paths(), *local_paths([self.options.friend])]
 
     @cached_property
-    def friend(self) -> Setup:
-        return prepare(self.options.friend, self.options.vocabulary, self.options.seed)
+    def friend(self) -> ChosenFriend:
+        return choose_friend(self.options.friend, self.options.vocabulary, self.options.seed)
 
     def _start_judge(self, options: PackageOptions) -> Judge:
         flags = self.friend.flags
@@ -62,17 +62,17 @@ class HotOrColdProblem(PackageProblem):
         notes = self._inspect(submission)
         report, recording = self._report(submission, progress), None
         if self._feedback:
-            recording = record(report, self._feedback, self.friend)
+            recording = record_run(report, self._feedback, self.friend)
             shutil.rmtree(self._feedback, ignore_errors=True)
             try:
-                archive.keep(recording)
+                save_recording(recording)
             except OSError as error:
                 print(f"This run is not kept for replay: {describe_os_error(error)}.", file=sys.stderr)
         report = replace(report, notes=(*report.notes, *notes))
         return HotOrColdResult(report, self.package, self.friend, self.options.vocabulary, recording)
 
     def find_objections(self, submission: Submission) -> tuple[list[str], list[str]]:
-        built, words = header.parse(b"\n".join(submission.files.values())), self.options.vocabulary
+        built, words = parse_header(b"\n".join(submission.files.values())), self.options.vocabulary
         if built and words and built.digest != vocabulary.digest(vocabulary.read(words)):
             return [
                 f"It was built for other words than those of {words}, so Kattis would reject its guesses."

@@ -11,14 +11,13 @@ from gissa.kattis.format.package import Package
 from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.result import PackageResult
 from gissa.views import View
-from gissa_tools.hotorcold.friend import Setup
+from gissa_tools.hotorcold.friend import ChosenFriend
 from gissa_tools.hotorcold.masking import mask_offensive_words
-from gissa_tools.hotorcold.replay.recording import Recording
-from gissa_tools.hotorcold.rounds import PERFECT_ROUND, ROUNDS_FILE, rounds_of
+from gissa_tools.hotorcold.recording import PERFECT_ROUND, ROUNDS_FILE, Recording, finished_rounds
 
 
 def _median_and_worst(group: GroupResult) -> tuple[float, int] | tuple[None, None]:
-    guesses = [played.guesses for case in group.cases for played in rounds_of(case)]
+    guesses = [played.guesses for case in group.cases for played in finished_rounds(case)]
     return (statistics.median(guesses), max(guesses)) if guesses else (None, None)
 
 
@@ -31,7 +30,7 @@ class HotOrColdResult(PackageResult):
         self,
         report: Judgement,
         package: Package,
-        friend: Setup,
+        friend: ChosenFriend,
         vocabulary: Path | None,
         recording: Recording | None,
     ) -> None:
@@ -39,16 +38,14 @@ class HotOrColdResult(PackageResult):
         self.friend, self._vocabulary, self._recording = friend, vocabulary, recording
         self.mask = mask_offensive_words
         seed = "" if friend.seed is None else f", seed {friend.seed}"
-        self.subtitle = (
-            f"Hotter or Colder against {friend.friend_name}{seed} ({report.runtime or report.language})"
-        )
+        self.subtitle = f"Hotter or Colder against {friend.name}{seed} ({report.runtime or report.language})"
         self.notes = [*self.notes, *friend.caveats(own_vocabulary=bool(vocabulary))]
 
     def sample(self, group: GroupResult) -> Draws | None:
         """A failed case is taken to fail again, so it only lowers what the other rounds are worth."""
         cases = [case for case in group.cases if case.verdict == "AC"]
         worth = (group.max_score or 0) * len(cases) / len(group.cases)
-        values = [worth * played.score / PERFECT_ROUND for case in cases for played in rounds_of(case)]
+        values = [worth * played.score / PERFECT_ROUND for case in cases for played in finished_rounds(case)]
         return Draws(values, 0, worth) if values else None
 
     def interval(self) -> Interval | None:
@@ -76,7 +73,7 @@ class HotOrColdResult(PackageResult):
         feedback = {name: text for name, text in case.feedback.items() if name != ROUNDS_FILE}
         rounds = [
             {"start": played.start, "target": played.target, "guesses": played.guesses, "score": played.score}
-            for played in rounds_of(case)
+            for played in finished_rounds(case)
         ]
         return super()._case_fields(case) | {"feedback": feedback, "rounds": rounds}
 
@@ -87,7 +84,7 @@ class HotOrColdResult(PackageResult):
     def json_fields(self) -> dict[str, Any]:
         return super().json_fields() | {
             "interval": self.interval(),
-            "friend": self.friend.friend_name,
+            "friend": self.friend.name,
             "vocabulary": self._vocabulary and str(self._vocabulary),
             "seed": self.friend.seed,
             "fingerprint": self.friend.fingerprint,

@@ -9,7 +9,7 @@ from pathlib import Path
 from gissa.files import write_bytes
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE, VOCABULARY
 from gissa_problems.hotorcold.output_validators.friend import rules
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND
 from gissa_tools.vectors import sources, table
 
 COMMON = 8_000

@@ -12,11 +12,11 @@ from gissa.problem import StarterFiles
 from gissa.programs.packing.packer import pack_program
 from gissa_solutions.geometry import unit
 from gissa_solutions.hotorcold.encoders.product import principal_components
-from gissa_tools.hotorcold import header
 from gissa_tools.hotorcold.build import SIZE_LIMIT
-from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
+from gissa_tools.hotorcold.knowledge import INDEPENDENT, load_knowledge
 from gissa_tools.hotorcold.options import StarterOptions
 from gissa_tools.hotorcold.vocabulary import read as read_vocabulary
+from gissa_tools.hotorcold.vocabulary import write_header
 from gissa_tools.vectors.sources import local_paths
 from gissa_tools.vectors.table import VectorTable
 
@@ -68,7 +68,7 @@ def _player(vocabulary: Sequence[str], knowledge: Callable[[], VectorTable]) -> 
         if (spare := room()) >= 0 or width == 1:
             break
         width = max(1, width - 1 - int(-spare / len(words) / _BYTES_AN_AXIS))
-    opening = header.write("starter", table.sources, words) + _HEADER_NOTE
+    opening = write_header("starter", table.sources, words) + _HEADER_NOTE
     return parts | {"player.py": opening.encode() + parts["player.py"]}
 
 
@@ -76,7 +76,7 @@ def prepare_starter(options: StarterOptions) -> StarterFiles:
     words = read_vocabulary(options.vocabulary)
 
     def knowledge() -> VectorTable:
-        return gather(options.knowledge or [INDEPENDENT], words, options.sources)
+        return load_knowledge(options.knowledge or [INDEPENDENT], words, options.sources)
 
     command = (
         "gissa judge player.py --vocabulary words.txt" if options.vocabulary else "gissa judge player.py"

@@ -4,7 +4,8 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from gissa.errors import UserError
@@ -61,3 +62,36 @@ def _word(line: str, place: str) -> str:
 def digest(words: Iterable[str]) -> str:
     """Eight hex digits that depend on the words but not on their order."""
     return hashlib.sha256("\n".join(sorted(words)).encode()).hexdigest()[:8]
+
+
+_LINE = re.compile(
+    rb"^(?:\xef\xbb\xbf)?# gissa ([\w.+-]+) words=(\d{1,9}):([0-9a-f]{8}) sources=([\w.+,-]*)\s*$",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class BuildHeader:
+    player: str
+    sources: tuple[str, ...]
+    digest: str
+    size: int
+
+
+def spell_for_header(name: str) -> str:
+    """A name as a header spells it."""
+    return re.sub(r"[^A-Za-z0-9_.+-]", "_", name)
+
+
+def write_header(player: str, sources: Iterable[str], words: Sequence[str]) -> str:
+    ids = ",".join(dict.fromkeys(map(spell_for_header, sources)))
+    return f"# gissa {spell_for_header(player)} words={len(words)}:{digest(words)} sources={ids}\n"
+
+
+def parse_header(source: bytes) -> BuildHeader | None:
+    """The header of a built file, even below lines that its owner has added; None for any other program."""
+    line = _LINE.search(source)
+    if line is None:
+        return None
+    player, size, digest, sources = (field.decode() for field in line.groups())
+    return BuildHeader(player, tuple(filter(None, sources.split(","))), digest, int(size))

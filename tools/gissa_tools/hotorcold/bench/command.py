@@ -21,8 +21,8 @@ from gissa_tools.commands.options import problem_command
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.bench import methods
 from gissa_tools.hotorcold.build import build
-from gissa_tools.hotorcold.friend import prepare
-from gissa_tools.hotorcold.knowledge import INDEPENDENT, gather
+from gissa_tools.hotorcold.friend import choose_friend
+from gissa_tools.hotorcold.knowledge import INDEPENDENT, load_knowledge
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.simulator import Outcome, Player, Simulator
@@ -128,8 +128,8 @@ def command(
         import_module("matplotlib")  # if it is missing, say so before the slow part
         for name in FIGURES:
             writer.check(figures / name)
-    friend = prepare(options.friend, options.vocabulary, options.seed).table()
-    known = gather([knowledge], vocabulary.read(options.vocabulary)).select(friend.words)
+    friend = choose_friend(options.friend, options.vocabulary, options.seed).load_table()
+    known = load_knowledge([knowledge], vocabulary.read(options.vocabulary)).select(friend.words)
     contenders = methods.Contenders(known, friend)
     simulators = [Simulator(friend, size, math.ceil(rounds / size), options.seed) for size in GROUPS]
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:

@@ -15,7 +15,7 @@ from gissa.files import MIB
 from gissa.render.terminal import table
 from gissa.sandbox import procfs
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.hotorcold.rounds import ROUNDS_FILE, parse
+from gissa_tools.hotorcold.recording import ROUNDS_FILE, parse_rounds
 
 _SWEEP = PACKAGE / "submissions" / "accepted" / "sweep.py"
 _SAMPLING_SECONDS = 0.02
@@ -39,7 +39,7 @@ def measure(package: Path, rounds: int) -> dict[str, float]:
             raise JudgeError(f"{_SWEEP} was not accepted; run `gissa verify hotorcold`.")
         output.seek(0)
         (case,) = json.load(output)["groups"][0]["cases"]
-    guesses = sum(played.guesses for played in parse(case["feedback"][ROUNDS_FILE]))
+    guesses = sum(played.guesses for played in parse_rounds(case["feedback"][ROUNDS_FILE]))
     return {"guesses": guesses, "per_second": guesses / case["wall_seconds"], "memory_bytes": peak}
 
 

@@ -8,7 +8,7 @@ from gissa.files import OutputWriter
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import PLAYERS, SIZE_LIMIT, build
 from gissa_tools.hotorcold.commands.options import knowledge_options
-from gissa_tools.hotorcold.knowledge import gather
+from gissa_tools.hotorcold.knowledge import load_knowledge
 from gissa_tools.vectors.sources import local_paths
 
 
@@ -32,7 +32,7 @@ def command(
     writer.check(output)
     words = vocabulary.read(word_list)
     click.echo(f"Building the {player} player for {len(words):,} words", err=True)
-    source = build(player, words, lambda: gather(knowledge, words, sources))
+    source = build(player, words, lambda: load_knowledge(knowledge, words, sources))
     writer.write(output, source)
     click.echo(f"Wrote {output}: {len(source):,} of {SIZE_LIMIT:,} bytes.")
     if word_list is None:

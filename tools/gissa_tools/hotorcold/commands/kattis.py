@@ -17,10 +17,10 @@ from gissa_tools.commands.options import problem_command, show
 from gissa_tools.downloads import sources_folder
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import SIZE_LIMIT, build
-from gissa_tools.hotorcold.knowledge import ALL, gather
+from gissa_tools.hotorcold.friend import PANEL
+from gissa_tools.hotorcold.knowledge import ALL, load_knowledge
 from gissa_tools.hotorcold.matrix import judge_matrix
 from gissa_tools.hotorcold.options import GameOptions
-from gissa_tools.hotorcold.panel import PANEL
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.upload import advice, as_on_kattis, vocabulary_doubts
 from gissa_tools.vectors.sources import local_paths
@@ -61,7 +61,7 @@ def command(
     doubts = vocabulary_doubts(words)
     step = "1/2 Building the player. A new vocabulary takes minutes; finished steps are kept."
     click.echo("\n".join([*doubts, step]), err=True)
-    source = build("default", words, lambda: gather([ALL, *knowledge], words, sources))
+    source = build("default", words, lambda: load_knowledge([ALL, *knowledge], words, sources))
     writer.write(output, source)
     click.echo("\n".join([*as_lines([size_table(measure_parts(source), SIZE_LIMIT)]), ""]))
 

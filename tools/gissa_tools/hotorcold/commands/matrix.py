@@ -6,9 +6,9 @@ import click
 
 from gissa.options import Choices
 from gissa_tools.commands.options import json_option, problem_command, show
+from gissa_tools.hotorcold.friend import PANEL
 from gissa_tools.hotorcold.matrix import judge_matrix
 from gissa_tools.hotorcold.options import GameOptions
-from gissa_tools.hotorcold.panel import PANEL
 
 
 @problem_command("matrix", GameOptions, without=["friend", "transcripts", "force"])

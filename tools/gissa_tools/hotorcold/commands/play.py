@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from gissa.render.terminal import printable
-from gissa_tools.hotorcold.friend import prepare
+from gissa_tools.hotorcold.friend import choose_friend
 from gissa_tools.hotorcold.play import HELP, play
 
 
@@ -39,12 +39,12 @@ def _complete_from(words: list[str]) -> None:
 def command(friend: str | None, vocabulary: Path | None, seed: int | None, rounds: int) -> None:
     """Play Hotter or Colder yourself."""
     seed = secrets.randbelow(1_000_000) if seed is None else seed
-    setup = prepare(friend, vocabulary, seed)
-    table = setup.table()
+    setup = choose_friend(friend, vocabulary, seed)
+    table = setup.load_table()
     if sys.stdin.isatty():
         _complete_from([*table.words, "/hint", "/skip", "/quit"])
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")  # a backspace may remove half of an å
-    name = printable(setup.friend_name)
+    name = printable(setup.name)
     click.echo(f"The friend ({name}) thinks of one of {len(table.words):,} words. Seed {seed}.\n{HELP}")
     play(table, rounds, seed)

@@ -6,18 +6,18 @@ import click
 import msgspec
 
 from gissa.errors import UserError
-from gissa_tools.hotorcold.replay import archive, text
-from gissa_tools.hotorcold.replay.recording import Recording
+from gissa_tools.hotorcold.recording import MAX_KEPT_RUNS, Recording, load_recording, recording_paths
+from gissa_tools.hotorcold.replay import text
 from gissa_tools.hotorcold.replay.review import Reviewer
 
 
 def _find(file: Path | None, run: int, id: int | None) -> Recording:
-    recordings, found = map(archive.load, archive.kept()), 0
+    recordings, found = map(load_recording, recording_paths()), 0
     if id:
         if recording := next((recording for recording in recordings if recording.id == id), None):
             return recording
         raise UserError(
-            f"the run {id} is not kept here, as only the last {archive.KEPT_RUNS} are; judge it again."
+            f"the run {id} is not kept here, as only the last {MAX_KEPT_RUNS} are; judge it again."
         )
     for recording in recordings:
         found += not file or recording.path == bytes(file.resolve())
@@ -52,10 +52,10 @@ def command(
 
     Of the rounds that fit the options, it shows the one with the most guesses.
     """
-    if not archive.kept():
+    if not recording_paths():
         raise UserError("no run of Hotter or Colder is kept; run `gissa judge FILE` first.")
     if listing:
-        click.echo(text.runs_as_text([archive.load(path) for path in archive.kept()]))
+        click.echo(text.runs_as_text([load_recording(path) for path in recording_paths()]))
         return
     recording = _find(file, run, id)
     if not recording.cases:

@@ -3,10 +3,10 @@
 import click
 
 from gissa.render.terminal import show_progress
-from gissa_tools.hotorcold import named, tuning, vocabulary
+from gissa_tools.hotorcold import tuning, vocabulary
 from gissa_tools.hotorcold.build import stored_vectors
-from gissa_tools.hotorcold.knowledge import ALL, INDEPENDENT, gather
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, HELD_OUT, PANEL
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, HELD_OUT, PANEL, resolve_vectors
+from gissa_tools.hotorcold.knowledge import ALL, INDEPENDENT, load_knowledge
 
 
 @click.command("tune")
@@ -22,14 +22,14 @@ def command(friends: tuple[str, ...], steps: int, seed: int) -> None:
     those who are held out or share a source with it.
     """
     words = vocabulary.read(None)
-    tables = [named.resolve(name, words) for name in (*PANEL, *friends) if name not in HELD_OUT]
-    everything = gather([ALL], words)
+    tables = [resolve_vectors(name, words) for name in (*PANEL, *friends) if name not in HELD_OUT]
+    everything = load_knowledge([ALL], words)
     stored = stored_vectors(everything)
     pairings = [
         tuning.Pairing(stored, one) for one in tables if set(one.sources).isdisjoint(everything.sources)
     ]
-    independent = stored_vectors(gather([INDEPENDENT], words))
-    pairings.append(tuning.Pairing(independent, named.resolve(DEFAULT_FRIEND, words)))
+    independent = stored_vectors(load_knowledge([INDEPENDENT], words))
+    pairings.append(tuning.Pairing(independent, resolve_vectors(DEFAULT_FRIEND, words)))
     before = after = tuning.constants()
     with show_progress("Tuning", unit="steps") as progress:
         for done, found in enumerate(tuning.tune(pairings, steps, seed), 1):

@@ -20,7 +20,7 @@ from gissa.files import OutputWriter
 from gissa.render.terminal import as_lines
 from gissa.views import Table, Text, View
 from gissa_tools.hotorcold import vocabulary as vocabularies
-from gissa_tools.hotorcold.panel import DEFAULT_FRIEND, TABLES
+from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, TABLES
 
 if TYPE_CHECKING:
     from gissa_tools.vectors.table import VectorTable
@@ -54,14 +54,14 @@ def import_(source: str, name: str | None, vocabulary: Path | None, licence: str
     row for each word of the vocabulary, the folder of a spaCy or sentence-transformers model,
     hf:OWNER/MODEL, or a published name such as cc.sv.300, wiki.sv or sv_core_news_md.
     """
-    from gissa_tools.hotorcold import named
+    from gissa_tools.hotorcold.friend import resolve_vectors
     from gissa_tools.vectors.sources import local_paths
     from gissa_tools.vectors.table import save
 
     if name is None:
         name = _default_name(source)
     path = _path_for_name(name)
-    table = named.resolve(source, vocabularies.read(vocabulary))
+    table = resolve_vectors(source, vocabularies.read(vocabulary))
     if licence:
         table = _with_licence(table, licence)
     is_new = not _holds_same_import(path, table)
@@ -181,7 +181,7 @@ def _show(*views: View) -> None:
 
 def _show_coverage(name: str, table: VectorTable) -> None:
     """Say how many of the vocabulary's words have a vector, and what the table is therefore good for."""
-    from gissa_tools.hotorcold.coverage import shortfall
+    from gissa_tools.hotorcold.friend import find_shortfall
 
     matches = ", ".join(f"{count:,} {match}" for match, count in table.provenance.coverage.items())
     _show(Text(f"Coverage: {table.known.sum():,} of {len(table.words):,} words ({matches})"))
@@ -191,7 +191,7 @@ def _show_coverage(name: str, table: VectorTable) -> None:
         if len(missing) > _MAX_MISSING_WORDS_SHOWN:
             examples += ", ..."
         _show(Text(f"No vector, so never a target: {examples}"))
-    why_no_friend = shortfall(table)
+    why_no_friend = find_shortfall(table)
     if why_no_friend:
         _show(Text(f"Use it as --knowledge {name}, but not as a friend: it {why_no_friend}."))
     else:
@@ -253,13 +253,13 @@ def _holds_same_import(path: Path, table: VectorTable) -> bool:
 
 def _table_to_inspect(name: str, vocabulary: Path | None) -> VectorTable:
     """Without --vocabulary, an imported table is shown with the vocabulary that it was imported for."""
-    from gissa_tools.hotorcold import named
+    from gissa_tools.hotorcold.friend import resolve_vectors
     from gissa_tools.vectors.table import load, load_provenance, stored_tables
 
     path = stored_tables().get(name)
     if vocabulary is None and path and load_provenance(path).coverage:
         return load(path)
-    return named.resolve(name, vocabularies.read(vocabulary))
+    return resolve_vectors(name, vocabularies.read(vocabulary))
 
 
 def _find_row(word: str, words: list[str]) -> int:

@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from gissa.errors import UserError
 from gissa_problems.hotorcold.output_validators.friend import rules
-from gissa_tools.hotorcold import rounds
-from gissa_tools.hotorcold.replay.recording import RecordedCase, Recording
+from gissa_tools.hotorcold.recording import RecordedCase, Recording, parse_rounds, split_guesses
 
 _NEIGHBOURS = 8
 
@@ -45,12 +44,12 @@ class Review(Struct, frozen=True):
 class Reviewer:
     def __init__(self, recording: Recording) -> None:
         self._setup = recording.setup()
-        self._table = self._setup.table()
+        self._table = self._setup.load_table()
         self.rounds = [played for recorded in recording.cases for played in self._rounds_of(recorded)]
 
     def _rounds_of(self, recorded: RecordedCase) -> list[Played]:
-        finished = rounds.parse(recorded.rounds)
-        guesses = rounds.recorded(recorded.guesses, finished, len(self._table.words))
+        finished = parse_rounds(recorded.rounds)
+        guesses = split_guesses(recorded.guesses, finished, len(self._table.words))
         if len(guesses) == len(finished) < recorded.planned_rounds:
             guesses.append([])  # it failed before its first guess of a round
         return [Played(recorded, n, rows, n <= len(finished)) for n, rows in enumerate(guesses, 1)]

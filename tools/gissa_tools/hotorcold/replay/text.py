@@ -8,7 +8,7 @@ import click
 
 from gissa.render.terminal import coloured, printable, table
 from gissa.views import Badge, pluralise
-from gissa_tools.hotorcold.replay.recording import Recording
+from gissa_tools.hotorcold.recording import Recording
 from gissa_tools.hotorcold.replay.review import Played, Review, Step, milestones
 
 _WHOLE, _OPENING, _ENDING = 80, 30, 10
