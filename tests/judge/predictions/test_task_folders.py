@@ -15,7 +15,9 @@ import gissa
 from gissa import JudgeError, UserError
 from gissa.api import compare_submissions
 from gissa.catalogue import find_problem, problem_at
+from gissa.options import TaskOptions
 from gissa.predictions.metrics.scorers import MISSING_CELLS
+from gissa.predictions.task import PredictionTask
 from gissa.result import Mark
 from gissa.submission import Submission
 
@@ -380,3 +382,35 @@ def test_ordinary_data_is_not_taken_for_a_key(task, save):
     (data / "loop").symlink_to(".")
     (data / "itself").symlink_to("itself")
     assert open_with_data(task) == "task"
+
+
+DATA_SET = "id,colour,size\n1,red,big\n2,blue,small\n"
+COLOURS, SIZES = "id,colour\n1,red\n2,red\n", "id,size\n1,big\n2,small\n"
+
+
+@pytest.mark.parametrize("order", [(COLOURS, SIZES), (SIZES, COLOURS)])
+def test_the_keys_columns_do_not_depend_on_which_submission_came_first(save, order):
+    with PredictionTask(None, TaskOptions(labels=save("key.csv", DATA_SET))) as problem:
+        results = {text: problem.judge(problem.read(save("submission.csv", text))) for text in order}
+        assert (results[COLOURS].value, results[SIZES].value) == (0.5, 1)
+        with pytest.raises(UserError, match="A answers the key's colour and B its size"):
+            problem.compare([results[COLOURS]], [results[SIZES]])
+
+
+def test_ranked_submissions_cannot_choose_the_column_that_they_answer(save):
+    key = save("key.csv", "id,class,size\n1,red,big\n2,blue,small\n")
+    with PredictionTask(None, TaskOptions(labels=key, adapt_to_headings=False)) as problem:
+        assert problem.judge(problem.read(save("submission.csv", SIZES))).verdict == "invalid"
+
+
+def test_a_programs_output_can_be_graded_again_against_a_corrected_key(task, save):
+    save("task/data/test.csv", "id\n1\n2\n")
+    program = save("solve.py", f"open('submission.csv', 'w').write({COLOURS!r})")
+    folder = task("data: data", "id,colour\n1,red\n2,blue\n")
+    with PredictionTask(folder, TaskOptions()) as problem:
+        submission = problem.read(program)
+        output = problem.run_program(submission)
+        assert problem.grade_output(submission, output).value == 0.5
+    save("task/key.csv", "id,colour\n1,green\n2,blue\n")
+    with PredictionTask(folder, TaskOptions()) as problem:
+        assert problem.grade_output(submission, output).value == 0
