@@ -18,7 +18,7 @@ from gissa.files import KIB, MIB, check_size
 from gissa.options import TaskOptions, flag_spelling
 from gissa.predictions.documents import MAX_TABLE_BYTES, open_document
 from gissa.predictions.key import ALL_ROWS, PRIVATE, PUBLIC, Key
-from gissa.predictions.matching import Fault, InvalidSubmission, MatchedTable
+from gissa.predictions.matching import FileFault, InvalidSubmission, MatchedTable
 from gissa.predictions.metrics import prepare_metric
 from gissa.predictions.metrics.base import Evaluation, Metric, MetricDefinition, SubtaskKey, scorer_definition
 from gissa.predictions.points import PointScale
@@ -89,7 +89,7 @@ class TableGrader:
         # 2. Let each subtask's metric read the cells of its rows, as classes, numbers or lists.
         predictions = [metric.read(table, table.answered(metric.rows)) for metric in self.metrics]
         if table.faults:
-            return FailedResult(facts, InvalidSubmission(sorted(table.faults, key=Fault.position)))
+            return FailedResult(facts, InvalidSubmission(sorted(table.faults, key=FileFault.position)))
         facts = self._with_facts_about(table, facts)
 
         # 3. Measure each subtask on each split. Only a task's own scorer can fail here.

@@ -3,7 +3,7 @@
 We accept any table that has exactly one reading, and report three kinds of trouble:
 
 - A UserError is raised if the table cannot be matched at all.
-- A `Fault`, such as a missing id, makes the submission invalid. Faults are collected, so all are listed.
+- A `FileFault`, such as a missing id, makes the submission invalid. Faults are collected, so all are listed.
 - A format warning, such as a renamed column, costs nothing here, but Kaggle might refuse the file.
 """
 
@@ -40,7 +40,7 @@ FaultKind = Literal[
 ]
 
 
-class Fault(Struct, frozen=True, gc=False):
+class FileFault(Struct, frozen=True, gc=False):
     """One reason why a submission gets no score."""
 
     kind: FaultKind
@@ -62,14 +62,14 @@ class Fault(Struct, frozen=True, gc=False):
 class InvalidSubmission(Exception):
     """A submission has faults. This is a verdict and not a UserError, since the command was used rightly."""
 
-    def __init__(self, faults: Sequence[Fault]) -> None:
+    def __init__(self, faults: Sequence[FileFault]) -> None:
         super().__init__(faults)
         self.faults = faults
 
     @classmethod
     def of_whole_file(cls, error: UserError) -> Self:
         """The readers of files raise UserErrors, which count as faults when the file is a submission."""
-        return cls([Fault("file", None, str(error))])
+        return cls([FileFault("file", None, str(error))])
 
 
 class ExpectedColumn(NamedTuple):
@@ -84,7 +84,7 @@ class ExpectedColumn(NamedTuple):
 class _IdMatch(NamedTuple):
     order: Rows  # The submission's row for each row of the key, or 0 where it has none.
     is_answered: bytearray  # One flag for each row of the key.
-    faults: list[Fault]
+    faults: list[FileFault]
     has_other_spellings: bool
 
 
@@ -99,7 +99,9 @@ class MatchedTable:
         self.csv = _read_submitted_table(document, key, expected_columns[0].heading, ids_are_optional)
         self.format_warnings = self.csv.format_warnings
         self.notes: list[str] = []
-        self.faults = [Fault("cells", line, "more cells than the header") for line in self.csv.overfull_lines]
+        self.faults = [
+            FileFault("cells", line, "more cells than the header") for line in self.csv.overfull_lines
+        ]
         self._is_answered: bytearray | None = None  # This is None if every row of the key is answered.
 
         names = {name for name in self.csv.header.names if not is_index(name)}
@@ -144,7 +146,7 @@ class MatchedTable:
             return
         empty_message = f"the {heading} is empty"
         self.faults += [
-            Fault(kind, line, message, cell) if cell else Fault("empty", line, empty_message)
+            FileFault(kind, line, message, cell) if cell else FileFault("empty", line, empty_message)
             for line, cell in zip(self.lines(rows), self.cells(heading, rows), strict=True)
         ]
 
@@ -319,7 +321,7 @@ class MatchedTable:
             missing = array("I", (row for row in self.key.rows if not match.is_answered[row]))
             if len(missing) < unanswered_count:
                 self.csv.warn("it lacks rows that the key ignores")
-            self.faults += (Fault("missing", None, "missing id", name) for name in ids.names(missing))
+            self.faults += (FileFault("missing", None, "missing id", name) for name in ids.names(missing))
         return match.order
 
 
@@ -361,11 +363,11 @@ def _match_ids(key_ids: Ids, submitted_ids: Ids, table: CsvTable) -> _IdMatch:
             is_answered[key_row] = True
         elif key_row != NO_MATCH:
             message = f"as on line {table.line(order[key_row])}, duplicate id"
-            faults.append(Fault("duplicate", table.line(row), message, display_id(name)))
+            faults.append(FileFault("duplicate", table.line(row), message, display_id(name)))
         elif name:
-            faults.append(Fault("unknown", table.line(row), "unknown id", display_id(name)))
+            faults.append(FileFault("unknown", table.line(row), "unknown id", display_id(name)))
         else:
-            faults.append(Fault("empty", table.line(row), "the id is empty"))
+            faults.append(FileFault("empty", table.line(row), "the id is empty"))
     return _IdMatch(order, is_answered, faults, has_other_spellings)
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from gissa.errors import JudgeError
 from gissa.files import MIB
 from gissa.predictions.key import ALL_ROWS, PRIVATE, PUBLIC
-from gissa.predictions.matching import Fault, InvalidSubmission
+from gissa.predictions.matching import FileFault, InvalidSubmission
 from gissa.predictions.metrics.base import Evaluation, MetricDefinition
 from gissa.predictions.points import PointScale, format_interval, format_value
 from gissa.result import INVALID, Mark, Result
@@ -352,7 +352,7 @@ class FailedResult(PredictionResult):
         super().__init__(facts)
         self._cause = cause
         self._public_result = public_result
-        self.faults: Sequence[Fault] = ()
+        self.faults: Sequence[FileFault] = ()
         if isinstance(cause, InvalidSubmission):
             self.verdict = INVALID
             self.faults = cause.faults

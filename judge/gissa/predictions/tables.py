@@ -51,11 +51,11 @@ CELL_SEPARATOR = "\0"  # This joins the cells of a block. No document's text hol
 _FEW_CELLS = 200  # So few cells are quicker to find one by one than by splitting the whole column.
 _FLOATS = msgspec.json.Decoder(list[float])
 _INTEGERS = msgspec.json.Decoder(list[int])
-_CELL = "(?<![^\0]){}(?![^\0])"
-_THOUSANDS = "[-+]?[1-9][0-9]{{0,2}}{}[0-9]{{3}}"
-_WITH_COMMA = re.compile(_CELL.format("[-+−]?[0-9 \xa0\u202f]*,[0-9]+(?:[eE][-+]?[0-9]+)?"))
+_WHOLE_CELL = "(?<![^\0]){}(?![^\0])"  # This makes a pattern match only a whole cell of a block.
+_THOUSANDS = "[-+]?[1-9][0-9]{{0,2}}{}[0-9]{{3}}"  # Such as 1,234, with the mark left open.
+_WITH_COMMA = re.compile(_WHOLE_CELL.format("[-+−]?[0-9 \xa0\u202f]*,[0-9]+(?:[eE][-+]?[0-9]+)?"))
 _MAYBE_GROUPED_BY_COMMA = re.compile(_THOUSANDS.format(","))
-_MAYBE_GROUPED_BY_POINT = re.compile(_CELL.format(_THOUSANDS.format(r"\.")))
+_MAYBE_GROUPED_BY_POINT = re.compile(_WHOLE_CELL.format(_THOUSANDS.format(r"\.")))
 _SPACE_OR_MINUS = re.compile("[0-9][ \xa0\u202f][0-9]|−[0-9.,]")
 
 Rows = Sequence[int]  # Row numbers from 0, as a range or an array.
@@ -276,6 +276,7 @@ class CsvTable:
                 start += len(block)
             else:
                 start += self._add_parsed(block, lines_from(text, start + len(block)))
+            # Blank lines are no rows, but an endless run of them must stop too.
             if self._row_count > max_rows or self._lines_read > 2 * MAX_ROWS + self.header.line:
                 raise UserError(f"{self.name} is over the limit of {max_rows:,} rows.")
         if not self._row_count:
@@ -299,6 +300,7 @@ class CsvTable:
         """Split a block all at once. Return False if it has quotes, or a line of another width."""
         separator = self._separator
         width = self._width
+        # With its content removed, a plain block is the same separators and newline for every row.
         skeleton = block.encode().translate(None, self._content_bytes)
         rows = len(skeleton) // width
         if skeleton != f"{separator * (width - 1)}\n".encode() * rows:
@@ -361,6 +363,7 @@ class CsvTable:
             raise UserError(f"{self.name}, line {line}: {error}; is a double quote left open?") from None
         self._lines_read += lines_done
         if rows:
+            # One row of full width makes `zip_longest` pad all the others.
             rows[0] += [""] * (self._width - len(rows[0]))
             self._add(map(self._stripped, zip_longest(*rows, fillvalue="")), len(rows))
         return sum(map(len, lines))

@@ -37,7 +37,7 @@ from gissa.predictions.classes import (
     places_by_row,
     spellings_of,
 )
-from gissa.predictions.matching import ExpectedColumn, Fault, MatchedTable
+from gissa.predictions.matching import ExpectedColumn, FileFault, MatchedTable
 from gissa.predictions.metrics.base import (
     ClassFormula,
     Evaluation,
@@ -176,7 +176,7 @@ class ClassMetric(Metric[PredictedClasses]):
                 places[cell] = places_by_folded[folded]
         return classes, places
 
-    def _find_numbering_fault(self, cells: list[str]) -> Fault | None:
+    def _find_numbering_fault(self, cells: list[str]) -> FileFault | None:
         """Recognise a submission that counts its classes from 1 instead of 0, or the reverse."""
         if self._are_classes_secret or not self._are_numbered:
             return None
@@ -192,7 +192,7 @@ class ClassMetric(Metric[PredictedClasses]):
         if not is_shifted:
             return None
         observation = f"the classes look numbered {low + shift} to {high + shift}"
-        return Fault("numbering", None, f"{observation}, but must be {low} to {high}; {remedy} each")
+        return FileFault("numbering", None, f"{observation}, but must be {low} to {high}; {remedy} each")
 
     def evaluate(self, table: MatchedTable, predictions: PredictedClasses, rows: Rows) -> Evaluation:
         if self.formula.function == "accuracy_score":

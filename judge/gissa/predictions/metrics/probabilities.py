@@ -20,7 +20,7 @@ from gissa.halves import Floats, Halves
 from gissa.intervals import Interval
 from gissa.predictions.cells import is_number, quote
 from gissa.predictions.classes import distinct_cells, match_classes, places_by_row
-from gissa.predictions.matching import ExpectedColumn, Fault, MatchedTable
+from gissa.predictions.matching import ExpectedColumn, FileFault, MatchedTable
 from gissa.predictions.metrics.base import MAX_WORST_ROWS, Evaluation, SubtaskKey, call_scikit_learn
 from gissa.predictions.metrics.matrices import (
     FLAG,
@@ -129,7 +129,7 @@ class LogLossMetric(ClassScoreMetric):
         # If further columns make up the rest, they belong to classes that the key happens to lack.
         sums[np.abs(sums + _sums_of_further_columns(table, rows) - 1) <= tolerance] = 1
         zero_lines = table.lines(own_rows[sums == 0].tolist())
-        table.faults += [Fault("number", line, "all the probabilities are 0") for line in zero_lines]
+        table.faults += [FileFault("number", line, "all the probabilities are 0") for line in zero_lines]
         # Without this division, scikit-learn would give a row of ones no loss at all.
         is_uneven = (np.abs(sums - 1) > tolerance) & (sums > 0)
         if is_uneven.any():

@@ -26,7 +26,7 @@ from typing import TYPE_CHECKING, Any
 from gissa.errors import JudgeError
 from gissa.intervals import Interval
 from gissa.predictions.cells import is_number
-from gissa.predictions.matching import ExpectedColumn, Fault, InvalidSubmission, MatchedTable
+from gissa.predictions.matching import ExpectedColumn, FileFault, InvalidSubmission, MatchedTable
 from gissa.predictions.metrics.base import Evaluation, Metric, MetricDefinition, SubtaskKey
 from gissa.predictions.settings import ScoringSettings, SettingsLocation, as_list
 from gissa.predictions.tables import CsvColumn, Rows, take
@@ -104,7 +104,7 @@ class ScorerPool:
         self._idle.append(process)
         if "visible" in reply:
             message = reply["visible"][:_MAX_MESSAGE_CHARACTERS] or "the scorer refused it"
-            raise InvalidSubmission([Fault("scorer", None, message)])
+            raise InvalidSubmission([FileFault("scorer", None, message)])
         if "error" in reply:
             raise JudgeError(
                 f"the scorer {self._path.name} failed: {reply['error'][:_MAX_MESSAGE_CHARACTERS]}"
