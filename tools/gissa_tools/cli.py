@@ -57,12 +57,12 @@ _NEW = [
     Subcommand("task", "commands.new:task", "A prediction task with a key, from a labelled CSV."),
 ]
 _BENCHMARKS = [
-    Subcommand("hotorcold", "hotorcold.bench.command:command", "The published method, and our player."),
+    Subcommand("hotorcold", "hotorcold.bench:command", "The published method, and our player."),
     Subcommand("buzz", "buzz.bench:command", "Every classifier, on episodes from a text,label file."),
     Subcommand("judge", "bench.judge:command", "The judge beside problemtools and bare pipes."),
     Subcommand("grade", "bench.grade:command", "Grading beside pandas with scikit-learn."),
     Subcommand("contest", "bench.contest:command", "A mock contest of 200 students."),
-    Subcommand("friend", "hotorcold.bench.friend:command", "The friend's speed and memory."),
+    Subcommand("friend", "hotorcold.bench_friend:command", "The friend's speed and memory."),
 ]
 _FOR_STUDENTS = [
     Subcommand("starter", "commands.starter:command", "Write short solutions of the bundled problems."),
@@ -97,7 +97,7 @@ _FOR_MAINTAINERS = [
         LazyGroup("bench", "Measure the judge, the players or the classifiers.", {"Commands": _BENCHMARKS}),
         "Measure the judge, the players or the classifiers.",
     ),
-    Subcommand("tune", "hotorcold.commands.tune:command", "Search for better constants for our player."),
+    Subcommand("tune", "hotorcold.tuning:command", "Search for better constants for our player."),
     Subcommand("regenerate", "hotorcold.commands.regenerate:command", "Derive the bundled tables again."),
 ]
 

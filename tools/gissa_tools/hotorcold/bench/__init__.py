@@ -1,1 +1,0 @@
-"""`gissa bench hotorcold`."""
