@@ -17,7 +17,7 @@ from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Unce
 from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST, SpellingIndex
 from gissa_tools.hotorcold import tuning
 from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, TABLES
-from gissa_tools.hotorcold.simulator import SimulatedCase, Simulator, SteadyPace
+from gissa_tools.hotorcold.simulator import SimulatedCase, Simulator, SteadyPace, play_steadily
 from gissa_tools.vectors import table
 
 
@@ -62,7 +62,7 @@ def guesses_of(player, friend, games):
     case = SimulatedCase(words, games, (row.data for row in cosines))
     sent = []
     player(Link(words, case.read, lambda data: (sent.extend(data.split()), case.write(data)), lambda: 0.0))
-    return sent, case.counts
+    return sent, case.guess_counts
 
 
 def test_the_active_set_guesses_as_brute_force_does(friend, knowledge):
@@ -87,7 +87,7 @@ def test_the_players_rank_as_expected(friend, knowledge):
         alphabetical.play,
         partial(hillclimb.play, vectors=vectors),
         partial(writeup.play, vectors=variations.scalar_storage(vectors, 16, 4)),
-        partial(tuning.play_with, vectors=main_axes(knowledge.vectors), stride=5, values={}),
+        partial(play_steadily, vectors=main_axes(knowledge.vectors), stride=5),
         partial(writeup.play, vectors=friend.vectors),
     ]
     simulator = Simulator(friend, 50, 2, seed=1)
@@ -101,7 +101,7 @@ def bundled(name, words):
 
 
 def test_learning_between_rounds_helps(knowledge):
-    player = partial(tuning.play_with, vectors=main_axes(knowledge.vectors), stride=12, values={})
+    player = partial(play_steadily, vectors=main_axes(knowledge.vectors), stride=12)
     simulator = Simulator(bundled("panel:minilm", knowledge.words), 400, 1, seed=2)
     on, off = simulator.run_each([player, partial(player, learns=False)])
     assert on.gain_over(off).interval[0] > 0
@@ -174,7 +174,7 @@ def test_the_spelling_index_agrees_with_sets_of_ngrams():
 
 def test_tuning_mends_a_bad_constant_and_leaves_the_player_as_it_was(friend, knowledge, monkeypatch):
     monkeypatch.setattr(tuning, "GAMES", [(15, 1, 12)])
-    monkeypatch.setattr(tuning, "constants", lambda: {"latent.HIT_VALUE": 0.5})
+    monkeypatch.setattr(tuning, "tunable_constants", lambda: {"latent.HIT_VALUE": 0.5})
     before = dict(vars(latent))
     *_, tuned = tuning.tune([tuning.Pairing(main_axes(knowledge.vectors, 16), friend)], steps=6, seed=1)
     assert tuned["latent.HIT_VALUE"] > 0.5

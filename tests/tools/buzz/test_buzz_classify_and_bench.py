@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from gissa_problems.buzz import PRACTICE
-from gissa_tools.buzz.episodes import Shape, draw_episodes, read_episode
-from gissa_tools.buzz.figures import shared_words
+from gissa_tools.buzz.bench import count_shared_words
+from gissa_tools.buzz.episodes import EpisodeShape, draw_episodes, read_contest
 
 TRAIN, TEST = PRACTICE / "train.csv", PRACTICE / "test.csv"
 STAND_IN = """
@@ -102,20 +102,23 @@ def test_bench_runs_episodes_and_draws_figures(run, topics, tmp_path):
 
 @pytest.mark.parametrize("skewed", [False, True])
 def test_episodes_are_seeded_and_keep_examples_out_of_the_messages(topics, skewed):
-    episodes = draw_episodes(topics, Shape(skewed=skewed), 20, seed=1)
-    assert episodes == draw_episodes(topics, Shape(skewed=skewed), 20, seed=1)
-    assert episodes != draw_episodes(topics, Shape(skewed=skewed), 20, seed=2)
+    episodes = draw_episodes(topics, EpisodeShape(skewed=skewed), 20, seed=1).episodes
+    assert episodes == draw_episodes(topics, EpisodeShape(skewed=skewed), 20, seed=1).episodes
+    assert episodes != draw_episodes(topics, EpisodeShape(skewed=skewed), 20, seed=2).episodes
     for episode in episodes:
-        task = episode.inputs
-        assert len({*task.messages, *(text for (text,) in task.examples)}) == 42
-        assert [text.split()[0] for text in task.messages] == [task.topics[a].label for a in episode.answers]
-        assert task.descriptions == [topic.label.replace("_", " ") for topic in task.topics]
+        inputs = episode.inputs
+        assert len({*inputs.messages, *(text for (text,) in inputs.examples)}) == 42
+        assert [text.split()[0] for text in inputs.messages] == [
+            inputs.topics[a].label for a in episode.answers
+        ]
+        assert inputs.descriptions == [topic.label.replace("_", " ") for topic in inputs.topics]
         assert (set(Counter(episode.answers).values()) != {6}) == skewed
 
 
 def test_the_practice_set_has_the_contests_shape():
-    episode, key, _ = read_episode(TRAIN, TEST, None)
-    assert key == "practice"
+    contest = read_contest(TRAIN, TEST, None)
+    (episode,) = contest.episodes
+    assert contest.name == "practice"
     assert Counter(episode.answers) == dict.fromkeys(range(6), 6)
     assert all(episode.inputs.descriptions)
-    assert 25 <= shared_words(episode).count(0) < 36
+    assert 25 <= count_shared_words(episode).count(0) < 36

@@ -55,7 +55,7 @@ def test_the_shortened_default_player_makes_the_same_guesses(monkeypatch, second
             patch.setattr("os.write", lambda _, data: case.write(data))
             exec(code, namespace)
             namespace["main"](payload)
-        return case.counts
+        return case.guess_counts
 
     code = bundle("gissa_solutions.hotorcold.players.latent")
     counts = guess_counts(code)

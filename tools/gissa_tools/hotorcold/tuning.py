@@ -1,91 +1,42 @@
-"""Tunes the default player's constants by simultaneous perturbation (SPSA), on simulated games.
+"""`gissa tune`, which searches for better constants for the default player on simulated games.
 
-Each step scales every constant up or down at random, plays the same games with that change and with its
-opposite, and moves all the constants towards the one that scored more.
+The method is simultaneous perturbation (SPSA). Each step scales every constant up or down at random, plays
+the same games with that change and with its opposite, and moves all the constants towards whichever scored
+more. The search works on the constants' logarithms, so that each one changes in proportion to its size.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from itertools import cycle, islice, product
-from unittest.mock import patch
+from typing import NamedTuple
 
+import click
 import numpy as np
 from numpy.typing import NDArray
 
-from gissa_solutions.hotorcold import players
-from gissa_solutions.hotorcold.players import latent, model, ranking
-from gissa_solutions.hotorcold.players.link import Link
-from gissa_tools.hotorcold.simulator import Simulator, SteadyPace
-from gissa_tools.vectors.table import Vectors, VectorTable
-
-# Every public float constant of these modules is tuned, except those in _FIXED.
-MODULES = (model, ranking, latent)
-_FIXED = ("PROBIT_SLOPE",)
-# Rounds, cases and stride: short games count as much as long ones, but cost more a round.
-GAMES = ((10, 6, 10), (100, 1, 10), (100, 1, 10), (300, 1, 16))
-# In natural logarithms: the perturbation, and the move for each point of difference in score.
-_PERTURBATION = 0.35
-_STEP = 0.01
-_MOST_POINTS = 6
-
-Constants = dict[str, float]
-"""By names such as "latent.EXPLORATION_GUESSES"."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pairing:
-    vectors: Vectors
-    """What the player knows, as it is stored."""
-    friend: VectorTable
-
-
-def constants() -> Constants:
-    return {
-        f"{module.__name__.rpartition('.')[2]}.{name}": value
-        for module in MODULES
-        for name, value in vars(module).items()
-        if name[0].isupper() and isinstance(value, float) and name not in _FIXED
-    }
-
-
-def play_with(link: Link, vectors: Vectors, stride: float, values: Constants, learns: bool = True) -> None:
-    """The default player, at a steady stride and with other values for some constants."""
-    with ExitStack() as stack:
-        for name, value in values.items():
-            stack.enter_context(patch(f"{players.__name__}.{name}", value))
-        latent.play(link, vectors, partial(SteadyPace, stride=stride, learning=learns))
-
-
-def tune(pairings: Sequence[Pairing], steps: int, seed: int) -> Iterator[Constants]:
-    """After each step, the best estimate so far: the mean over the later half of the steps."""
-    start = constants()
-    random = np.random.default_rng(seed)
-    path = [np.log(list(start.values()))]
-
-    def named(logarithms: NDArray[np.floating]) -> Constants:
-        return dict(zip(start, np.exp(logarithms).tolist(), strict=True))
-
-    for (rounds, cases, stride), pairing in islice(cycle(product(GAMES, pairings)), steps):
-        signs = random.choice([-1, 1], len(start))
-        simulator = Simulator(pairing.friend, rounds, cases, int(random.integers(1 << 32, 1 << 62)))
-        tried = (named(path[-1] + side * _PERTURBATION * signs) for side in (1, -1))
-        up, down = simulator.run_each(
-            [partial(play_with, vectors=pairing.vectors, stride=stride, values=values) for values in tried]
-        )
-        gain = np.clip(up.scores.mean() - down.scores.mean(), -_MOST_POINTS, _MOST_POINTS)
-        path.append(path[-1] + _STEP * gain * signs)
-        yield named(np.mean(path[len(path) // 2 :], axis=0))
-"""`gissa tune`."""
-
-import click
-
 from gissa.render.terminal import show_progress
-from gissa_tools.hotorcold import tuning, vocabulary
+from gissa_solutions.hotorcold.players import latent, model, ranking
+from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import stored_vectors
 from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, HELD_OUT, PANEL, resolve_vectors
 from gissa_tools.hotorcold.knowledge import ALL, INDEPENDENT, load_knowledge
+from gissa_tools.hotorcold.simulator import Simulator, play_steadily
+from gissa_tools.vectors.table import Vectors, VectorTable
+
+# The (rounds, cases, stride) that the steps play in turn. A short game counts as much as a long one, but
+# each of its rounds takes longer.
+GAMES = ((10, 6, 10), (100, 1, 10), (100, 1, 10), (300, 1, 16))
+_PERTURBATION = 0.35  # How far a trial moves each logarithm.
+_MOVE_PER_POINT = 0.01  # How far a step moves it, for each point by which one trial beat the other.
+_MAX_GAIN_POINTS = 6  # A larger gain counts as this much, so that one lucky game cannot throw the search.
+_MIN_SEED = 1 << 32  # Smaller seeds are left for measuring the player on games that it was not tuned on.
+
+
+class Pairing(NamedTuple):
+    """What a player knows, as its file stores it, and a friend to play against."""
+
+    vectors: Vectors
+    friend: VectorTable
 
 
 @click.command("tune")
@@ -100,19 +51,59 @@ def command(friends: tuple[str, ...], steps: int, seed: int) -> None:
     The independent build plays the default friend. The build with all knowledge plays the panel, except
     those who are held out or share a source with it.
     """
-    words = vocabulary.read(None)
-    tables = [resolve_vectors(name, words) for name in (*PANEL, *friends) if name not in HELD_OUT]
-    everything = load_knowledge([ALL], words)
-    stored = stored_vectors(everything)
-    pairings = [
-        tuning.Pairing(stored, one) for one in tables if set(one.sources).isdisjoint(everything.sources)
-    ]
-    independent = stored_vectors(load_knowledge([INDEPENDENT], words))
-    pairings.append(tuning.Pairing(independent, resolve_vectors(DEFAULT_FRIEND, words)))
-    before = after = tuning.constants()
+    pairings = _pair_players_with_friends(friends)
+    current = tuned = tunable_constants()
     with show_progress("Tuning", unit="steps") as progress:
-        for done, found in enumerate(tuning.tune(pairings, steps, seed), 1):
-            after = found
-            progress(done, steps)
-    for name, value in after.items():
-        click.echo(f"{name} = {float(f'{value:.2g}')}  # now {before[name]}")
+        for step, estimate in enumerate(tune(pairings, steps, seed), 1):
+            tuned = estimate
+            progress(step, steps)
+    for name, value in tuned.items():
+        rounded = float(f"{value:.2g}")
+        click.echo(f"{name} = {rounded}  # now {current[name]}")
+
+
+def _pair_players_with_friends(extra_friends: Sequence[str]) -> list[Pairing]:
+    words = vocabulary.read(None)
+    friends = [resolve_vectors(name, words) for name in (*PANEL, *extra_friends) if name not in HELD_OUT]
+    all_knowledge = load_knowledge([ALL], words)
+    all_vectors = stored_vectors(all_knowledge)
+    pairings = [
+        Pairing(all_vectors, friend)
+        for friend in friends
+        if set(friend.sources).isdisjoint(all_knowledge.sources)
+    ]
+    independent_vectors = stored_vectors(load_knowledge([INDEPENDENT], words))
+    return [*pairings, Pairing(independent_vectors, resolve_vectors(DEFAULT_FRIEND, words))]
+
+
+def tunable_constants() -> dict[str, float]:
+    """The player's public float constants, by names such as "latent.HIT_VALUE"."""
+    constants = {}
+    for module_name, module in {"model": model, "ranking": ranking, "latent": latent}.items():
+        for name, value in vars(module).items():
+            # PROBIT_SLOPE follows from the mathematics, and is not a choice.
+            if name[0].isupper() and isinstance(value, float) and name != "PROBIT_SLOPE":
+                constants[f"{module_name}.{name}"] = value
+    return constants
+
+
+def tune(pairings: Sequence[Pairing], steps: int, seed: int) -> Iterator[dict[str, float]]:
+    """After each step, yield the best constants so far: their mean over the later half of the steps."""
+    initial = tunable_constants()
+    random = np.random.default_rng(seed)
+    history = [np.log(list(initial.values()))]
+
+    def as_constants(logarithms: NDArray[np.floating]) -> dict[str, float]:
+        return dict(zip(initial, np.exp(logarithms).tolist(), strict=True))
+
+    for (rounds, cases, stride), pairing in islice(cycle(product(GAMES, pairings)), steps):
+        signs = random.choice([-1, 1], len(initial))
+        simulator = Simulator(pairing.friend, rounds, cases, seed=int(random.integers(_MIN_SEED, 1 << 62)))
+        player = partial(play_steadily, vectors=pairing.vectors, stride=stride)
+        trials = [history[-1] + _PERTURBATION * signs, history[-1] - _PERTURBATION * signs]
+        changed, opposite = simulator.run_each(
+            [partial(player, constants=as_constants(trial)) for trial in trials]
+        )
+        gain = np.clip(changed.scores.mean() - opposite.scores.mean(), -_MAX_GAIN_POINTS, _MAX_GAIN_POINTS)
+        history.append(history[-1] + _MOVE_PER_POINT * gain * signs)
+        yield as_constants(np.mean(history[len(history) // 2 :], axis=0))
