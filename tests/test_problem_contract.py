@@ -10,7 +10,7 @@ from gissa.catalogue import choose_problem
 from gissa.errors import UserError
 from gissa.submission import Submission
 from gissa_problems.buzz import PRACTICE
-from gissa_tools.hotorcold import standins, vocabulary
+from gissa_tools.hotorcold import regenerate, vocabulary
 
 MARKUP = "<script>\x1b[2J"
 WORDS = vocabulary.read(None)[::100]
@@ -46,7 +46,11 @@ KINDS = {
         {"vocabulary": "words.txt", "groups": ["1"]},
         {"words.txt": "\n".join(WORDS)},
         ".py",
-        (standins.sweep_source(WORDS), standins.sweep_source(WORDS[:1] * 99 + WORDS), f"exit({MARKUP!r})"),
+        (
+            regenerate.sweep_source(WORDS),
+            regenerate.sweep_source(WORDS[:1] * 99 + WORDS),
+            f"exit({MARKUP!r})",
+        ),
     ),
     "buzz": (
         {"problem": "buzz"},

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_solutions.geometry import unit
-from gissa_tools.hotorcold import standins, vocabulary
+from gissa_tools.hotorcold import regenerate, vocabulary
 from gissa_tools.hotorcold.recording import (
     GUESSES_FILE,
     ROUNDS_FILE,
@@ -210,9 +210,9 @@ def test_another_table_where_most_words_have_no_vector(play, tmp_path):
 
 
 def test_the_sample_interaction_is_a_real_game(play):
-    lines = standins.SAMPLE.read_text(encoding="utf-8").splitlines()
+    lines = regenerate.SAMPLE.read_text(encoding="utf-8").splitlines()
     judge, contestant = ([line[1:] for line in lines if line[0] == side] for side in "<>")
-    assert play(standins.SAMPLE.with_suffix(".in").read_text(), "\n".join(contestant)) == (42, judge)
+    assert play(regenerate.SAMPLE.with_suffix(".in").read_text(), "\n".join(contestant)) == (42, judge)
 
 
 def test_the_derived_files_agree():
@@ -221,8 +221,8 @@ def test_the_derived_files_agree():
     assert len(words) == 10001
     assert BUNDLED.known.all()
     assert FRIEND_TABLE.stat().st_size < 8_000_000
-    assert standins.sweep_source(words) == standins.SWEEP.read_text(encoding="utf-8")
-    assert standins.sample_interaction(BUNDLED) == standins.SAMPLE.read_text(encoding="utf-8")
+    assert regenerate.sweep_source(words) == regenerate.SWEEP.read_text(encoding="utf-8")
+    assert regenerate.sample_interaction(BUNDLED) == regenerate.SAMPLE.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("case", "status"), [("10 1\n", 42), ("11 1\n", 43), ("0 1\n", 43), ("10 1 \n", 43)])

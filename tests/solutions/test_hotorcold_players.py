@@ -16,7 +16,7 @@ from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
 from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST, SpellingIndex
 from gissa_tools.hotorcold import tuning
-from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, TABLES
+from gissa_tools.hotorcold.friend import BUNDLED_TABLES, DEFAULT_FRIEND
 from gissa_tools.hotorcold.simulator import SimulatedCase, Simulator, SteadyPace, play_steadily
 from gissa_tools.vectors import table
 
@@ -96,7 +96,7 @@ def test_the_players_rank_as_expected(friend, knowledge):
 
 
 def bundled(name, words):
-    loaded = table.load(TABLES[name]).select(words)
+    loaded = table.load(BUNDLED_TABLES[name]).select(words)
     return table.VectorTable(words, unit(loaded.vectors), loaded.provenance)
 
 

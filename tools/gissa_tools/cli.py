@@ -84,11 +84,11 @@ _FOR_COACHES = [
     Subcommand("leaderboard", "commands.leaderboard:command", "Judge a class's folder, and rank it."),
 ]
 _FOR_HOTTER_OR_COLDER = [
-    Subcommand("play", "hotorcold.commands.play:command", "Play against the friend yourself."),
-    Subcommand("replay", "hotorcold.commands.replay:command", "Show a judged round, guess by guess."),
+    Subcommand("play", "hotorcold.play:command", "Play against the friend yourself."),
+    Subcommand("replay", "hotorcold.replay:command", "Show a judged round, guess by guess."),
     Subcommand("matrix", "hotorcold.commands.matrix:command", "Judge players against several friends."),
-    Subcommand("build", "hotorcold.commands.build:command", "Write our player as one file."),
-    Subcommand("kattis", "hotorcold.commands.kattis:command", "Build our player for the contest's words."),
+    Subcommand("build", "hotorcold.build:command", "Write our player as one file."),
+    Subcommand("kattis", "hotorcold.upload:command", "Build our player for the contest's words."),
     Subcommand("vectors", "hotorcold.commands.vectors:command", "Import, train and inspect word vectors."),
 ]
 _FOR_MAINTAINERS = [
@@ -98,7 +98,7 @@ _FOR_MAINTAINERS = [
         "Measure the judge, the players or the classifiers.",
     ),
     Subcommand("tune", "hotorcold.tuning:command", "Search for better constants for our player."),
-    Subcommand("regenerate", "hotorcold.commands.regenerate:command", "Derive the bundled tables again."),
+    Subcommand("regenerate", "hotorcold.regenerate:command", "Derive the bundled tables again."),
 ]
 
 cli = LazyGroup(

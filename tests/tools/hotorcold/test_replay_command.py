@@ -89,7 +89,8 @@ def test_the_round_in_which_a_program_failed(gissa, tmp_path, ending, verdict):
     assert "a\\x1b[31m.py" in text and "a\\x1b[31m.py" in gissa("replay", "--list", **cache).stdout
 
 
-def test_a_contestant_cannot_read_a_kept_run(gissa, run, tmp_path, monkeypatch):
+@pytest.mark.needs("sandbox")
+def test_a_player_cannot_read_a_kept_run(gissa, run, tmp_path, monkeypatch):
     monkeypatch.setenv("GISSA_CACHE", run[2]["env"]["GISSA_CACHE"])
     recording = load_recording(recording_paths()[0])
     monkeypatch.setenv("GISSA_CACHE", str(tmp_path / "cache"))
@@ -98,12 +99,10 @@ def test_a_contestant_cannot_read_a_kept_run(gissa, run, tmp_path, monkeypatch):
     assert stat.S_IMODE(path.parent.stat().st_mode) == 0o700
     (tmp_path / "spy.py").write_text(f"open({str(path)!r})")
     report = json.loads(gissa("judge", tmp_path / "spy.py", "--group", "sample", "--json").stdout)
-    if not report["sandboxed"]:
-        pytest.skip("this machine has no sandbox")
     assert "PermissionError" in report["groups"][0]["cases"][0]["stderr"]
 
 
-def test_the_archive_is_bounded_and_checked(gissa, run, tmp_path, monkeypatch):
+def test_kept_runs_are_bounded_and_checked(gissa, run, tmp_path, monkeypatch):
     monkeypatch.setenv("GISSA_CACHE", run[2]["env"]["GISSA_CACHE"])
     recording = load_recording(recording_paths()[0])
     monkeypatch.setenv("GISSA_CACHE", str(tmp_path))

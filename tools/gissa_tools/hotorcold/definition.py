@@ -15,7 +15,7 @@ def _open(folder: Path, options: GameOptions) -> Problem[Any]:
 
 
 def _prepare_starter(options: StarterOptions) -> StarterFiles:
-    from gissa_tools.hotorcold.starter import prepare_starter
+    from gissa_tools.hotorcold.build import prepare_starter
 
     return prepare_starter(options)
 

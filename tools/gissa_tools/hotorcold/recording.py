@@ -1,93 +1,42 @@
-"""A run with every guess written down. A recording is stored as it is, so its fields are a format."""
+"""What the friend writes down while he plays, and how it is kept for `gissa replay`.
 
+The friend leaves each case's rounds and guesses in its feedback folder. `record_run` gathers those of all
+cases into a `Recording`. The last few recordings are kept in the cache, which the sandbox hides from players.
+"""
+
+import dataclasses
 import os
 import time
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct, field
 
 from gissa.errors import UserError
-from gissa.files import cache_dir, display_name, write_bytes
+from gissa.files import MIB, cache_dir, display_name, write_bytes
 from gissa.kattis.judgement import CaseResult, Judgement
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
 
-FORMAT = 1
-
-
-class RecordedCase(Struct, frozen=True):
-    name: str
-    verdict: str
-    message: str
-    planned_rounds: int
-    number: int  # from which, with the seed, the friend draws its words
-    rounds: str  # as in rounds.tsv
-    guesses: bytes  # as in guesses.bin
-
-
-class Recording(Struct, frozen=True, kw_only=True):
-    format: int = FORMAT
-    submission: str
-    path: bytes  # absolute
-    time: float
-    verdict: str
-    score: float
-    friend: str
-    table: bytes | None  # the path of the friend's table, unless it is the bundled one
-    seed: str | None  # as text, since a seed may have any length
-    fingerprint: str
-    cases: tuple[RecordedCase, ...] = field(name="tapes")
-
-    @property
-    def id(self) -> int:
-        """Its time in microseconds, by which a page names it."""
-        return int(self.time * 1e6)
-
-    def setup(self) -> ChosenFriend:
-        """The friend that it was played against."""
-        table = Path(os.fsdecode(self.table)) if self.table else FRIEND_TABLE
-        setup = replace(choose_friend(None, None, int(self.seed) if self.seed else None), table_path=table)
-        if not table.is_file() or setup.fingerprint != self.fingerprint:
-            raise UserError(f"the friend of this run ({self.friend}) has changed or is gone; judge it again.")
-        return setup
-
-
-def record_run(report: Judgement, feedback: Path, friend: ChosenFriend) -> Recording:
-    """`feedback` holds a copy of each case's feedback folder."""
-    cases = []
-    for case in report.root.all_cases():
-        path = feedback / case.name / GUESSES_FILE
-        guesses = path.read_bytes() if path.exists() else b""
-        planned, number = map(int, (PACKAGE / "data" / f"{case.name}.in").read_text().split())
-        rounds = case.feedback.get(ROUNDS_FILE, "")
-        cases.append(RecordedCase(case.name, case.verdict, case.message, planned, number, rounds, guesses))
-    return Recording(
-        submission=display_name(report.submission),
-        path=bytes(Path(report.submission).resolve()),
-        time=time.time(),
-        verdict=report.verdict,
-        score=report.score or 0,
-        friend=display_name(friend.name),
-        table=None if friend.table_path == FRIEND_TABLE else bytes(friend.table_path.absolute()),
-        seed=None if friend.seed is None else str(friend.seed),
-        fingerprint=friend.fingerprint,
-        cases=tuple(cases),
-    )
-
-
-PERFECT_ROUND = rules.score(1)
 ROUNDS_FILE = "rounds.tsv"
-GUESSES_FILE = "guesses.bin"  # written when the friend has the flag `record`
+GUESSES_FILE = "guesses.bin"  # The friend writes this only if he has the flag `record`.
+PERFECT_ROUND = rules.score(1)
+
+MAX_KEPT_RUNS = 10
+MAX_KEPT_BYTES = 128 * MIB
+_FORMAT = 1
 
 
-@dataclass(frozen=True, slots=True)
+# The friend's feedback files
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
 class FinishedRound:
+    """A line of rounds.tsv."""
+
     start: str
     target: str
     guesses: int
@@ -98,56 +47,123 @@ class FinishedRound:
 
 
 def parse_rounds(text: str) -> list[FinishedRound]:
-    """The finished rounds in the text of rounds.tsv."""
-    lines = (line.split("\t") for line in text.split("\n")[:-1])
-    return [FinishedRound(start, target, int(guesses)) for start, target, guesses in lines]
+    *whole_lines, _unfinished_line = text.split("\n")
+    rows = (line.split("\t") for line in whole_lines)
+    return [FinishedRound(start, target, int(guesses)) for start, target, guesses in rows]
 
 
 def finished_rounds(case: CaseResult) -> list[FinishedRound]:
-    """The rounds that were finished, even if the case then failed."""
+    """Return the rounds that the player finished, even if the case then failed."""
     return parse_rounds(case.feedback.get(ROUNDS_FILE, ""))
 
 
-def split_guesses(data: bytes, rounds: Sequence[FinishedRound], vocabulary_size: int) -> list[Sequence[int]]:
-    """Each round's guesses in guesses.bin, as rows of the friend's table. An unfinished round comes last."""
-    rows = array("H" if vocabulary_size <= 1 << 16 else "I", data)
-    ends = list(accumulate((played.guesses for played in rounds), initial=0))
-    if len(rows) > ends[-1]:
-        ends.append(len(rows))
-    return [rows[start:end] for start, end in pairwise(ends)]
+def split_guesses(
+    content: bytes, rounds: Sequence[FinishedRound], vocabulary_size: int
+) -> list[Sequence[int]]:
+    """Split guesses.bin by round. A guess is a row of the friend's table. An unfinished round comes last."""
+    fits_two_bytes = vocabulary_size <= 1 << 16
+    guesses = array("H" if fits_two_bytes else "I", content)
+    boundaries = list(accumulate((played.guesses for played in rounds), initial=0))
+    if len(guesses) > boundaries[-1]:
+        boundaries.append(len(guesses))
+    return [guesses[start:end] for start, end in pairwise(boundaries)]
 
 
-MAX_KEPT_RUNS = 10
-MAX_KEPT_BYTES = 128 << 20
+# Recordings. These classes are stored as MessagePack, so their fields are a file format.
 
 
-class _Version(msgspec.Struct):
-    format: int
+class RecordedCase(msgspec.Struct, frozen=True):
+    name: str
+    verdict: str
+    message: str
+    planned_rounds: int
+    number: int  # The friend draws the case's words from this number and the seed.
+    rounds: str  # The text of rounds.tsv.
+    guesses: bytes  # The content of guesses.bin.
+
+
+class Recording(msgspec.Struct, frozen=True, kw_only=True):
+    """Every guess that a player made while it was judged. `gissa replay` calls this a run."""
+
+    format: int = _FORMAT
+    submission: str
+    path: bytes  # The submission's absolute path.
+    time: float
+    verdict: str
+    score: float
+    friend: str
+    table: bytes | None  # The path of the friend's table, or None for the default table.
+    seed: str | None  # A seed may be too large for an integer in MessagePack.
+    fingerprint: str
+    cases: tuple[RecordedCase, ...] = msgspec.field(name="tapes")
+
+    @property
+    def id(self) -> int:
+        """The time in microseconds, by which a page names this recording."""
+        return int(self.time * 1e6)
+
+    def find_friend(self) -> ChosenFriend:
+        """Return a friend with the table and seed that were played, provided that the table is unchanged."""
+        table_path = Path(os.fsdecode(self.table)) if self.table else FRIEND_TABLE
+        seed = int(self.seed) if self.seed else None
+        friend = dataclasses.replace(choose_friend(None, None, seed), table_path=table_path)
+        if not table_path.is_file() or friend.fingerprint != self.fingerprint:
+            raise UserError(f"the friend of this run ({self.friend}) has changed or is gone; judge it again.")
+        return friend
+
+
+def record_run(judgement: Judgement, feedback_dir: Path, friend: ChosenFriend) -> Recording:
+    """`feedback_dir` holds a copy of each case's feedback folder."""
+    return Recording(
+        submission=display_name(judgement.submission),
+        path=bytes(Path(judgement.submission).resolve()),
+        time=time.time(),
+        verdict=judgement.verdict,
+        score=judgement.score or 0,
+        friend=display_name(friend.name),
+        table=None if friend.table_path == FRIEND_TABLE else bytes(friend.table_path.absolute()),
+        seed=None if friend.seed is None else str(friend.seed),
+        fingerprint=friend.fingerprint,
+        cases=tuple(_record_case(case, feedback_dir) for case in judgement.root.all_cases()),
+    )
+
+
+def _record_case(case: CaseResult, feedback_dir: Path) -> RecordedCase:
+    planned_rounds, number = map(int, (PACKAGE / "data" / f"{case.name}.in").read_text().split())
+    rounds = case.feedback.get(ROUNDS_FILE, "")
+    guesses_path = feedback_dir / case.name / GUESSES_FILE
+    guesses = guesses_path.read_bytes() if guesses_path.exists() else b""
+    return RecordedCase(case.name, case.verdict, case.message, planned_rounds, number, rounds, guesses)
 
 
 def recording_paths() -> list[Path]:
-    """Newest first."""
+    """Return the files of the kept recordings, newest first."""
     return sorted((cache_dir() / "runs").glob("[0-9]*.run"), reverse=True)
 
 
 def save_recording(recording: Recording) -> None:
-    """Add a run, and drop the oldest ones that no longer fit."""
+    """Keep a recording, and remove the oldest ones that no longer fit. The newest always stays."""
     folder = cache_dir() / "runs"
     folder.mkdir(0o700, parents=True, exist_ok=True)
     write_bytes(folder / f"{recording.id:020}.run", msgspec.msgpack.encode(recording))
-    newest, *older = recording_paths()
-    room = MAX_KEPT_BYTES - newest.stat().st_size
-    for count, path in enumerate(older, 2):
-        room -= path.stat().st_size
-        if count > MAX_KEPT_RUNS or room < 0:
+    total_bytes = 0
+    for count, path in enumerate(recording_paths(), 1):
+        total_bytes += path.stat().st_size
+        if count > 1 and (count > MAX_KEPT_RUNS or total_bytes > MAX_KEPT_BYTES):
             path.unlink(missing_ok=True)
 
 
+class _RecordingFormat(msgspec.Struct):
+    """The one field that a recording has in every format, future ones included."""
+
+    format: int
+
+
 def load_recording(path: Path) -> Recording:
-    data = path.read_bytes()
+    content = path.read_bytes()
     try:
-        if msgspec.msgpack.decode(data, type=_Version).format > FORMAT:
+        if msgspec.msgpack.decode(content, type=_RecordingFormat).format > _FORMAT:
             raise UserError(f"{path} was recorded by a newer gissa; upgrade gissa, or judge again.")
-        return msgspec.msgpack.decode(data, type=Recording)
+        return msgspec.msgpack.decode(content, type=Recording)
     except (msgspec.DecodeError, UnicodeError):
         raise UserError(f"{path} is damaged; remove it, and judge again.") from None

@@ -1,52 +1,120 @@
-"""Verifies a build for the contest, estimates its score, and says what to upload."""
+"""`gissa kattis`: builds our strongest player for the contest's words, and says whether to upload it."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
+import click
 from msgspec.structs import replace
 
 from gissa.errors import UserError
+from gissa.files import OutputWriter
+from gissa.options import Choices
+from gissa.programs.packing.packed_file import measure_parts, size_table
 from gissa.programs.runtimes import find_interpreter
+from gissa.render.terminal import as_lines, printable
+from gissa_problems.hotorcold import PACKAGE
+from gissa_tools.commands.options import problem_command, show
+from gissa_tools.downloads import sources_folder
 from gissa_tools.hotorcold import vocabulary
-from gissa_tools.hotorcold.matrix import FriendMatrix
+from gissa_tools.hotorcold.build import MAX_SOURCE_BYTES, build
+from gissa_tools.hotorcold.friend import PANEL
+from gissa_tools.hotorcold.knowledge import ALL, load_knowledge
+from gissa_tools.hotorcold.matrix import FriendMatrix, judge_matrix
 from gissa_tools.hotorcold.options import GameOptions
+from gissa_tools.hotorcold.problem import HotOrColdProblem
+from gissa_tools.vectors.sources import local_paths
 
-LANGUAGE = "Python 3 with NumPy"
-KATTIS_SLOWDOWN = 2  # our stand-in for the processor that Kattis documents
-_OFFICIAL_WORDS = 10_001
+_KATTIS_SLOWDOWN = 2  # This stands in for the old processor that Kattis documents.
+_CONTEST_VOCABULARY_SIZE = 10_001
 
 
-def as_on_kattis(options: GameOptions) -> GameOptions:
-    """With Kattis's runtime, if it is installed."""
-    try:
+@problem_command("kattis", GameOptions, only=["friend", "seed", "groups", "jobs", "sandbox", "force"])
+@click.argument("word_list", metavar="VOCABULARY", type=Path)
+@click.option(
+    "-o", "--output", type=Path, default="kattis/submission.py", show_default=True, help="The file to write."
+)
+@click.option(
+    "--knowledge", multiple=True, metavar="NAME|VECTORS", help="Blend in more, such as cc.sv.300. Repeatable."
+)
+@click.option(
+    "--sources", "sources_dir", type=Path, metavar="DIR", help="A folder to look in before downloading."
+)
+def command(
+    word_list: Path, output: Path, knowledge: tuple[str, ...], sources_dir: Path | None, choices: Choices
+) -> int:
+    """Build the strongest player for the contest's VOCABULARY, estimate its score, and say what to upload.
+
+    The estimate is against the panel of friends, or --friend, under Kattis's conditions.
+    """
+    # The build takes minutes, so every mistake that can be found before it is found first.
+    options = GameOptions.from_choices(choices)
+    if not word_list.exists():
+        raise UserError(
+            f"{word_list} does not exist; download vocabulary.txt from the problem's page on Kattis."
+        )
+    words = vocabulary.read(word_list)
+    if output.suffix != ".py":
+        raise UserError(f"{output} must end in .py, as Kattis and the judge expect.")
+    vector_names = [*knowledge, options.friend] if options.friend else knowledge
+    writer = OutputWriter(options.force, [word_list, sources_dir, *local_paths(vector_names, sources_dir)])
+    writer.check(output)
+    HotOrColdProblem(PACKAGE, options)  # Opening the problem checks the options.
+    local_copies = sources_folder(sources_dir)
+    if local_copies:
+        # Judging has no --sources, so this is how the friends of the estimate learn of the folder.
+        os.environ["GISSA_SOURCES"] = str(local_copies)
+    if not vocabulary.is_within_stand_in(words):
+        import_module("svlang")  # If this fails, the user is asked to install the `sources` extra.
+
+    doubts = vocabulary_doubts(words)
+    for doubt in doubts:
+        click.echo(doubt, err=True)
+    click.echo("1/2 Building the player. A new vocabulary takes minutes; finished steps are kept.", err=True)
+    program = build("default", words, lambda: load_knowledge([ALL, *knowledge], words, sources_dir))
+    writer.write(output, program)
+    click.echo("\n".join(as_lines([size_table(measure_parts(program), MAX_SOURCE_BYTES)])) + "\n")
+
+    click.echo(f"2/2 Judging {output} as on Kattis", err=True)
+    options = replace(options, vocabulary=word_list, slowdown=_KATTIS_SLOWDOWN)
+    with suppress(UserError):  # If Kattis's runtime is not installed, the advice says so.
         find_interpreter("kattis")
-    except UserError:
-        return replace(options, slowdown=KATTIS_SLOWDOWN)
-    return replace(options, slowdown=KATTIS_SLOWDOWN, runtime="kattis")
+        options = replace(options, runtime="kattis")
+    estimate = judge_matrix([output], [options.friend] if options.friend else PANEL, options)
+    status = show(estimate, as_json=False)
+    click.echo()
+    for line in _advice(output, estimate, options, doubts):
+        click.echo(printable(line))
+    return status
 
 
 def vocabulary_doubts(words: Sequence[str]) -> list[str]:
-    """Why these may not be the contest's words. Kattis rejects a guess that is not one of them."""
-    if vocabulary.digest(words) == vocabulary.digest(vocabulary.read(None)):
+    """Return reasons to think that these are not the contest's words. Kattis rejects any other guess."""
+    if vocabulary.is_stand_in(words):
         return ["This is gissa's stand-in vocabulary, not the contest's."]
-    if len(words) != _OFFICIAL_WORDS:
-        return [f"This vocabulary has {len(words):,} words, and the contest's has {_OFFICIAL_WORDS:,}."]
+    if len(words) != _CONTEST_VOCABULARY_SIZE:
+        return [
+            f"This vocabulary has {len(words):,} words, and the contest's has {_CONTEST_VOCABULARY_SIZE:,}."
+        ]
     return []
 
 
-def advice(path: Path, estimate: FriendMatrix, options: GameOptions, doubts: list[str]) -> Iterator[str]:
+def _advice(path: Path, estimate: FriendMatrix, options: GameOptions, doubts: list[str]) -> Iterator[str]:
     if estimate.verdict != "AC":
         yield f"Do not upload {path} as it is: it failed the cases above."
         return
     if options.runtime != "kattis":
         yield "It was not run on PyPy 3.8, as on Kattis; `gissa runtime install kattis` adds that."
     yield from doubts
-    upload = f'{path}, alone and unchanged, with the language "{LANGUAGE}".'
-    yield (f"If Kattis's vocabulary.txt holds these words, upload {upload}" if doubts else f"Upload {upload}")
-    if spread := estimate.rows[0].spread:
-        part = " in the groups that you named" if options.groups else ""
+    opening = "If Kattis's vocabulary.txt holds these words, upload" if doubts else "Upload"
+    yield f'{opening} {path}, alone and unchanged, with the language "Python 3 with NumPy".'
+    spread = estimate.rows[0].spread
+    if spread:
+        scope = " in the groups that you named" if options.groups else ""
         yield (
-            f"Estimate: {spread.mean:.1f} points{part}, and {spread.lowest:.1f} to {spread.highest:.1f}"
+            f"Estimate: {spread.mean:.1f} points{scope}, and {spread.lowest:.1f} to {spread.highest:.1f}"
             " by the friend. The contest's own is secret."
         )
     else:

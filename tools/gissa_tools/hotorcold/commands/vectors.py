@@ -20,7 +20,7 @@ from gissa.files import OutputWriter
 from gissa.render.terminal import as_lines
 from gissa.views import Table, Text, View
 from gissa_tools.hotorcold import vocabulary as vocabularies
-from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, TABLES
+from gissa_tools.hotorcold.friend import BUNDLED_TABLES, DEFAULT_FRIEND
 
 if TYPE_CHECKING:
     from gissa_tools.vectors.table import VectorTable
@@ -126,7 +126,7 @@ def list_() -> None:
 
     rows = []
     errors = []
-    for name, path in [*TABLES.items(), *stored_tables().items()]:
+    for name, path in [*BUNDLED_TABLES.items(), *stored_tables().items()]:
         try:
             table = load(path)
         except UserError as error:

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gissa.errors import UserError
-from gissa_tools.hotorcold import friend, standins, vocabulary
+from gissa_tools.hotorcold import friend, regenerate, vocabulary
 from gissa_tools.hotorcold.recording import FinishedRound, parse_rounds
 from gissa_tools.hotorcold.vocabulary import BuildHeader, parse_header, spell_for_header, write_header
 
@@ -85,8 +85,9 @@ def test_a_half_written_round_is_left_out():
 
 def test_the_default_friend_needs_no_numpy():
     code = (
-        "import sys; from gissa_tools.hotorcold.friend import prepare; setup = choose_friend(None, None, 7);"
-        "setup.fingerprint; setup.inspect(b''); print(setup.flags, 'numpy' in sys.modules)"
+        "import sys; from gissa_tools.hotorcold.friend import choose_friend;"
+        "chosen = choose_friend(None, None, 7);"
+        "chosen.fingerprint; chosen.inspect(b''); print(chosen.flags, 'numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "('seed=7',) False\n"
 
@@ -109,19 +110,19 @@ def test_the_fingerprint_follows_friend_vocabulary_and_seed(saved, tmp_path):
 
 
 def test_inspecting_a_program(saved):
-    setup = friend.choose_friend(None, saved(CLEAN), None)
-    assert setup.inspect(b"print('hej')") == []
-    assert setup.inspect(write_header("p", ["wiki.sv"], WORDS).encode()) == []
-    (note,) = setup.inspect(write_header("p", ["wiki.sv", "sv_core_news_lg"], WORDS).encode())
+    chosen = friend.choose_friend(None, saved(CLEAN), None)
+    assert chosen.inspect(b"print('hej')") == []
+    assert chosen.inspect(write_header("p", ["wiki.sv"], WORDS).encode()) == []
+    (note,) = chosen.inspect(write_header("p", ["wiki.sv", "sv_core_news_lg"], WORDS).encode())
     assert "shares a source with the friend (sv_core_news_lg)" in note
     with pytest.raises(UserError, match="built for another vocabulary"):
-        setup.inspect(write_header("p", [], WORDS[1:]).encode())
+        chosen.inspect(write_header("p", [], WORDS[1:]).encode())
 
 
 def test_judging_with_ones_own_vocabulary_and_friend(gissa, saved):
     random = np.random.default_rng(0)
     vectors = saved("".join(f"{word} {random.normal()} {random.normal()}\n" for word in WORDS), "my own.vec")
-    program = saved(standins.sweep_source(WORDS), "sweep.py")
+    program = saved(regenerate.sweep_source(WORDS), "sweep.py")
     result = gissa(
         "judge", program, "--friend", vectors, "--vocabulary", saved(CLEAN), "--group", 1, "--json"
     )
