@@ -86,10 +86,10 @@ _FOR_COACHES = [
 _FOR_HOTTER_OR_COLDER = [
     Subcommand("play", "hotorcold.play:command", "Play against the friend yourself."),
     Subcommand("replay", "hotorcold.replay:command", "Show a judged round, guess by guess."),
-    Subcommand("matrix", "hotorcold.commands.matrix:command", "Judge players against several friends."),
+    Subcommand("matrix", "hotorcold.matrix_command:command", "Judge players against several friends."),
     Subcommand("build", "hotorcold.build:command", "Write our player as one file."),
     Subcommand("kattis", "hotorcold.upload:command", "Build our player for the contest's words."),
-    Subcommand("vectors", "hotorcold.commands.vectors:command", "Import, train and inspect word vectors."),
+    Subcommand("vectors", "hotorcold.vectors_command:command", "Import, train and inspect word vectors."),
 ]
 _FOR_MAINTAINERS = [
     Subcommand(
