@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from gissa.errors import UserError
-from gissa.kattis.cases import Watch, case_result
+from gissa.kattis.execute import Watch, case_result
 from gissa.kattis.format import ARCHIVE_ENDINGS
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judgement import CaseResult

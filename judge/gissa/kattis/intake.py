@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gissa.kattis import answers
-from gissa.kattis.cases import ProgramRunner
+from gissa.kattis.execute import ProgramRunner
 from gissa.kattis.format.examples import ExampleSubmission
 from gissa.kattis.format.folders import looks_like_program
 from gissa.kattis.format.package import PLAIN_LANGUAGES, VARIANTS, files_with_constants

@@ -17,7 +17,7 @@ from gissa.kattis.format import load_package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judge import Judge
 from gissa.kattis.judgement import Judgement
-from gissa.kattis.reading import read_program
+from gissa.kattis.submission import read_program
 from gissa.kattis.result import PackageResult
 from gissa.options import PackageOptions
 from gissa.problem import Problem
@@ -123,7 +123,7 @@ class PackageProblem(Problem[PackageResult]):
         return Checked(source, self.package.max_source_bytes, judged, faults, doubts)
 
     def compare(self, a: Sequence[PackageResult], b: Sequence[PackageResult]) -> Comparison:
-        from gissa.kattis.pairing import pair
+        from gissa.kattis.compare import pair
 
         return pair(a, b)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gissa.errors import MachineFault
-from gissa.kattis.cases import Runner, Watch
+from gissa.kattis.execute import Runner, Watch
 from gissa.kattis.format.testdata import Case, CaseScoring, Group
 from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.schedule import Schedule

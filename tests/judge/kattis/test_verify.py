@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gissa.errors import UserError
-from gissa.kattis.cases import ProgramRunner
+from gissa.kattis.execute import ProgramRunner
 from gissa.kattis.format import load_package
 from gissa.kattis.format.examples import Glob
 
