@@ -1,4 +1,8 @@
-"""Two programs on the same cases of a package."""
+"""`gissa compare` for programs: two of them, A and B, on the same cases of a package.
+
+Both meet the same draws (see `PackageResult`), so we subtract their scores draw by draw. That cancels the
+luck which they share, and gives a far narrower interval than comparing two totals would.
+"""
 
 import math
 import statistics
@@ -10,226 +14,249 @@ from msgspec.structs import replace
 from gissa.comparison import Comparison, Total, gap_fields
 from gissa.halves import sum_of_mean_gaps
 from gissa.intervals import Draws, Estimate
-from gissa.kattis.failures import failures, sandbox_line
 from gissa.kattis.judgement import GroupResult
-from gissa.kattis.result import PackageResult, same_score
-from gissa.kattis.tables import short_name
+from gissa.kattis.result import PackageResult, failure_sections, is_same_score, sandbox_line, short_name
 from gissa.options import MAX_SEEDS
 from gissa.render.terminal import as_lines
 from gissa.result import first_failure
 from gissa.views import Section, Table
 
-Runs = Sequence[PackageResult]  # one program's, seed by seed
-_POWER_MARGINS = 1.43  # four times in five, a true gap of so many margins shows
+Results = Sequence[PackageResult]  # One program's results, one for each seed.
+# A true gap of this many margins of error is detected four times in five.
+_DETECTABLE_MARGINS = 1.43
 
 
-class Side(NamedTuple):
+class GroupScore(NamedTuple):
     """How one program did in one group."""
 
-    score: float  # the mean over the seeds
-    verdict: str  # the first failure, if any
+    score: float  # The mean over the seeds.
+    verdict: str  # The first failure, if there is one.
     failed_cases: int
 
     def __str__(self) -> str:
         return f"{self.score:.2f}" if self.verdict == "AC" else f"{self.verdict} {self.score:.2f}"
 
 
-class Paired(NamedTuple):
+class GroupComparison(NamedTuple):
     name: str
     cases: int
-    a: Side
-    b: Side
-    differences: Draws | None  # draw by draw, if both scores are means of draws
+    a: GroupScore
+    b: GroupScore
+    differences: Draws | None  # A minus B for each draw, if both scores are means of draws.
 
     @property
-    def draws(self) -> int:
+    def draw_count(self) -> int:
         return len(self.differences.values) if self.differences else 0
 
     @property
     def gap(self) -> Estimate | None:
-        return self.differences and sum_of_mean_gaps(self.differences)
+        return sum_of_mean_gaps(self.differences) if self.differences else None
 
     def row(self) -> list[object]:
-        interval = "{:+.2f} to {:+.2f}".format(*self.gap.interval) if self.gap else "-"
-        difference = f"{self.a.score - self.b.score:+.2f}"
-        return [self.name, f"{self.draws:,}" if self.draws else "-", self.a, self.b, difference, interval]
+        gap = self.gap
+        interval = "{:+.2f} to {:+.2f}".format(*gap.interval) if gap else "-"
+        draws = f"{self.draw_count:,}" if self.draw_count else "-"
+        return [self.name, draws, self.a, self.b, f"{self.a.score - self.b.score:+.2f}", interval]
 
     def json_fields(self) -> dict[str, Any]:
-        sides = {"a": self.a._asdict(), "b": self.b._asdict()}
         return {
             "name": self.name,
             "cases": self.cases,
-            **sides,
-            "rounds": self.draws,
+            "a": self.a._asdict(),
+            "b": self.b._asdict(),
+            "rounds": self.draw_count,
             "gap": gap_fields(self.gap),
         }
 
 
-def _by_name(run: PackageResult) -> dict[str, GroupResult]:
-    return {group.name: group for group in run.report.root.walk()}
+def compare_programs(a: Results, b: Results) -> Comparison:
+    first = a[0]
+    groups = _compare_groups(a, b)
+    total_a = _total("A", a, groups)
+    total_b = _total("B", b, groups)
+    gap = _total_gap(a, b, groups)
+    failures = [*_explain_first_failure("A", a), *_explain_first_failure("B", b)]
+    comparison = Comparison(
+        a=first.title,
+        b=b[0].title,
+        subtitle=first.judgement.problem,
+        gap=gap,
+        unit="points",
+        maximising=first.package.maximising,
+        verdict=first_failure(section.verdict for section in failures),
+        totals=[total_a, total_b] if first.package.scoring else [],
+        without_gap=_conclusion_without_gap(total_a, total_b, [*a, *b]),
+        evidence=[_table(groups, total_a.score, total_b.score, first), *failures],
+        advice=list(_advice(gap, groups, a)) if gap else [],
+        figures={
+            "seeds": [result.seed for result in a],
+            "score_a": total_a.score,
+            "score_b": total_b.score,
+            "groups": [group.json_fields() for group in groups],
+            "failures": as_lines(failures),
+        },
+        notes=_notes(first, b[0]),
+    )
+    comparison.mask = first.mask
+    return comparison
 
 
-def _side(runs: Runs, name: str) -> Side:
-    groups = [_by_name(run)[name] for run in runs]
-    failed = [case.verdict for group in groups for case in group.cases if case.verdict != "AC"]
-    score = statistics.fmean(group.score or 0 for group in groups)
-    return Side(score, failed[0] if failed else groups[0].verdict, len(failed))
+def _groups_by_name(result: PackageResult) -> dict[str, GroupResult]:
+    return {group.name: group for group in result.judgement.root.walk()}
 
 
-def _samples(runs: Runs, name: str) -> list[Draws | None]:
-    """A group's draws: one sample for each case if they are random, with None for a failed case."""
-    samples: list[Draws | None] = []
-    for run in runs:
-        group = _by_name(run)[name]
-        parts = [replace(group, cases=[case]) for case in group.cases] if run.RANDOM_DRAWS else [group]
-        samples += map(run.sample, parts)
-    return samples
-
-
-def _differences(runs_a: Runs, runs_b: Runs, name: str) -> Draws | None:
-    """A minus B, draw by draw. Every random draw of a failed case scores 0, as it does in the total."""
-    samples_a, samples_b = _samples(runs_a, name), _samples(runs_b, name)
-    known = [sample for sample in (*samples_a, *samples_b) if sample]
-    if not known or len(samples_a) != len(samples_b):
-        return None
-    if not runs_a[0].RANDOM_DRAWS and None in (*samples_a, *samples_b):
-        return None
-    failed = known[0]._replace(values=[0.0] * len(known[0].values))
-    parts = [(a or failed).minus(b or failed) for a, b in zip(samples_a, samples_b, strict=True)]
-    return parts[0]._replace(values=[value for part in parts for value in part.values])
-
-
-def _paired_groups(runs_a: Runs, runs_b: Runs) -> list[Paired]:
-    """Those that both reached: one that does not compile has none, and a package may stop at a failure."""
-    runs = [*runs_a, *runs_b]
-    trees = list(map(_by_name, runs))
+def _compare_groups(a: Results, b: Results) -> list[GroupComparison]:
+    """Compare the groups that both programs reached. A package may stop at a failure, and a CE has none."""
+    results = [*a, *b]
+    trees = [_groups_by_name(result) for result in results]
     reached = [name for name in trees[0] if all(name in tree for tree in trees)]
     names = [name for name in reached if any(tree[name].cases for tree in trees)]
 
-    def add_up(names: list[str]) -> bool:
-        totals = (sum(tree[name].score or 0 for name in names) for tree in trees)
-        return bool(names) and all(map(same_score, totals, (run.score for run in runs)))
-
-    def paired(name: str, additive: bool) -> Paired:
-        a, b = _side(runs_a, name), _side(runs_b, name)
-        differences = _differences(runs_a, runs_b, name) if additive else None
-        cases = max(len(tree[name].cases) + tree[name].skipped for tree in trees) * len(runs_a)
-        return Paired(short_name(trees[0][name]), cases, a, b, differences)
-
-    secret = [name for name in names if name != "sample"]
-    counted = secret if add_up(secret) else names
-    additive = add_up(counted)
-    return [paired(name, additive) for name in counted]
-
-
-def _gap(groups: list[Paired]) -> Estimate | None:
-    """There is a gap only if it is the whole difference between the totals, since a part would mislead."""
-    samples = [group.differences for group in groups if group.differences]
-    whole = all(group.differences or same_score(group.a.score, group.b.score) for group in groups)
-    return sum_of_mean_gaps(*samples) if samples and whole else None
-
-
-def _table(groups: list[Paired], a: float, b: float, first: PackageResult) -> Table:
-    if not first.package.scoring:
-        return Table(
-            ["Group", "A", "B"], [[group.name, group.a.verdict, group.b.verdict] for group in groups]
+    def add_up_to_totals(names: list[str]) -> bool:
+        return bool(names) and all(
+            is_same_score(sum(tree[name].score or 0 for name in names), result.score)
+            for tree, result in zip(trees, results, strict=True)
         )
-    draws = sum(group.draws for group in groups)
-    total = ["Total", f"{draws:,}" if draws else "-", f"{a:.2f}", f"{b:.2f}", f"{a - b:+.2f}", ""]
-    header = ["Group", first.DRAWS.title(), "A", "B", "A - B", "95% interval"]
-    return Table(header, [*(group.row() for group in groups), total])
+
+    without_sample = [name for name in names if name != "sample"]
+    if add_up_to_totals(without_sample):
+        names = without_sample
+    is_additive = add_up_to_totals(names)
+    return [
+        GroupComparison(
+            name=short_name(trees[0][name]),
+            cases=max(len(tree[name].cases) + tree[name].skipped for tree in trees) * len(a),
+            a=_group_score(a, name),
+            b=_group_score(b, name),
+            differences=_differences(a, b, name) if is_additive else None,
+        )
+        for name in names
+    ]
 
 
-def _total(label: str, runs: Runs, groups: list[Paired]) -> Total:
+def _group_score(results: Results, name: str) -> GroupScore:
+    groups = [_groups_by_name(result)[name] for result in results]
+    failures = [case.verdict for group in groups for case in group.cases if case.verdict != "AC"]
+    score = statistics.fmean(group.score or 0 for group in groups)
+    return GroupScore(score, failures[0] if failures else groups[0].verdict, len(failures))
+
+
+def _differences(a: Results, b: Results, name: str) -> Draws | None:
+    """A minus B, draw by draw. Every random draw of a failed case scores 0, as it does in the total."""
+    parts_a = _draws_in_parts(a, name)
+    parts_b = _draws_in_parts(b, name)
+    known = [part for part in (*parts_a, *parts_b) if part]
+    if not known or len(parts_a) != len(parts_b):
+        return None
+    if not a[0].HAS_RANDOM_DRAWS and None in (*parts_a, *parts_b):
+        return None
+    zeros = known[0]._replace(values=[0.0] * len(known[0].values))
+    parts = [
+        (part_a or zeros).minus(part_b or zeros) for part_a, part_b in zip(parts_a, parts_b, strict=True)
+    ]
+    return parts[0]._replace(values=[value for part in parts for value in part.values])
+
+
+def _draws_in_parts(results: Results, name: str) -> list[Draws | None]:
+    """A group's draws for each seed. Random draws are also split by case, with None for a failed case."""
+    parts: list[Draws | None] = []
+    for result in results:
+        group = _groups_by_name(result)[name]
+        if result.HAS_RANDOM_DRAWS:
+            parts += [result.draws(replace(group, cases=(case,))) for case in group.cases]
+        else:
+            parts.append(result.draws(group))
+    return parts
+
+
+def _total(label: str, results: Results, groups: list[GroupComparison]) -> Total:
     sentences = []
     for group in groups:
-        side = group.a if label == "A" else group.b
-        if side.failed_cases:
-            cases = f"{side.failed_cases} of {group.cases} cases"
-            sentences.append(f"{label} failed {cases} in {group.name} ({side.verdict}).")
-    verdict = first_failure(run.failure for run in runs)
+        score = group.a if label == "A" else group.b
+        if score.failed_cases:
+            cases = f"{score.failed_cases} of {group.cases} cases"
+            sentences.append(f"{label} failed {cases} in {group.name} ({score.verdict}).")
+    verdict = first_failure(result.failure for result in results)
     if verdict != "AC" and not sentences:
         sentences.append(f"{label} failed ({verdict}).")
-    return Total(label, statistics.fmean(run.score or 0 for run in runs), " ".join(sentences))
+    return Total(label, statistics.fmean(result.score or 0 for result in results), " ".join(sentences))
 
 
-def _passed_nothing(runs: Runs) -> bool:
-    return all(case.verdict != "AC" for run in runs for case in run.cases)
+def _total_gap(a: Results, b: Results, groups: list[GroupComparison]) -> Estimate | None:
+    """The gap with its interval, or None where one would mislead."""
+    if _rewards_failure([*a, *b]):
+        return None
+    if a[0].HAS_RANDOM_DRAWS and not (_passed_any_case(a) and _passed_any_case(b)):
+        return None
+    differences = [group.differences for group in groups if group.differences]
+    is_whole_gap = all(group.differences or is_same_score(group.a.score, group.b.score) for group in groups)
+    return sum_of_mean_gaps(*differences) if differences and is_whole_gap else None
 
 
-def _rewards_failure(runs: Runs) -> bool:
+def _passed_any_case(results: Results) -> bool:
+    return any(case.verdict == "AC" for result in results for case in result.cases)
+
+
+def _rewards_failure(results: Results) -> bool:
     """True if a program was rejected where lower is better, so that its score of 0 could pass for a win."""
-    return not runs[0].package.maximising and any(run.verdict != "AC" for run in runs)
+    return not results[0].package.maximising and any(result.verdict != "AC" for result in results)
 
 
-def _conclusion_without_gap(a: Total, b: Total, runs: Runs) -> str:
-    first = runs[0]
-    if not first.package.scoring:
+def _conclusion_without_gap(a: Total, b: Total, results: Results) -> str:
+    package = results[0].package
+    if not package.scoring:
         return (
             f"{a.failures} {b.failures} The problem is pass-fail, so there are no scores to compare.".strip()
         )
-    if _rewards_failure(runs):
+    if _rewards_failure(results):
         return "Lower is better, but the score of a rejected program cannot be compared."
-    lead, maximising = a.score - b.score, first.package.maximising
-    better = "A" if (lead > 0) == maximising else "B"
-    outcome = (
-        "A and B score the same" if same_score(lead, 0) else f"{better} is {abs(lead):.2f} points better"
-    )
-    reason = "Only a sum or a mean over cases has an interval."
-    if first.RANDOM_DRAWS:
+    lead = a.score - b.score
+    if is_same_score(lead, 0):
+        conclusion = "A and B score the same"
+    else:
+        better = "A" if (lead > 0) == package.maximising else "B"
+        conclusion = f"{better} is {abs(lead):.2f} points better"
+    if results[0].HAS_RANDOM_DRAWS:
         reason = "A program that passed no case has no interval."
-    return f"{outcome} on these cases. {'Higher' if maximising else 'Lower'} is better. {reason}"
+    else:
+        reason = "Only a sum or a mean over cases has an interval."
+    return f"{conclusion} on these cases. {'Higher' if package.maximising else 'Lower'} is better. {reason}"
 
 
-def _failures(runs_a: Runs, runs_b: Runs) -> Iterator[Section]:
-    for label, runs in ("A", runs_a), ("B", runs_b):
-        if failed := next((run for run in runs if run.failure != "AC"), None):
-            yield Section(f"Why {label} failed", list(failures(failed.report)), verdict=failed.failure)
+def _table(groups: list[GroupComparison], score_a: float, score_b: float, first: PackageResult) -> Table:
+    if not first.package.scoring:
+        verdicts = [[group.name, group.a.verdict, group.b.verdict] for group in groups]
+        return Table(["Group", "A", "B"], verdicts)
+    draw_count = sum(group.draw_count for group in groups)
+    draws = f"{draw_count:,}" if draw_count else "-"
+    total = ["Total", draws, f"{score_a:.2f}", f"{score_b:.2f}", f"{score_a - score_b:+.2f}", ""]
+    header = ["Group", first.DRAWS_NAME.title(), "A", "B", "A - B", "95% interval"]
+    return Table(header, [*(group.row() for group in groups), total])
 
 
-def _advice(gap: Estimate, groups: list[Paired], runs: Runs) -> Iterator[str]:
+def _explain_first_failure(label: str, results: Results) -> list[Section]:
+    for result in results:
+        if result.failure != "AC":
+            sections = list(failure_sections(result.judgement))
+            return [Section(f"Why {label} failed", sections, verdict=result.failure)]
+    return []
+
+
+def _advice(gap: Estimate, groups: list[GroupComparison], results: Results) -> Iterator[str]:
     if not any(any(group.differences.values) for group in groups if group.differences):
-        yield f"A and B scored the same in every one of these {runs[0].DRAWS}."
-    if runs[0].RANDOM_DRAWS and gap.value and not gap.excludes_zero:
-        wanted = len(runs) * (_POWER_MARGINS * gap.margin / gap.value) ** 2  # the margin falls with the root
-        if wanted <= MAX_SEEDS:
-            yield f"If a gap of this size is real, --seeds {math.ceil(wanted)} would probably show it."
+        yield f"A and B scored the same in every one of these {results[0].DRAWS_NAME}."
+    if results[0].HAS_RANDOM_DRAWS and gap.value and not gap.excludes_zero:
+        # The margin of error falls with the square root of the number of seeds.
+        seeds = len(results) * (_DETECTABLE_MARGINS * gap.margin / gap.value) ** 2
+        if seeds <= MAX_SEEDS:
+            yield f"If a gap of this size is real, --seeds {math.ceil(seeds)} would probably show it."
 
 
 def _notes(a: PackageResult, b: PackageResult) -> list[str]:
     shared = [note for note in a.notes if note in b.notes]
-    own = [
-        f"{label}: {note}" for label, run in (("A", a), ("B", b)) for note in run.notes if note not in shared
-    ]
-    return [*own, *shared, *([] if a.report.sandboxed else [sandbox_line(a.report)])]
-
-
-def pair(runs_a: Runs, runs_b: Runs) -> Comparison:
-    first, groups = runs_a[0], _paired_groups(runs_a, runs_b)
-    a, b = _total("A", runs_a, groups), _total("B", runs_b, groups)
-    never_played = first.RANDOM_DRAWS and (_passed_nothing(runs_a) or _passed_nothing(runs_b))
-    runs, why = [*runs_a, *runs_b], list(_failures(runs_a, runs_b))
-    gap = None if never_played or _rewards_failure(runs) else _gap(groups)
-    comparison = Comparison(
-        a=first.title,
-        b=runs_b[0].title,
-        subtitle=first.report.problem,
-        gap=gap,
-        unit="points",
-        maximising=first.package.maximising,
-        verdict=first_failure(section.verdict for section in why),
-        totals=[a, b] if first.package.scoring else [],
-        without_gap=_conclusion_without_gap(a, b, runs),
-        evidence=[_table(groups, a.score, b.score, first), *why],
-        advice=list(_advice(gap, groups, runs_a)) if gap else [],
-        figures={
-            "seeds": [run.json_fields().get("seed") for run in runs_a],
-            "score_a": a.score,
-            "score_b": b.score,
-            "groups": [group.json_fields() for group in groups],
-            "failures": as_lines(why),
-        },
-        notes=_notes(first, runs_b[0]),
-    )
-    comparison.mask = first.mask
-    return comparison
+    notes = [f"A: {note}" for note in a.notes if note not in shared]
+    notes += [f"B: {note}" for note in b.notes if note not in shared]
+    notes += shared
+    if not a.judgement.sandboxed:
+        notes.append(sandbox_line(a.judgement))
+    return notes
