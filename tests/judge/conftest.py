@@ -70,11 +70,11 @@ def interactive(write):
 
 @pytest.fixture
 def run(write):
-    """Judge a program, given as text, and return the report."""
+    """Judge a program, given as text, and return the judgement."""
 
     def judge_text(package, code, name="program.py", validator_flags=(), feedback=None, **options):
-        source = read_submission(write("programs", {name: code}) / name)
-        with Judge(load_package(package), PackageOptions(**options), validator_flags, feedback) as judge:
-            return judge.judge(source)
+        submission = read_submission(write("programs", {name: code}) / name)
+        with Judge(load_package(package), PackageOptions(**options), validator_flags) as judge:
+            return judge.judge(submission, transcripts=options.get("transcripts"), feedback_copies=feedback)
 
     return judge_text

@@ -31,9 +31,9 @@ def test_a_case_has_arguments_files_and_a_hint(modern, run):
 
 def test_only_well_named_cases_of_sample_and_secret_count(modern, run):
     files = {"data/invalid_input/1.in": "", "data/secret/a copy.in": "", "data/secret/a copy.ans": "n"}
-    report = run(modern(files=files, secret="y", other="n"), ECHO)
-    assert [case.name for case in report.root.all_cases()] == ["secret/0"]
-    assert ["a copy" in report.notes[0], "other" in report.notes[1]] == [True, True]
+    judgement = run(modern(files=files, secret="y", other="n"), ECHO)
+    assert [case.name for case in judgement.root.all_cases()] == ["secret/0"]
+    assert ["a copy" in judgement.notes[0], "other" in judgement.notes[1]] == [True, True]
 
 
 @pytest.mark.parametrize("name", ["data/secret/test_group.yml", "data/secret/9.files/a", "graders/g.py"])
@@ -145,8 +145,8 @@ def test_multi_pass(first, code, verdict, said, modern, run):
 
 
 def test_a_transcript_parts_the_passes(modern, run, tmp_path):
-    report = run(multi_pass(modern, 1, True), "print(2 * int(input()))", transcripts=tmp_path / "out")
-    assert report.verdict == "AC"
+    judgement = run(multi_pass(modern, 1, True), "print(2 * int(input()))", transcripts=tmp_path / "out")
+    assert judgement.verdict == "AC"
     assert (tmp_path / "out/secret/1.interaction").read_text() == "<1\n>2\n---\n<2\n>4\n"
 
 
@@ -170,9 +170,9 @@ def test_answers_are_handed_in_as_a_folder_or_a_zip_file(modern, write, tmp_path
     package = modern("type: [scoring, submit-answer]", sample="y", secret="abcd")
     folder = write("answers", {"0.out": "a", "secret/1.ans": "b", "2.TXT": "wrong", "notes.txt": ""})
     for path in (folder, tmp_path / shutil.make_archive(tmp_path / "all", "zip", tmp_path, "answers")):
-        report = judge_path(package, path)
-        assert [case.verdict for case in report.root.all_cases()] == ["AC", "AC", "WA", "WA"]
-        assert (report.score, "notes.txt" in report.notes[0]) == (50, True)
+        judgement = judge_path(package, path)
+        assert [case.verdict for case in judgement.root.all_cases()] == ["AC", "AC", "WA", "WA"]
+        assert (judgement.score, "notes.txt" in judgement.notes[0]) == (50, True)
 
 
 def test_a_lone_answer_needs_no_name_and_a_program_is_run(modern, write, run):
@@ -283,7 +283,9 @@ def test_gmp_is_linked_where_the_package_allows_it(modern, run):
 
 def test_answers_are_judged_in_place_of_the_solver_beside_them(modern, write):
     package = modern("type: [scoring, submit-answer]", sample="yyy", secret="ab")
-    report = judge_path(package, write("answers", {"0.ans": "a", "1.out": "b", "solver.py": "print('busy')"}))
-    assert (report.score, "solver.py" in report.notes[0]) == (100, True)
+    judgement = judge_path(
+        package, write("answers", {"0.ans": "a", "1.out": "b", "solver.py": "print('busy')"})
+    )
+    assert (judgement.score, "solver.py" in judgement.notes[0]) == (100, True)
     program = write("program", {"solver.py": "print('a')", "notes.txt": "", "sample/2.ans": "y"})
     assert judge_path(package, program).score == 50

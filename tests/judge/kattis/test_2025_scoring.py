@@ -19,8 +19,8 @@ def groups(**settings):
     return {f"data/{name.replace('_', '/')}/test_group.yaml": text for name, text in settings.items()}
 
 
-def summary(report):
-    return {group.name: (group.verdict, group.score, group.max_score) for group in report.root.walk()}
+def summary(judgement):
+    return {group.name: (group.verdict, group.score, group.max_score) for group in judgement.root.walk()}
 
 
 def test_each_aggregation(modern, run):
@@ -56,9 +56,12 @@ def test_a_group_is_run_only_if_those_that_it_requires_pass(modern, run):
         secret_d="{max_score: 40, require_pass: sample}",
     )
     package = modern(SCORING, files, sample="y", secret_a="n", secret_b="y", secret_c="y", secret_d="y")
-    report = run(package, ECHO)
-    assert (report.score, [group.name for group in report.groups]) == (40, ["sample", "secret/a", "secret/d"])
-    assert "data/secret/c was not run, since it requires that data/secret/b" in report.notes[1]
+    judgement = run(package, ECHO)
+    assert (judgement.score, [group.name for group in judgement.groups]) == (
+        40,
+        ["sample", "secret/a", "secret/d"],
+    )
+    assert "data/secret/c was not run, since it requires that data/secret/b" in judgement.notes[1]
     assert summary(run(package, ECHO, groups=("c",)))[""] == ("WA", 0, 60)
 
 
@@ -82,9 +85,9 @@ def test_a_group_is_run_only_if_those_that_it_requires_pass(modern, run):
 )
 def test_a_validators_score(settings, printed, score, fault, modern, run):
     files = groups(secret=settings) | {"output_validator/v.py": OBEDIENT}
-    report = run(modern(SCORING, files, secret="yy"), f"print({printed!r})")
-    assert (report.verdict, report.score) == ("JE" if fault else "AC", score)
-    assert fault in report.root.all_cases()[0].message
+    judgement = run(modern(SCORING, files, secret="yy"), f"print({printed!r})")
+    assert (judgement.verdict, judgement.score) == ("JE" if fault else "AC", score)
+    assert fault in judgement.root.all_cases()[0].message
 
 
 def test_a_score_on_the_sample_is_ignored(modern, run):
@@ -94,8 +97,8 @@ def test_a_score_on_the_sample_is_ignored(modern, run):
 
 def test_groups_that_exceed_the_maximum_are_a_judge_error(modern, run):
     files = groups(secret_a="max_score: 60", secret_b="max_score: 60")
-    report = run(modern(SCORING, files, secret_a="y", secret_b="y"), ECHO)
-    assert (report.verdict, "over its `max_score`" in report.root.groups[0].message) == ("JE", True)
+    judgement = run(modern(SCORING, files, secret_a="y", secret_b="y"), ECHO)
+    assert (judgement.verdict, "over its `max_score`" in judgement.root.groups[0].message) == ("JE", True)
 
 
 STATIC = """
@@ -166,6 +169,6 @@ def test_a_group_comes_before_one_whose_name_extends_its_own(later, modern, run)
         "data/secret/small/test_group.yaml": "max_score: 40",
         f"data/secret/{later}/test_group.yaml": "{max_score: 60, require_pass: secret/small}",
     }
-    report = run(modern(SCORING, files, secret_small="y", **{f"secret_{later}": "y"}), ECHO)
-    assert (report.verdict, report.score) == ("AC", 100)
-    assert [group.name for group in report.groups] == ["secret/small", f"secret/{later}"]
+    judgement = run(modern(SCORING, files, secret_small="y", **{f"secret_{later}": "y"}), ECHO)
+    assert (judgement.verdict, judgement.score) == ("AC", 100)
+    assert [group.name for group in judgement.groups] == ["secret/small", f"secret/{later}"]

@@ -26,8 +26,8 @@ def cases(**groups):
     }
 
 
-def summary(report):
-    return {group.name: (group.verdict, group.score, len(group.cases)) for group in report.root.walk()}
+def summary(judgement):
+    return {group.name: (group.verdict, group.score, len(group.cases)) for group in judgement.root.walk()}
 
 
 def test_rules_are_inherited_key_by_key(batch, run):
@@ -39,8 +39,8 @@ def test_rules_are_inherited_key_by_key(batch, run):
         "data/secret/c/testdata.yaml": "grader_flags: max",
     }
     tree = cases(sample="n", secret_a="yny", secret_b="yny", secret_c_deep="yy")
-    report = run(batch(SCORING | rules | tree), ECHO)
-    assert summary(report) == {
+    judgement = run(batch(SCORING | rules | tree), ECHO)
+    assert summary(judgement) == {
         "": ("AC", 16, 0),
         "sample": ("WA", 0, 1),
         "secret": ("AC", 16, 0),
@@ -49,32 +49,32 @@ def test_rules_are_inherited_key_by_key(batch, run):
         "secret/c": ("AC", 10, 0),
         "secret/c/deep": ("AC", 10, 2),
     }
-    assert [group.skipped for group in report.groups] == [0, 0, 1, 0]
+    assert [group.skipped for group in judgement.groups] == [0, 0, 1, 0]
 
 
 def test_pass_fail_stops_at_the_first_rejection(batch, run):
-    report = run(batch(cases(sample="y", secret="ynyyy")), ECHO, jobs=4)
-    assert summary(report) == {"": ("WA", None, 0), "sample": ("AC", None, 1), "secret": ("WA", None, 2)}
+    judgement = run(batch(cases(sample="y", secret="ynyyy")), ECHO, jobs=4)
+    assert summary(judgement) == {"": ("WA", None, 0), "sample": ("AC", None, 1), "secret": ("WA", None, 2)}
 
 
 @pytest.mark.parametrize("choice", ["2", "b", "secret/b"])
 def test_one_group_can_be_chosen(choice, batch, run):
-    report = run(batch(cases(sample="n", secret_a="n", secret_b="y")), ECHO, groups=(choice,))
-    assert ([group.name for group in report.groups], report.verdict) == (["secret/b"], "AC")
+    judgement = run(batch(cases(sample="n", secret_a="n", secret_b="y")), ECHO, groups=(choice,))
+    assert ([group.name for group in judgement.groups], judgement.verdict) == (["secret/b"], "AC")
 
 
 def test_a_linked_case_runs_once_and_scores_in_each_group(batch, run):
     package = batch(SCORING | cases(secret_a="y") | {"data/secret/b/testdata.yaml": "accept_score: +5."})
     for name in ("0.in", "0.ans"):
         (package / "data/secret/b" / name).symlink_to(f"../a/{name}")
-    report = run(package, "import os, sys; print(input()); print(os.getpid(), file=sys.stderr)")
-    first, second = report.root.all_cases()
-    assert (report.score, second.name, second.stderr) == (6, "secret/b/0", first.stderr)
+    judgement = run(package, "import os, sys; print(input()); print(os.getpid(), file=sys.stderr)")
+    first, second = judgement.root.all_cases()
+    assert (judgement.score, second.name, second.stderr) == (6, "secret/b/0", first.stderr)
 
 
 def test_an_answer_without_input_is_left_out_and_named(batch, run):
-    report = run(batch(cases(secret="y") | {"data/secret/lone.ans": ""}), ECHO)
-    assert (report.verdict, "secret/lone" in report.notes[0]) == ("AC", True)
+    judgement = run(batch(cases(secret="y") | {"data/secret/lone.ans": ""}), ECHO)
+    assert (judgement.verdict, "secret/lone" in judgement.notes[0]) == ("AC", True)
 
 
 SCORER = """
@@ -94,8 +94,8 @@ def test_a_validator_gets_flags_and_gives_scores(printed, validation, expected, 
         "data/testdata.yaml": "output_validator_flags: second",
         "output_validators/scorer.py": SCORER,
     }
-    report = run(batch(files), f"print({printed!r})")
-    assert (report.verdict, report.score) == expected
+    judgement = run(batch(files), f"print({printed!r})")
+    assert (judgement.verdict, judgement.score) == expected
 
 
 @pytest.mark.parametrize(("rules", "verdict"), [("", "WA"), ("output_validator_flags: {name: kind}", "AC")])
@@ -116,13 +116,13 @@ def test_all_validators_must_accept_unless_one_is_named(rules, verdict, batch, r
 def test_a_custom_grader(grader, expected, batch, run):
     rules = "grading: custom\ngrader_flags: '7'\non_reject: continue"
     files = {"graders/grader.py": grader, "data/secret/testdata.yaml": rules}
-    report = run(batch(SCORING | files | cases(secret="yny")), ECHO)
-    assert (report.verdict, report.score) == expected
+    judgement = run(batch(SCORING | files | cases(secret="yny")), ECHO)
+    assert (judgement.verdict, judgement.score) == expected
 
 
 def test_a_score_outside_its_range_is_named(batch, run):
-    report = run(batch(SCORING | cases(secret="yy") | {"data/secret/testdata.yaml": "range: 0 1"}), ECHO)
-    assert "data/secret scored 2" in report.notes[0]
+    judgement = run(batch(SCORING | cases(secret="yy") | {"data/secret/testdata.yaml": "range: 0 1"}), ECHO)
+    assert "data/secret scored 2" in judgement.notes[0]
 
 
 def test_included_code_can_be_the_main_file(batch, run):
@@ -133,8 +133,8 @@ def test_included_code_can_be_the_main_file(batch, run):
 def test_a_folder_is_one_program(batch, write):
     files = {"a.py": "word = open('word.txt').read()", "word.txt": "ok", "main.py": "import a; print(a.word)"}
     with Judge(load_package(batch()), PackageOptions()) as judge:
-        report = judge.judge(read_submission(write("folder", files)))
-    assert (report.verdict, report.size_bytes) == ("AC", sum(map(len, files.values())))
+        judgement = judge.judge(read_submission(write("folder", files)))
+    assert (judgement.verdict, judgement.size_bytes) == ("AC", sum(map(len, files.values())))
 
 
 @pytest.mark.needs("g++")
@@ -171,14 +171,14 @@ def test_the_time_limit_is_derived_once(batch, run, monkeypatch):
     (package / ".timelimit").unlink()
     limits = run(package, ECHO).limits
     assert (limits.cpu_seconds, limits.cpu_origin) == (3, "derived")
-    monkeypatch.setattr("gissa.kattis.time_limit.derive", None)
+    monkeypatch.setattr("gissa.kattis.judge.Judge._derive_time_limit", None)
     assert run(package, ECHO).limits == limits
 
 
 def test_the_draft_format_is_read(batch, run):
     settings = DRAFT + "type: [scoring]\ncredits: Someone\nlimits: {time_limit: 1.5}"
-    report = run(batch({"problem.yaml": settings, "output_validator/v.py": "exit(42)"}), ECHO)
-    assert (report.verdict, report.score, report.limits.cpu_seconds) == ("AC", 100, 1.5)
+    judgement = run(batch({"problem.yaml": settings, "output_validator/v.py": "exit(42)"}), ECHO)
+    assert (judgement.verdict, judgement.score, judgement.limits.cpu_seconds) == ("AC", 100, 1.5)
 
 
 @pytest.mark.parametrize(
@@ -282,13 +282,13 @@ def test_blocks_do_not_change_the_comparison(output, answer, block):
 
 def test_an_accepted_case_keeps_its_message_to_the_team(batch, run):
     validator = "import sys; open(sys.argv[3] + 'teammessage.txt', 'w').write('Well done.\\n'); exit(42)"
-    report = run(batch({"problem.yaml": "validation: custom", "output_validators/v.py": validator}), ECHO)
-    assert report.root.all_cases()[0].team_message == "Well done."
+    judgement = run(batch({"problem.yaml": "validation: custom", "output_validators/v.py": validator}), ECHO)
+    assert judgement.root.all_cases()[0].team_message == "Well done."
 
 
 def test_a_rejected_group_that_keeps_a_score_is_named(batch, run):
-    report = run(batch(SCORING | cases(secret="yn")), ECHO)
-    assert (report.verdict, report.score, "as in problemtools" in report.notes[0]) == ("WA", 1, True)
+    judgement = run(batch(SCORING | cases(secret="yn")), ECHO)
+    assert (judgement.verdict, judgement.score, "as in problemtools" in judgement.notes[0]) == ("WA", 1, True)
 
 
 @given(st.lists(st.booleans(), min_size=20, max_size=20))

@@ -74,8 +74,8 @@ VALIDATORS = {
 }
 
 
-def outcomes(report, part):
-    cases = report.root.all_cases()
+def outcomes(judgement, part):
+    cases = judgement.root.all_cases()
     assert len(cases) == REPEATS
     return {(case.verdict, part if part in case.message else case.message) for case in cases}
 
@@ -88,10 +88,10 @@ def test_contestant(name, interactive, run):
     package = interactive(REPEATS)
     program = f"PACKAGE = {str(package)!r}{PRELUDE}{code}"
     seconds = 0.2 if "CPU" in part or name == "naps for ever" else 5
-    report = run(package, program, time_limit=seconds, jobs=8, explain_failures=False)
-    assert outcomes(report, part) == {(verdict, part)}
-    assert report.verdict == verdict
-    assert all(len(case.stderr) <= 8192 for case in report.root.all_cases())
+    judgement = run(package, program, time_limit=seconds, jobs=8, explain_failures=False)
+    assert outcomes(judgement, part) == {(verdict, part)}
+    assert judgement.verdict == verdict
+    assert all(len(case.stderr) <= 8192 for case in judgement.root.all_cases())
 
 
 @pytest.mark.parametrize("name", VALIDATORS)
@@ -112,8 +112,8 @@ SLOW = "import sys, time\nwhile input() == '?':\n    time.sleep(0.05); print('ok
 @pytest.mark.parametrize("asking", ["print('?', flush=True); input()", "os.write(1, b'?\\n' * 9999)"])
 def test_a_program_that_never_stops_asking_a_slow_validator_is_too_slow(asking, interactive, run):
     package = interactive(REPEATS, SLOW, "validation_time: 1")
-    report = run(package, f"import os\nwhile True: {asking}", jobs=8, explain_failures=False)
-    assert outcomes(report, "still asking") == {("TLE", "still asking")}
+    judgement = run(package, f"import os\nwhile True: {asking}", jobs=8, explain_failures=False)
+    assert outcomes(judgement, "still asking") == {("TLE", "still asking")}
 
 
 def test_a_slow_validator_may_take_far_longer_than_the_program(interactive, run):
@@ -123,6 +123,6 @@ def test_a_slow_validator_may_take_far_longer_than_the_program(interactive, run)
 
 @pytest.mark.parametrize(("size", "verdict"), [(131_072, "AC"), (131_073, "CE")])
 def test_source_size(size, verdict, batch, run):
-    report = run(batch(), "print('ok') #".ljust(size, "x"))
-    assert (report.verdict, report.size_bytes) == (verdict, size)
-    assert bool(report.groups) == (verdict == "AC")
+    judgement = run(batch(), "print('ok') #".ljust(size, "x"))
+    assert (judgement.verdict, judgement.size_bytes) == (verdict, size)
+    assert bool(judgement.groups) == (verdict == "AC")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gissa.errors import UserError
-from gissa.kattis.execute import ProgramRunner
+from gissa.kattis.execute import CaseRunner
 from gissa.kattis.format import load_package
 from gissa.kattis.format.examples import Glob
 
@@ -49,10 +49,10 @@ def test_times_near_the_limit_are_remarked_and_no_case_is_run_twice(batch, check
         "submissions/time_limit_exceeded/close.py": burning(0.2),
         "submissions/time_limit_exceeded/endless.py": burning(100),
     }
-    runs, run = [], ProgramRunner.run
-    monkeypatch.setattr(ProgramRunner, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    runs, run = [], CaseRunner.run
+    monkeypatch.setattr(CaseRunner, "run", lambda *arguments: runs.append(1) or run(*arguments))
     found = checks(batch(files), time_limit=0.15)
-    assert [check.report.verdict for check in found.values()] == ["AC", "TLE", "TLE"]
+    assert [check.judgement.verdict for check in found.values()] == ["AC", "TLE", "TLE"]
     assert [check.remark[:18] for check in found.values()] == ["", "only just too slow", ""]
     assert len(runs) == 3
 
@@ -113,7 +113,7 @@ def test_a_wrong_answer_bounds_the_time_limit_from_below(rules, seconds, modern,
     }
     package = modern("limits: {time_multipliers: {ac_to_time_limit: 5}}", files)
     (package / ".timelimit").unlink()
-    assert checks(package)["accepted/a.py"].report.limits.cpu_seconds == seconds
+    assert checks(package)["accepted/a.py"].judgement.limits.cpu_seconds == seconds
 
 
 def test_no_time_limit_may_fit(modern, checks):
@@ -177,7 +177,7 @@ def test_a_program_in_a_language_variant_is_checked(modern, checks):
         "submissions/accepted/wrong.py": ECHO,
     }
     found = checks(modern(files=files))
-    assert [(check.status, check.report.verdict) for check in found.values()] == [
+    assert [(check.status, check.judgement.verdict) for check in found.values()] == [
         ("ok", "AC"),
         ("failed", "WA"),
     ]

@@ -46,6 +46,6 @@ def test_it_is_made_when_it_pays_and_then_used(programs, headers, batch, write, 
     with Judge(load_package(package), PackageOptions(jobs=1)) as judge:
         checks = list(verify(judge, ignore_progress))
     assert [check.status for check in checks] == ["ok"] * programs
-    includers = {check.report.root.all_cases()[0].stderr for check in checks}
+    includers = {check.judgement.root.all_cases()[0].stderr for check in checks}
     assert (includers == {f"./{HEADER_WRAPPER}"}) == bool(headers)
     assert len(list(tmp_path.glob("cache/headers/*"))) == headers

@@ -106,7 +106,7 @@ def verify(problem: str, choices: Choices, as_json: bool) -> int:
 
     with LauncherPool.head_start():
         from gissa.catalogue import find_problem
-        from gissa.kattis.verified import verify_package
+        from gissa.kattis.verify import verify_package
 
         folder = find_problem(problem).folder or Path(problem)
         return show(verify_package(folder, PackageOptions.from_choices(choices)), as_json)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from gissa.kattis.judgement import GroupResult
-from gissa.kattis.tables import short_name
+from gissa.kattis.result import short_name
 from gissa.views import Axis, Bars, Chart, Dots, Line, Listing, Section, Table, Text, View, pluralise
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_tools.hotorcold.recording import PERFECT_ROUND, Recording, finished_rounds

@@ -1,18 +1,22 @@
-"""Several programs against several friends. The spread over the friends hints at a secret friend's score."""
+"""Several players against several friends. The spread over the friends hints at a secret friend's score.
+
+A player that was built from the same word vectors as a friend *shares a source* with him, and scores better
+than it would against a stranger. Such a score is marked, and left out of the spread.
+"""
 
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.intervals import Interval
-from gissa.kattis.failures import sandbox_line
-from gissa.kattis.tables import short_name
+from gissa.kattis.result import sandbox_line, short_name
 from gissa.result import Report, first_failure
+from gissa.submission import Submission
 from gissa.views import Table, Text, View
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.hotorcold.options import GameOptions
@@ -21,9 +25,9 @@ from gissa_tools.hotorcold.result import HotOrColdResult
 from gissa_tools.hotorcold.vocabulary import parse_header
 
 
-class Cell(Struct, frozen=True):
+class FriendScore(Struct, frozen=True):
     friend: str
-    verdict: str  # the first failure, even if other groups passed
+    verdict: str  # The first failure, even if other groups passed.
     score: float
     interval: Interval | None
     shared_sources: list[str]
@@ -35,7 +39,7 @@ class Cell(Struct, frozen=True):
 
 
 class Spread(Struct, frozen=True):
-    """Over the friends that share no source with the program."""
+    """A player's scores against the friends that share no source with it."""
 
     friends: int
     mean: float
@@ -43,28 +47,27 @@ class Spread(Struct, frozen=True):
     highest: float
 
 
-class Row(Struct, frozen=True):
+class PlayerRow(Struct, frozen=True):
     submission: str
-    sources: tuple[str, ...] | None  # None if the file does not say
-    cells: list[Cell]
+    sources: tuple[str, ...] | None  # None if the file does not name its sources.
+    cells: list[FriendScore]
     spread: Spread | None
 
 
-def _spread(cells: Sequence[Cell]) -> Spread | None:
-    scores = [cell.score for cell in cells if not cell.shared_sources and cell.verdict != "JE"]
-    return Spread(len(scores), statistics.fmean(scores), min(scores), max(scores)) if scores else None
-
-
-def _line(row: Row) -> list[object]:
+def _table_row(row: PlayerRow) -> list[object]:
     spread = row.spread
     mean = f"{spread.mean:.1f}" if spread else "-"
     span = f"{spread.lowest:.1f} to {spread.highest:.1f}" if spread and spread.friends > 1 else "-"
-    return [row.submission if row.sources is not None else f"{row.submission} ?", *row.cells, mean, span]
+    name = f"{row.submission} ?" if row.sources is None else row.submission
+    return [name, *row.cells, mean, span]
 
 
 class FriendMatrix(Report):
-    def __init__(self, friends: list[str], rows: list[Row], notes: list[str]) -> None:
-        self.friends, self.rows, self.notes, self.title = friends, rows, notes, ""
+    def __init__(self, friends: list[str], rows: list[PlayerRow], notes: list[str]) -> None:
+        self.title = ""
+        self.friends = friends
+        self.rows = rows
+        self.notes = notes
         self._cells = [cell for row in rows for cell in row.cells]
         self.verdict = first_failure(cell.verdict for cell in self._cells)
 
@@ -81,39 +84,59 @@ class FriendMatrix(Report):
             yield "A spread takes more friends: repeat --friend, or leave it out to play the panel."
 
     def views(self) -> Iterator[View]:
-        yield Table(["Program", *self.friends, "Mean", "Spread"], list(map(_line, self.rows)))
+        yield Table(["Program", *self.friends, "Mean", "Spread"], list(map(_table_row, self.rows)))
         yield Text("\n".join(self._legend()))
 
     def json_fields(self) -> dict[str, Any]:
         return {"friends": self.friends, "rows": self.rows}
 
 
-def _cell(label: str, result: HotOrColdResult, code: bytes) -> Cell:
-    groups = {short_name(group): group.score for group in result.groups}
-    shared = result.friend.shared_sources(code)
-    return Cell(label, result.failure, result.score or 0, result.interval(), shared, groups)
-
-
 def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOptions) -> FriendMatrix:
+    """Judge each player against each friend."""
     options = replace(options, explain_failures=False, keep_for_replay=False)
-    tasks = {name: HotOrColdProblem(PACKAGE, replace(options, friend=name)) for name in friends}
-    clashes = Counter(task.friend.name for task in tasks.values())
-    labels = [name if clashes[t.friend.name] > 1 else t.friend.name for name, t in tasks.items()]
-    with HotOrColdProblem(PACKAGE, replace(options, friend=friends[0])) as reader:
-        sources = [reader.read(path) for path in dict.fromkeys(paths)]
-    columns, notes = [], [f"{source.path}: {note}" for source in sources for note in source.notes]
-    for label, task in zip(labels, tasks.values(), strict=True):
-        with task:
-            columns.append([task.judge_with_progress(source, f"against {label}") for source in sources])
-        notes += task.friend.gaps
-    rows = []
-    for source, results in zip(sources, zip(*columns, strict=True), strict=True):
-        (code,) = source.files.values()
-        cells = [_cell(label, result, code) for label, result in zip(labels, results, strict=True)]
-        built = parse_header(code)
-        rows.append(Row(results[0].title, built.sources if built else None, cells, _spread(cells)))
-    report = results[0].report
-    notes.append(f"Run on {report.runtime or report.language}, at slowdown {options.slowdown:g}.")
-    words = "" if options.vocabulary else "the vocabulary and "
-    notes.append(f"These are not official scores: {words}the friends are stand-ins.")
-    return FriendMatrix(labels, rows, notes if report.sandboxed else [*notes, sandbox_line(report)])
+    problems = {name: HotOrColdProblem(PACKAGE, replace(options, friend=name)) for name in friends}
+    name_counts = Counter(problem.friend.name for problem in problems.values())
+    submissions = [problems[friends[0]].read(path) for path in dict.fromkeys(paths)]
+    notes = [f"{submission.path}: {note}" for submission in submissions for note in submission.notes]
+
+    labels = []
+    columns = []
+    for typed_name, problem in problems.items():
+        # Two friends with the same short name are told apart by what the user typed.
+        label = typed_name if name_counts[problem.friend.name] > 1 else problem.friend.name
+        labels.append(label)
+        with problem:
+            results = [problem.judge_with_progress(player, f"against {label}") for player in submissions]
+        columns.append(cast(list[HotOrColdResult], results))
+        notes += problem.friend.gaps
+    rows = [
+        _make_row(submission, labels, [column[index] for column in columns])
+        for index, submission in enumerate(submissions)
+    ]
+
+    judgement = columns[0][-1].judgement
+    notes.append(f"Run on {judgement.runtime or judgement.language}, at slowdown {options.slowdown:g}.")
+    stand_ins = "the friends" if options.vocabulary else "the vocabulary and the friends"
+    notes.append(f"These are not official scores: {stand_ins} are stand-ins.")
+    if not judgement.sandboxed:
+        notes.append(sandbox_line(judgement))
+    return FriendMatrix(labels, rows, notes)
+
+
+def _make_row(submission: Submission, labels: list[str], results: list[HotOrColdResult]) -> PlayerRow:
+    (code,) = submission.files.values()
+    cells = [
+        FriendScore(
+            friend=label,
+            verdict=result.failure,
+            score=result.score or 0,
+            interval=result.interval(),
+            shared_sources=result.friend.shared_sources(code),
+            groups={short_name(group): group.score for group in result.groups},
+        )
+        for label, result in zip(labels, results, strict=True)
+    ]
+    scores = [cell.score for cell in cells if not cell.shared_sources and cell.verdict != "JE"]
+    spread = Spread(len(scores), statistics.fmean(scores), min(scores), max(scores)) if scores else None
+    header = parse_header(code)
+    return PlayerRow(results[0].title, header.sources if header else None, cells, spread)

@@ -1,6 +1,5 @@
-"""Hotter or Colder as a task: its package, against a friend whom the options choose."""
+"""Hotter or Colder as a problem: its Kattis package, played against the friend that the options choose."""
 
-import shutil
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gissa.errors import UserError, describe_os_error
-from gissa.kattis.judge import Judge
+from gissa.kattis.format.package import Package
 from gissa.kattis.problem import PackageProblem
-from gissa.options import PackageOptions
 from gissa.programs.notebooks import python_of
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.submission import Submission
@@ -19,17 +17,15 @@ from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.recording import record_run, save_recording
 from gissa_tools.hotorcold.result import HotOrColdResult
-from gissa_tools.hotorcold.vocabulary import parse_header
 
 
 class HotOrColdProblem(PackageProblem):
     options: GameOptions
     takes_folders = False
 
-    def __init__(self, folder: Path, options: GameOptions) -> None:
-        super().__init__(folder, options)
+    def __init__(self, folder: Path, options: GameOptions, package: Package | None = None) -> None:
+        super().__init__(folder, options, package)
         self.title = "Hotter or Colder"
-        self._feedback: Path | None = None  # receives the guesses of a run that is kept
 
     def input_paths(self) -> list[Path]:
         if not self.options.friend:
@@ -42,15 +38,16 @@ class HotOrColdProblem(PackageProblem):
     def friend(self) -> ChosenFriend:
         return choose_friend(self.options.friend, self.options.vocabulary, self.options.seed)
 
-    def _start_judge(self, options: PackageOptions) -> Judge:
-        flags = self.friend.flags
-        if self.options.keep_for_replay:
-            flags, self._feedback = (*flags, "record"), self._scratch()
-        return Judge(self.package, options, flags, self._feedback)
+    def _validator_flags(self) -> tuple[str, ...]:
+        if self.options.keep_for_replay:  # With `record`, the friend writes every guess to his feedback.
+            return (*self.friend.flags, "record")
+        return self.friend.flags
 
     def _inspect(self, submission: Submission) -> list[str]:
+        """Refuse a player that was built for another vocabulary, or else return notes on its score."""
+        ((name, content),) = submission.files.items()
         try:
-            return self.friend.inspect(*map(python_of, submission.files, submission.files.values()))
+            return self.friend.inspect(python_of(name, content))
         except UserError as error:
             raise UserError(f"{submission.path}: {error}") from None
 
@@ -60,28 +57,36 @@ class HotOrColdProblem(PackageProblem):
 
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> HotOrColdResult:
         notes = self._inspect(submission)
-        report, recording = self._report(submission, progress), None
-        if self._feedback:
-            recording = record_run(report, self._feedback, self.friend)
-            shutil.rmtree(self._feedback, ignore_errors=True)
+        recording = None
+        if self.options.keep_for_replay:
+            with self._judge.temporary_folder() as feedback_copies:
+                judgement = self._run(submission, progress, Path(feedback_copies))
+                recording = record_run(judgement, Path(feedback_copies), self.friend)
             try:
                 save_recording(recording)
             except OSError as error:
                 print(f"This run is not kept for replay: {describe_os_error(error)}.", file=sys.stderr)
-        report = replace(report, notes=(*report.notes, *notes))
-        return HotOrColdResult(report, self.package, self.friend, self.options.vocabulary, recording)
+        else:
+            judgement = self._run(submission, progress)
+        judgement = replace(judgement, notes=(*judgement.notes, *notes))
+        return HotOrColdResult(judgement, self.package, self.friend, self.options.vocabulary, recording)
 
     def find_objections(self, submission: Submission) -> tuple[list[str], list[str]]:
-        built, words = parse_header(b"\n".join(submission.files.values())), self.options.vocabulary
-        if built and words and built.digest != vocabulary.digest(vocabulary.read(words)):
-            return [
-                f"It was built for other words than those of {words}, so Kattis would reject its guesses."
-            ], []
-        if built and built.digest == vocabulary.digest(vocabulary.read(None)):
-            return [], [
+        header = vocabulary.parse_header(b"\n".join(submission.files.values()))
+        if not header:
+            return [], []
+        word_list = self.options.vocabulary
+        if word_list and header.digest != vocabulary.digest(vocabulary.read(word_list)):
+            error = (
+                f"It was built for other words than those of {word_list}, so Kattis would reject its guesses."
+            )
+            return [error], []
+        if header.digest == vocabulary.digest(vocabulary.read(None)):
+            warning = (
                 "It knows gissa's stand-in vocabulary, so Kattis would reject its words. Build it with the"
                 " contest's own: --vocabulary vocabulary.txt, or `gissa kattis`."
-            ]
+            )
+            return [], [warning]
         return [], []
 
     def fingerprint(self) -> str:
@@ -89,5 +94,5 @@ class HotOrColdProblem(PackageProblem):
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         title, notes = super().describe_board()
-        stand_ins = self.friend.caveats(own_vocabulary=bool(self.options.vocabulary))
-        return title, [*notes, "Every entry played the same games.", *stand_ins]
+        caveats = self.friend.caveats(own_vocabulary=bool(self.options.vocabulary))
+        return title, [*notes, "Every entry played the same games.", *caveats]

@@ -1,4 +1,7 @@
-"""A run of Hotter or Colder, with the rounds that the friend wrote down."""
+"""The result of playing Hotter or Colder: a package's result, with the rounds that the friend wrote down.
+
+Each round is a random draw, so the score has an interval, which says how much it owes to luck.
+"""
 
 import shlex
 import statistics
@@ -16,48 +19,53 @@ from gissa_tools.hotorcold.masking import mask_offensive_words
 from gissa_tools.hotorcold.recording import PERFECT_ROUND, ROUNDS_FILE, Recording, finished_rounds
 
 
-def _median_and_worst(group: GroupResult) -> tuple[float, int] | tuple[None, None]:
+def _median_and_most_guesses(group: GroupResult) -> tuple[float, int] | tuple[None, None]:
     guesses = [played.guesses for case in group.cases for played in finished_rounds(case)]
     return (statistics.median(guesses), max(guesses)) if guesses else (None, None)
 
 
 class HotOrColdResult(PackageResult):
-    DRAWS = "rounds"
-    RANDOM_DRAWS = True
+    DRAWS_NAME = "rounds"
+    HAS_RANDOM_DRAWS = True
     EXTRA_COLUMNS = ("Median guesses", "Most guesses")
 
     def __init__(
         self,
-        report: Judgement,
+        judgement: Judgement,
         package: Package,
         friend: ChosenFriend,
         vocabulary: Path | None,
         recording: Recording | None,
     ) -> None:
-        super().__init__(report, package)
-        self.friend, self._vocabulary, self._recording = friend, vocabulary, recording
+        super().__init__(judgement, package)
+        self.friend = friend
+        self.seed = friend.seed
+        self._vocabulary = vocabulary
+        self._recording = recording
         self.mask = mask_offensive_words
         seed = "" if friend.seed is None else f", seed {friend.seed}"
-        self.subtitle = f"Hotter or Colder against {friend.name}{seed} ({report.runtime or report.language})"
+        language = judgement.runtime or judgement.language
+        self.subtitle = f"Hotter or Colder against {friend.name}{seed} ({language})"
         self.notes = [*self.notes, *friend.caveats(own_vocabulary=bool(vocabulary))]
 
-    def sample(self, group: GroupResult) -> Draws | None:
-        """A failed case is taken to fail again, so it only lowers what the other rounds are worth."""
+    def draws(self, group: GroupResult) -> Draws | None:
+        """A failed case is assumed to fail again, so it only lowers what the other rounds are worth."""
         cases = [case for case in group.cases if case.verdict == "AC"]
         worth = (group.max_score or 0) * len(cases) / len(group.cases)
         values = [worth * played.score / PERFECT_ROUND for case in cases for played in finished_rounds(case)]
         return Draws(values, 0, worth) if values else None
 
     def interval(self) -> Interval | None:
-        """For the total that the program would average on new games."""
-        samples = [sample for group in self.groups if (sample := self.sample(group)) and sample.high]
-        return sum_of_means(*samples).interval if samples else None
+        """The 95% interval of the score that the player would average on new games."""
+        all_draws = [self.draws(group) for group in self.groups]
+        worth_points = [draws for draws in all_draws if draws and draws.high]
+        return sum_of_means(*worth_points).interval if worth_points else None
 
     def _extra_cells(self, group: GroupResult) -> list[str]:
-        return ["-" if figure is None else f"{figure:,.0f}" for figure in _median_and_worst(group)]
+        return ["-" if figure is None else f"{figure:,.0f}" for figure in _median_and_most_guesses(group)]
 
-    def _conditions(self) -> Iterator[str]:
-        yield from super()._conditions()
+    def _closing_lines(self) -> Iterator[str]:
+        yield from super()._closing_lines()
         if self.score and self.friend.is_default:
             yield f"For other friends and Kattis's machine: make estimate SOL={shlex.quote(self.title)}"
 
@@ -78,14 +86,14 @@ class HotOrColdResult(PackageResult):
         return super()._case_fields(case) | {"feedback": feedback, "rounds": rounds}
 
     def _group_fields(self, group: GroupResult) -> dict[str, Any]:
-        median, worst = _median_and_worst(group)
+        median, worst = _median_and_most_guesses(group)
         return {"median_guesses": median, "worst_guesses": worst} | super()._group_fields(group)
 
     def json_fields(self) -> dict[str, Any]:
         return super().json_fields() | {
             "interval": self.interval(),
             "friend": self.friend.name,
-            "vocabulary": self._vocabulary and str(self._vocabulary),
-            "seed": self.friend.seed,
+            "vocabulary": str(self._vocabulary) if self._vocabulary else None,
+            "seed": self.seed,
             "fingerprint": self.friend.fingerprint,
         }
