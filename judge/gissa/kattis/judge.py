@@ -7,8 +7,8 @@ states a time limit, the judge derives one from the *examples*, the programs in 
 
 import dataclasses
 import math
-import tempfile
 import threading
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Literal, Self
@@ -66,7 +66,6 @@ class Judge:
         self._launchers = LauncherPool(ready=min(self._jobs, len(list(package.data.cases()))))
         try:
             self.builder = _make_builder(package, options, self._launchers)
-            self._folder = tempfile.TemporaryDirectory(prefix="gissa-")
         except BaseException:
             self._launchers.close()
             raise
@@ -82,7 +81,6 @@ class Judge:
         self._launchers.stop()
         self.workers.close()
         self._launchers.close()
-        self._folder.cleanup()
 
     def judge(
         self,
@@ -108,12 +106,13 @@ class Judge:
             judgement = build.unjudged(limits, "JE", fault.for_report())
         return replace(judgement, submission=str(submission.path))
 
-    def temporary_folder(self) -> "tempfile.TemporaryDirectory[str]":
+    def temporary_folder(self) -> AbstractContextManager[Path]:
         """Make a folder for one submission's transcripts or feedback.
 
-        It lies inside the judge's own, since a speculative case may write to it after it has been removed.
+        It lies in a launcher's folder, which is removed even if we are killed, and after any late writes.
         """
-        return tempfile.TemporaryDirectory(dir=self._folder.name, ignore_cleanup_errors=True)
+        with self._launchers.lease() as launcher:
+            return launcher.workspace()
 
     def start_validators(self) -> Validators:
         """Start to build the package's own programs, unless that has been done."""

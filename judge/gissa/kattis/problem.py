@@ -95,8 +95,7 @@ class PackageProblem(Problem[PackageResult]):
     ) -> Judgement:
         if self.options.transcripts:
             # The transcripts reach the user's folder only when they are whole, and only through the writer.
-            with self._judge.temporary_folder() as name:
-                folder = Path(name)
+            with self._judge.temporary_folder() as folder:
                 judgement = self._judge.judge(submission, progress, self._limits, folder, feedback_copies)
                 self._transcript_writer.protect(submission.input_paths)
                 for path in list(folder.rglob("*.interaction")):

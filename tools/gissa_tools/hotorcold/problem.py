@@ -60,8 +60,8 @@ class HotOrColdProblem(PackageProblem):
         recording = None
         if self.options.keep_for_replay:
             with self._judge.temporary_folder() as feedback_copies:
-                judgement = self._run(submission, progress, Path(feedback_copies))
-                recording = record_run(judgement, Path(feedback_copies), self.friend)
+                judgement = self._run(submission, progress, feedback_copies)
+                recording = record_run(judgement, feedback_copies, self.friend)
             try:
                 save_recording(recording)
             except OSError as error:
