@@ -12,10 +12,10 @@ import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.files import KIB, MIB
@@ -42,7 +42,7 @@ _MAX_MESSAGE_CHARS = 2000
 _GRADER_OUTPUT = r"\s*(AC|WA|TLE|MLE|OLE|RTE|JE)\s+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*"
 
 
-class CaseWorkspace(NamedTuple):
+class CaseWorkspace(Struct, frozen=True):
     """The launcher and the folders of one case, which last through all of its passes."""
 
     launcher: Launcher
@@ -66,14 +66,13 @@ class CaseWorkspace(NamedTuple):
         return feedback
 
 
-class _Pass(NamedTuple):
+class _Pass(Struct, frozen=True):
     spec: ProcessSpec
     record: RunRecord
     decision: ExplainedVerdict
 
 
-@dataclass(frozen=True)
-class CaseRunner:
+class CaseRunner(Struct, frozen=True):
     """Runs one built submission on one case at a time. Threads may share it."""
 
     validators: "Validators"
@@ -241,8 +240,7 @@ def _add_to_transcript(transcript: Path, part: Path, is_first: bool) -> None:
         shutil.copyfileobj(file, whole)
 
 
-@dataclass(frozen=True)
-class Validators:
+class Validators(Struct, frozen=True):
     """Runs the package's own programs, which are its validators and its grader. Threads may share it."""
 
     package: Package

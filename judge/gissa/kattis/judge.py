@@ -5,7 +5,6 @@ turns each submission into a `SubmissionBuild`, which is built once and can be j
 states a time limit, the judge derives one from the *examples*, the programs in the package's submissions/.
 """
 
-import dataclasses
 import math
 import threading
 from contextlib import AbstractContextManager
@@ -338,7 +337,7 @@ class SubmissionBuild:
                 quickest.setdefault(result.verdict, result)
 
         def rerun(result: CaseResult) -> tuple[str, ...]:
-            runner = dataclasses.replace(self._runner.result(), records_exchange=True, feedback_copies=None)
+            runner = replace(self._runner.result(), records_exchange=True, feedback_copies=None)
             case = cases[result.name]
             again = score_case(runner.run(case, judgement.limits), case.scoring, has_scores=False)
             return again.exchange if again.verdict == result.verdict else ()

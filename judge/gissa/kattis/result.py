@@ -6,7 +6,6 @@
 
 import math
 import re
-import statistics
 from collections.abc import Iterator
 from typing import Any
 
@@ -99,7 +98,7 @@ class PackageResult(Result):
             return None
         for scale in (1, len(group.cases)):  # The package's own grader may take either the mean or the sum.
             values = [scale * (case.score or 0) for case in group.cases]
-            if is_same_score(statistics.fmean(values), group.score):
+            if is_same_score(math.fsum(values) / len(values), group.score):
                 return Draws(values, min(0, *values), max(0, *values))
         return None
 

@@ -4,8 +4,6 @@ import os
 
 import pytest
 
-from gissa.sandbox.system import kernel_support
-
 REPEATS = int(os.environ.get("GISSA_REPEATS", 2))
 PRELUDE = """
 import os, sys, time
@@ -80,10 +78,10 @@ def outcomes(judgement, part):
     return {(case.verdict, part if part in case.message else case.message) for case in cases}
 
 
-@pytest.mark.parametrize("name", TABLE | DENIED)
+@pytest.mark.parametrize(
+    "name", [*TABLE, *(pytest.param(name, marks=pytest.mark.needs("sandbox")) for name in DENIED)]
+)
 def test_contestant(name, interactive, run):
-    if name in DENIED and not kernel_support().is_complete:
-        pytest.skip("no sandbox here")
     code, verdict, part = (TABLE | DENIED)[name]
     package = interactive(REPEATS)
     program = f"PACKAGE = {str(package)!r}{PRELUDE}{code}"
