@@ -5,16 +5,18 @@ import io
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from gissa.catalogue import DEFAULT_FOR_PREDICTIONS, DEFAULT_FOR_PROGRAMS, choose_problem
-from gissa.comparison import Comparison
 from gissa.errors import UserError, explaining_errors
 from gissa.files import OutputWriter
 from gissa.options import Choices, Options, PackageOptions, TaskOptions
 from gissa.problem import Problem, ProblemDefinition
 from gissa.result import Result
 from gissa.submission import Submission
+
+if TYPE_CHECKING:
+    from gissa.comparison import Comparison
 
 File = str | os.PathLike[str]
 _FRAME_FILE_NAME = "frame.csv"
@@ -78,7 +80,7 @@ def compare_submissions(
     choices: Choices,
     seed_count: int = 1,
     page: Path | None = None,
-) -> Comparison:
+) -> "Comparison":
     """Judge two submissions on the same games, cases or rows.
 
     The first games are those that `judge` would play with these choices. Further ones use the next seeds.

@@ -7,14 +7,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
-from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.options import BaseOptions, Choices, Options, flag_spelling
 from gissa.render.terminal import Progress, ignore_progress, show_progress
 from gissa.result import Report, Result
 from gissa.submission import Submission, read_submission
+
+if TYPE_CHECKING:
+    from gissa.comparison import Comparison
 
 ResultType = TypeVar("ResultType", bound=Result)
 
@@ -83,7 +85,7 @@ class Problem(ABC, Generic[ResultType]):
         """Say whether the real contest would take this file."""
 
     @abstractmethod
-    def compare(self, a: Sequence[ResultType], b: Sequence[ResultType]) -> Comparison:
+    def compare(self, a: Sequence[ResultType], b: Sequence[ResultType]) -> "Comparison":
         """Compare two submissions. Each has one result for each seed that was played."""
 
     @abstractmethod

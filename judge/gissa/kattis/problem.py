@@ -5,10 +5,10 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.files import MIB, OutputWriter
 from gissa.kattis.format import load_package
@@ -25,6 +25,9 @@ from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress, show_progress
 from gissa.result import Report
 from gissa.submission import Submission
+
+if TYPE_CHECKING:
+    from gissa.comparison import Comparison
 
 # We read far more than a package allows: a notebook stores its plots, and a large program should get its CE.
 _MIN_READ_LIMIT_BYTES = 64 * MIB
@@ -134,7 +137,7 @@ class PackageProblem(Problem[PackageResult]):
                     largest_size = item.input.stat().st_size
         return (largest_name,) if largest_name else ()
 
-    def compare(self, a: Sequence[PackageResult], b: Sequence[PackageResult]) -> Comparison:
+    def compare(self, a: Sequence[PackageResult], b: Sequence[PackageResult]) -> "Comparison":
         from gissa.kattis.compare import compare_programs
 
         return compare_programs(a, b)
