@@ -329,9 +329,8 @@ class SharedMemory:
     def __init__(self) -> None:
         self._fds: set[int] = set()  # This includes the files that have been unlinked but may be in use.
         self._fd_by_name: dict[bytes, int] = {}
-        self.anonymous_bytes = (
-            0  # We cannot see when a shared map of no file is released, so this only grows.
-        )
+        # We cannot see when a shared map of no file is released, so this only grows.
+        self.anonymous_bytes = 0
 
     def open(self, name: bytes, flags: int) -> int:
         """Return a new descriptor for the file, which the caller must close."""
