@@ -1,16 +1,20 @@
 """Finding the problem that `--problem` names: a registered problem by its name, or any other by its path."""
 
+import os
+import pkgutil
+import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import msgspec
 
 from gissa.errors import UserError
+from gissa.files import cache_dir, write_bytes
 from gissa.options import Choices, PackageOptions, TaskOptions
 from gissa.problem import Problem, ProblemDefinition
 from gissa.submission import OTHER_DATA_ENDINGS, TABLE_ENDINGS
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoints
 
 ENTRY_POINT_GROUP = "gissa.problems"
 DEFAULT_FOR_PROGRAMS = "hotorcold"
@@ -37,26 +41,45 @@ def _open_task(folder: Path | None, options: TaskOptions) -> Problem[Any]:
 TASK_FROM_LABELS = ProblemDefinition(None, TaskOptions, _open_task)
 
 
+class _SavedEntryPoints(msgspec.Struct):
+    search_path: list[tuple[str, int]]  # Each folder that Python imports from, with its modification time.
+    locations: dict[str, str]
+
+
 @cache
-def _entry_points() -> "EntryPoints":
+def _registered_locations() -> dict[str, str]:
+    """Return the `module:attribute` of each registered problem, by its name.
+
+    Searching the installed distributions takes a fifth of a short command's time. So we save the answer,
+    and use it until an installation changes one of the folders that Python imports from.
+    """
+    search_path = [(folder, os.stat(folder).st_mtime_ns) for folder in sys.path if os.path.exists(folder)]
+    file = cache_dir() / "entry-points.json"
+    with suppress(OSError, msgspec.DecodeError):
+        saved = msgspec.json.decode(file.read_bytes(), type=_SavedEntryPoints)
+        if saved.search_path == search_path:
+            return saved.locations
     from importlib.metadata import entry_points
 
-    return entry_points(group=ENTRY_POINT_GROUP)
+    locations = {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    with suppress(OSError, UnicodeError):  # The cache may be read-only, or a folder's name not be UTF-8.
+        write_bytes(file, msgspec.json.encode(_SavedEntryPoints(search_path, locations)))
+    return locations
 
 
 def registered_problem(name: str) -> ProblemDefinition | None:
     """Return the problem that is registered under this name, if there is one and its code is installed."""
-    if name not in _entry_points().names:
+    if name not in _registered_locations():
         return None
     try:
-        definition: ProblemDefinition = _entry_points()[name].load()
+        definition: ProblemDefinition = pkgutil.resolve_name(_registered_locations()[name])
     except ModuleNotFoundError:
         return None
     return definition
 
 
 def registered_problems() -> dict[str, ProblemDefinition]:
-    definitions = {name: registered_problem(name) for name in sorted(_entry_points().names)}
+    definitions = {name: registered_problem(name) for name in sorted(_registered_locations())}
     return {name: definition for name, definition in definitions.items() if definition}
 
 
