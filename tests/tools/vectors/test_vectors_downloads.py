@@ -1,11 +1,15 @@
 """Published vectors by name, served by a loopback server in fastText's layout."""
 
 import gzip
+import sys
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from gissa.errors import UserError
 from gissa_tools.downloads import downloads_dir
+from gissa_tools.vectors import sources
 from gissa_tools.vectors.sources import fetch_spacy_model, resolve
 
 WORDS = ["hund", "katt"]
@@ -58,3 +62,20 @@ def test_the_users_folder_comes_first_and_is_left_alone(server, tmp_path, monkey
         resolve("wiki.sv", WORDS)
     assert (tmp_path / "wiki.sv.vec").exists()
     assert server.asked == []
+
+
+def test_a_hub_model_is_looked_for_in_the_sources_folder(tmp_path, monkeypatch):
+    loaded = []
+
+    class Encoder:
+        def __init__(self, folder):
+            loaded.append(folder)
+
+        def encode(self, words, **_):
+            return np.eye(len(words))
+
+    monkeypatch.setitem(sys.modules, "sentence_transformers", SimpleNamespace(SentenceTransformer=Encoder))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    (tmp_path / "model").mkdir()
+    sources.cached_table("hf:owner/model", ["katt", "hund"], tmp_path)
+    assert loaded == [str(tmp_path / "model")]

@@ -59,12 +59,12 @@ _DOCUMENTATION = [".*", "*.md", "*.png", "*.jpg", "*.pdf"]
 _PICKLED_WEIGHTS = ["*.bin", "*.pt"]  # These are needed only in a folder that has no .safetensors file.
 
 
-def load_sentence_transformer(name: str) -> Any:
+def load_sentence_transformer(name: str, sources_dir: Path | None = None) -> Any:
     """Load a sentence-transformers model from a folder, or by its name on the hub."""
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 
-    folder = Path(name) if name and Path(name).is_dir() else model_folder(name)
+    folder = Path(name) if name and Path(name).is_dir() else model_folder(name, sources_dir)
     disable_progress_bar()
     try:
         return SentenceTransformer(str(folder))

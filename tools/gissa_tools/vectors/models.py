@@ -105,9 +105,11 @@ def is_sentence_transformer(folder: Path) -> bool:
     return (folder / "modules.json").is_file() or (folder / "config.json").is_file()
 
 
-def read_sentence_transformer(model: str, words: Sequence[str]) -> VectorTable:
+def read_sentence_transformer(
+    model: str, words: Sequence[str], sources_dir: Path | None = None
+) -> VectorTable:
     """Embed each word as a text of its own. `model` is a folder, or a name on huggingface.co."""
-    encoder = hub.load_sentence_transformer(model)
+    encoder = hub.load_sentence_transformer(model, sources_dir)
     vectors = encoder.encode(list(words), batch_size=_WORDS_PER_BATCH, show_progress_bar=sys.stderr.isatty())
     collector = RowCollector(words, vectors.shape[1], model)
     for row, vector in enumerate(vectors):

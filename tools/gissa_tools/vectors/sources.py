@@ -131,7 +131,8 @@ def _locate(name: str, sources_dir: Path | None) -> _VectorsLocation:
     if path.is_dir():
         return _locate_model(path)
     if name.startswith((HUB_PREFIX, "sentence-transformers/")):
-        return _VectorsLocation(partial(models.read_sentence_transformer, name.removeprefix(HUB_PREFIX)))
+        model = name.removeprefix(HUB_PREFIX)
+        return _VectorsLocation(partial(models.read_sentence_transformer, model, sources_dir=sources_dir))
     raise UserError(f"{name} is neither a file nor the name of any vectors; see `gissa vectors list`.")
 
 
