@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from unicodedata import normalize
 
+# A number that may be whole: digits with only zeros as decimals, or a number with a small exponent.
 _WHOLE = re.compile(r"\+?(-?[0-9]{1,15})(?:[.,]0*)?|(-?[0-9](?:\.[0-9]+)?e\+?(?:0?[0-9]|1[0-4]))")
 # A whole number as Python or `numpy.savetxt` writes a float.
 _AS_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,14})\.0*|-?[0-9]\.[0-9]+e\+(?:0[0-9]|1[0-4])")
@@ -50,13 +51,13 @@ def fold(cell: str) -> str:
 
 
 def to_number(cell: str) -> float:
-    """Return the cell's number, or NaN for anything but a number with a decimal point."""
+    """Return the cell's number, or NaN if it holds none. A decimal comma is not understood here."""
     cell = _SPACED_THOUSANDS.sub("", cell.replace("−", "-"))
     return float(cell) if _NUMBER.fullmatch(cell) else math.nan
 
 
 def is_number(cell: str) -> bool:
-    """True for a number with a decimal point or a decimal comma."""
+    """True for a number, which may have a decimal comma in place of the point."""
     return not math.isnan(to_number(cell.replace(",", ".")))
 
 
@@ -119,7 +120,7 @@ class Spellings:
         if (place := self._places.get(cell)) is not None:
             return place
         place = self._loose.get(self._loosen(cell))
-        if place == NO_MATCH:  # `1.0` is still `1` where the key has `01` too.
+        if place == NO_MATCH:  # The cell has several loose readings, but `1.0` is still `1` beside `01`.
             place = self._canonical.get(canonical(cell))
         return NO_MATCH if place is None else place
 

@@ -32,7 +32,7 @@ from gissa.predictions.tables import (
 
 MAX_CLASSES = 1000
 NO_CLASS = MAX_CLASSES  # The place that stands for a cell which names no class.
-_BLANK_MARKS = ("-", "?", ".")
+_BLANK_SIGNS = ("-", "?", ".")
 _TRUTH_VALUES = {"false": "0", "true": "1"}
 
 
@@ -47,17 +47,17 @@ class Class(NamedTuple):
 
 
 def label_order(label: str) -> tuple[float, str]:
-    """The key that sorts labels: numbers in their order, and then words in theirs."""
+    """Sort numbers by their size, and put words after them in alphabetical order."""
     number = to_number(label.replace(",", "."))
     return (math.inf if math.isnan(number) else number), label
 
 
 def distinct_cells(column: CsvColumn, rows: Rows) -> list[str]:
     """Return the different cells in these rows, in the order in which the column first has them."""
-    cells, codes = column.coded
+    cells = column.distinct
     if len(rows) == len(column):
         return cells
-    return [cells[code] for code in sorted(set(take(codes, rows)))]
+    return [cells[code] for code in sorted(set(take(column.codes, rows)))]
 
 
 def _fold_truth_values(cell: str) -> str:
@@ -83,21 +83,21 @@ def match_classes(cells: Iterable[str], classes: Sequence[Class]) -> dict[str, i
 
 def places_by_row(column: CsvColumn, places: dict[str, int]) -> "array[int]":
     """Return each row's class, or NO_CLASS, from the places that `match_classes` gave the cells."""
-    cells, codes = column.coded
-    return take(array("I", [places.get(cell, NO_CLASS) for cell in cells]), codes)
+    place_by_code = array("I", [places.get(cell, NO_CLASS) for cell in column.distinct])
+    return take(place_by_code, column.codes)
 
 
 def _missing_value(cells: list[str]) -> str | None:
     """The cell that stands for no answer, if any. `NaN` or `-` does among numbers, but not among words."""
     if "" in cells:
         return ""
-    marks = []
+    blanks = []
     for cell in cells:
-        if is_missing(cell) or cell in _BLANK_MARKS:
-            marks.append(cell)
+        if is_missing(cell) or cell in _BLANK_SIGNS:
+            blanks.append(cell)
         elif not is_number(cell):
             return None
-    return marks[0] if 0 < len(marks) < len(cells) else None
+    return blanks[0] if 0 < len(blanks) < len(cells) else None
 
 
 def classes_in(table: CsvTable, column: CsvColumn, rows: Rows) -> list[Class]:
@@ -106,12 +106,12 @@ def classes_in(table: CsvTable, column: CsvColumn, rows: Rows) -> list[Class]:
     names_by_cell = dict(zip(column, names, strict=True)) if names and names is not column else {}
     classes: dict[str, Class] = {}
     cells = distinct_cells(column, rows)
-    mark = _missing_value(cells)
-    if mark is not None:
-        blank_rows = [row for row, cell in zip(rows, column.cells(rows), strict=True) if cell == mark]
+    blank = _missing_value(cells)
+    if blank is not None:
+        blank_rows = [row for row, cell in zip(rows, column.cells(rows), strict=True) if cell == blank]
         advice = "if it is a class, list the `classes` in a task.yaml"
-        reason = f"{quote(mark)} marks a missing value among numbers; {advice}"
-        table.refuse(blank_rows, reason if mark else f"the {column.heading} is empty")
+        reason = f"{quote(blank)} marks a missing value among numbers; {advice}"
+        table.refuse(blank_rows, reason if blank else f"the {column.heading} is empty")
     for cell in cells:
         label = canonical(cell)
         name = names_by_cell.get(cell, "")

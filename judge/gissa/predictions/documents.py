@@ -171,6 +171,10 @@ class CsvHeader(NamedTuple):
     def names(self) -> list[str]:
         return [name_of(heading) for heading in self.headings]
 
+    @property
+    def names_without_index(self) -> frozenset[str]:
+        return frozenset(name for name in self.names if not is_index(name))
+
 
 def uncommented(heading: str) -> str:
     return heading.strip().removeprefix(_COMMENT)
@@ -222,11 +226,11 @@ def _header_by_shape(readings: list[CsvHeader]) -> CsvHeader | None:
     separated = [reading for reading in readings if reading.separator not in (" ", "")]
     whole_lines = [reading for reading in readings if not reading.separator]
     shapes = Counter((reading.separator, len(reading.headings)) for reading in separated)
-    # A semicolon or a tab is seldom there by chance, but a comma may be a decimal one.
+    # The commonest shape is tried first. Commas lose a tie, since they may be decimal commas.
     for separator, width in sorted(shapes, key=lambda shape: (-shapes[shape], shape[0] == ",")):
         lines = [reading for reading in separated if reading.separator == separator]
         fitting = [line for line in lines if len(line.headings) >= width and _has_words(line)]
-        if fitting and 2 * len(lines) >= len(whole_lines):
+        if fitting and len(lines) >= len(whole_lines) / 2:
             # A title may hold a separator too, so we prefer a line that begins with an id's heading.
             with_id = [line for line in fitting[:_MAX_TITLE_LINES] if is_id(line.headings[0])]
             return with_id[0] if with_id else fitting[0]
@@ -246,8 +250,9 @@ def _header_with_spaces(readings: list[CsvHeader], is_header: HeaderTest) -> Csv
     Otherwise a title that mentions the columns would pass for a header.
     """
     separators = Counter(reading.separator for reading in readings)
-    line_count = separators[""]
-    if 2 * (len(readings) - separators[" "] - line_count) >= line_count:
+    line_count = separators[""]  # Every line has one reading without a separator.
+    otherwise_separated = len(readings) - separators[" "] - line_count
+    if otherwise_separated >= line_count / 2:
         return None
     spaced = [reading for reading in readings if reading.separator == " "]
     widths = Counter(len(reading.headings) for reading in spaced)

@@ -48,10 +48,8 @@ class ReachableFiles:
 
     def __init__(self, root: Path) -> None:
         self.by_size: defaultdict[int, list[DataFile]] = defaultdict(list)
-        self.by_kind: defaultdict[tuple[str, str], list[DataFile]] = defaultdict(
-            list
-        )  # By folder and ending.
-        self.linked_folders: set[str] = set()  # These hold a task.yaml, or the target of a link.
+        self.by_folder_and_ending: defaultdict[tuple[str, str], list[DataFile]] = defaultdict(list)
+        self.possible_task_folders: set[str] = set()  # These hold a task.yaml, or a link's target.
         waiting = [str(root)]
         seen = set()
         while waiting:
@@ -70,11 +68,11 @@ class ReachableFiles:
     def _add(self, folder: str, entry: os.DirEntry[str]) -> None:
         file = DataFile(entry.path, entry.stat())
         self.by_size[file.status.st_size].append(file)
-        self.by_kind[folder, entry.name.rpartition(".")[2]].append(file)
+        self.by_folder_and_ending[folder, entry.name.rpartition(".")[2]].append(file)
         if entry.name == TASK_FILE:
-            self.linked_folders.add(folder)
+            self.possible_task_folders.add(folder)
         elif entry.is_symlink():
-            self.linked_folders.add(os.path.dirname(os.path.join(folder, os.readlink(entry.path))))
+            self.possible_task_folders.add(os.path.dirname(os.path.join(folder, os.readlink(entry.path))))
 
     def links_to(self, file: Path) -> list[str]:
         """The paths that are this very file: itself, and its symbolic and hard links."""
@@ -89,7 +87,7 @@ class ReachableFiles:
     def unusual_files(self, key_size: int) -> list[DataFile]:
         """The files to look into. A stray key has few of its kind beside it, or a size near the key's."""
         chosen: list[DataFile] = []
-        for files in sorted(self.by_kind.values(), key=len):
+        for files in sorted(self.by_folder_and_ending.values(), key=len):
             if len(chosen) < _MAX_OPENED:
                 chosen += sorted(files, key=lambda file: abs(file.status.st_size - key_size))
         return chosen[:_MAX_OPENED]
@@ -158,7 +156,7 @@ class KeyAnswers:
         self._answers = named or key.guess_answer_columns()
 
     def _rows_of(self, table: CsvTable) -> dict[object, tuple[str, ...]]:
-        """The table's answers by id. Raises a UserError if it lacks one of the key's columns."""
+        """The table's answers by id. Raise a UserError if it lacks one of the key's columns."""
         ids = [table.column(column.heading) for column in self._ids]
         others = [column for column in table.columns if column not in ids and not column.is_index]
         if ids and len(others) == len(self._answers) == 1:  # A sole answer may have any heading.
@@ -206,7 +204,7 @@ def _has_splits(table: CsvTable) -> bool:
 
 def _keys_of_other_tasks(own_folder: Path, data: ReachableFiles) -> Iterator[Path]:
     """The keys of the tasks that lie beside this one, in its data, or where the data's links lead."""
-    folders = [Path(folder) for folder in data.linked_folders]
+    folders = [Path(folder) for folder in data.possible_task_folders]
     with suppress(OSError):
         folders += own_folder.resolve().parent.iterdir()
     for folder in folders:
@@ -265,7 +263,7 @@ def _find_exposed(
 
 
 def refuse_exposed_keys(settings: TaskSettings, location: SettingsLocation, key: Key | None) -> None:
-    """Raises a UserError if the task's data holds a key. `key` is None if the scorer reads the key itself."""
+    """Raise a UserError if the task's data holds a key. `key` is None if the scorer reads the key itself."""
     assert location.file and settings.data
     key_path = location.path("key", settings.key)
     answers = None

@@ -43,9 +43,8 @@ from gissa.predictions.tables import CsvTable, Rows
 if TYPE_CHECKING:
     from gissa.predictions.metrics.scorers import ScorerPool
 
-# A submission may have this size, which leaves room for long answers or a thousand probabilities in a row.
-_SPARE_BYTES = MIB
-_MAX_BYTES_PER_ROW = 32 * KIB
+_SPARE_BYTES = MIB  # Even for a tiny key, a submission may be this large.
+_MAX_BYTES_PER_ROW = 32 * KIB  # This leaves room for a long answer or a thousand probabilities.
 _MAX_UNPACKED_RATIO = 8  # A zip or npz file for `score_files` may unpack to this many times the size limit.
 
 
@@ -59,14 +58,17 @@ class TableGrader:
         location: SettingsLocation,
         options: TaskOptions,
         scorers: Mapping[Path, "ScorerPool"],
-        headings: frozenset[str] | None = None,
+        submitted_headings: frozenset[str] | None = None,
     ) -> None:
-        """If the submissions' `headings` are passed, they settle what the settings leave open."""
+        """Only a key from `--labels` comes with `submitted_headings`.
+
+        They help to choose its answer columns, and they let a submission without ids be matched by its order.
+        """
         self.key = key
-        self._ids_are_optional = settings.id is None and headings is not None
+        self._ids_are_optional = settings.id is None and submitted_headings is not None
         self.subtasks: list[Subtask] = []
         self.metrics: list[Metric[Any]] = []  # One for each subtask.
-        for name, subtask_key in _divide_key(key, settings, location, options.train, headings):
+        for name, subtask_key in _divide_key(key, settings, location, options.train, submitted_headings):
             if subtask_key.settings.scorer is None:
                 metric = prepare_metric(subtask_key)
             else:
@@ -76,7 +78,7 @@ class TableGrader:
             self.metrics.append(metric)
         columns = {column.heading: column for metric in self.metrics for column in metric.expected_columns}
         self._expected_columns = list(columns.values())
-        self._splits = _rows_by_split(key, self.metrics)
+        self._rows_by_split = _rows_by_split(key, self.metrics)
 
     def grade(self, content: bytes, facts: ResultFacts) -> PredictionResult:
         # 1. Read the table, and match its columns and rows to the key's.
@@ -93,20 +95,20 @@ class TableGrader:
         facts = self._with_facts_about(table, facts)
 
         # 3. Measure each subtask on each split. Only a task's own scorer can fail here.
-        splits: dict[str, SplitEvaluations] = {}
+        evaluations: dict[str, SplitEvaluations] = {}
         try:
-            for split, rows_by_subtask in self._splits.items():
-                splits[split] = [
+            for split, rows_by_subtask in self._rows_by_split.items():
+                evaluations[split] = [
                     metric.evaluate(table, predicted, rows) if rows else None
                     for metric, predicted, rows in zip(
                         self.metrics, predictions, rows_by_subtask, strict=True
                     )
                 ]
         except (InvalidSubmission, JudgeError) as failure:
-            return FailedResult(facts, failure, self._public_result(facts, splits))
+            return FailedResult(facts, failure, self._public_result(facts, evaluations))
 
-        # 4. Turn the values into points, by each subtask's scale.
-        return ScoredResult(facts, self.subtasks, splits)
+        # 4. The result turns each value into points with `Subtask.points`, and adds them up.
+        return ScoredResult(facts, self.subtasks, evaluations)
 
     def _with_facts_about(self, table: MatchedTable, facts: ResultFacts) -> ResultFacts:
         key_notes = [note for metric in self.metrics for note in metric.key_notes]
@@ -125,7 +127,8 @@ class TableGrader:
         """Return what the class may see after a scorer failed. A failure on private rows is private too."""
         if PUBLIC in finished_splits:
             return ScoredResult(facts, self.subtasks, finished_splits)
-        return WellFormedResult(facts) if list(self._splits) == [PRIVATE] else None
+        has_only_private_rows = self._rows_by_split.keys() == {PRIVATE}
+        return WellFormedResult(facts) if has_only_private_rows else None
 
 
 def max_table_bytes(key_table: CsvTable) -> int:
@@ -138,11 +141,11 @@ def _divide_key(
     settings: TaskSettings,
     location: SettingsLocation,
     training_file: Path | None,
-    headings: frozenset[str] | None,
+    submitted_headings: frozenset[str] | None,
 ) -> Iterator[tuple[str, SubtaskKey]]:
     """Yield each subtask's name and its part of the key."""
     if not settings.subtasks:
-        yield "", SubtaskKey(key, key.rows, settings, location, training_file, headings)
+        yield "", SubtaskKey(key, key.rows, settings, location, training_file, submitted_headings)
     for place, subtask in enumerate(settings.subtasks):
         if subtask.answer is None:
             subtask = replace(subtask, answer=settings.answer)
@@ -164,21 +167,21 @@ def _prepare_scorer(
 
 def _rows_by_split(key: Key, metrics: list[Metric[Any]]) -> dict[str, list[Rows]]:
     """Return each subtask's rows in each split that has any. The split that counts in the end comes last."""
-    subtasks = [key.split(metric.rows) for metric in metrics]
-    for metric, splits in zip(metrics, subtasks, strict=True):
+    splits_by_subtask = [key.split(metric.rows) for metric in metrics]
+    for metric, splits in zip(metrics, splits_by_subtask, strict=True):
         for split, rows in splits.items():
             if reason := metric.why_undefined(rows):
                 where = f"the {split} rows" if split else "the rows"
                 raise metric.location.error(
                     "metric", f"{metric.definition.name} is undefined on {where} of the key, since {reason}"
                 )
-    if any(PRIVATE in splits for splits in subtasks):
-        for splits in subtasks:  # A subtask that has only public rows counts in the end too.
+    if any(PRIVATE in splits for splits in splits_by_subtask):
+        for splits in splits_by_subtask:  # A subtask that has only public rows counts in the end too.
             splits.setdefault(PRIVATE, splits.get(PUBLIC, ()))
     return {
-        split: [splits.get(split, ()) for splits in subtasks]
+        split: [splits.get(split, ()) for splits in splits_by_subtask]
         for split in (ALL_ROWS, PUBLIC, PRIVATE)
-        if any(split in splits for splits in subtasks)
+        if any(split in splits for splits in splits_by_subtask)
     }
 
 
@@ -190,19 +193,23 @@ def _make_subtask(
     options: TaskOptions,
 ) -> Subtask:
     """Check a subtask's scale against its metric. Only a task without subtasks may go without points."""
+    is_whole_task = not name
     scale = settings.points
     if ends := chosen_scale_ends(options):
-        if name:
+        if not is_whole_task:
             raise UserError(f"{flag_spelling(next(iter(ends)))} does not apply to a task with subtasks.")
         scale = _scale_with_ends(scale, ends, definition)
     if scale:
         if flaw := scale.find_flaw(definition.higher_is_better, settings.max_points):
             raise location.error("points", flaw)
-    elif not (name or settings.max):
+        return Subtask(name, definition, scale, settings.max_points)
+    if is_whole_task and settings.max is None:
         return Subtask(name, definition, scale=None, max_points=None)
-    elif not (definition.is_share or (settings.scorer and definition.higher_is_better)):
+    # Without a scale, the value is the share of the points that is earned. A scorer's range is unknown.
+    may_be_share = definition.is_share or (settings.scorer and definition.higher_is_better)
+    if not may_be_share:
         raise location.error("points", f"this key is required, as {definition.name} is no share from 0 to 1")
-    return Subtask(name, definition, scale, settings.max_points)
+    return Subtask(name, definition, scale=None, max_points=settings.max_points)
 
 
 def _scale_with_ends(

@@ -17,7 +17,7 @@ from gissa.errors import UserError
 from gissa.predictions.cells import NO_MATCH, Spellings, canonical, fold, is_number, quote
 from gissa.predictions.classes import distinct_cells
 from gissa.predictions.documents import is_id, name_of
-from gissa.predictions.settings import SettingsLocation, TaskSettings, Texts, as_list
+from gissa.predictions.settings import OneOrMore, SettingsLocation, TaskSettings, as_list
 from gissa.predictions.tables import (
     CELL_SEPARATOR,
     CLASS_HEADINGS,
@@ -52,7 +52,7 @@ class Key:
     def __init__(
         self,
         table: CsvTable,
-        id_headings: Texts | None,
+        id_headings: OneOrMore | None,
         answer_headings: list[str],
         location: SettingsLocation,
     ) -> None:
@@ -62,8 +62,8 @@ class Key:
         answer_names = [name_of(heading) for heading in answer_headings]
         self._usage = table.find("usage")
         if self._usage and (self._usage.name in answer_names or len(table.columns) == 1):
-            self._usage = None
-        self.rows = self._counted_rows()  # These are all rows but the ignored ones.
+            self._usage = None  # Here `usage` is what students predict.
+        self.rows = self._rows_not_ignored()
         self.columns = [column for column in table.columns if column is not self._usage]
         if id_headings is None:
             self.id_columns = self._guess_id_columns(answer_names)
@@ -72,7 +72,7 @@ class Key:
         self.ids = self._read_ids(were_guessed=id_headings is None)
         self.texts: dict[str, str] = {}  # The messages from another file, by id, for showing wrong rows.
 
-    def _counted_rows(self) -> Rows:
+    def _rows_not_ignored(self) -> Rows:
         all_rows = range(len(self.table))
         if not self._usage:
             return all_rows
@@ -108,7 +108,7 @@ class Key:
         # A later column such as `row_id` is the id, unless the first column will do, as in `query,doc_id`.
         id_like = [column for column in candidates if is_id(column.heading)]
         is_later = len(id_like) == 1 and id_like[0] is not candidates[0]
-        if is_later and Ids(candidates[:1]).distinct_count < Ids(id_like).distinct_count == len(self.table):
+        if is_later and not self._tell_rows_apart(candidates[:1]) and self._tell_rows_apart(id_like):
             return id_like
         if not answer_names:
             candidates = candidates[:-1]  # The last column must be left as the answer.
@@ -117,11 +117,14 @@ class Key:
         id_columns = candidates[:1]
         for column in candidates[1:]:
             distinct_count = Ids(id_columns).distinct_count
-            repeats_often = 2 * distinct_count <= len(self.table)
+            repeats_often = distinct_count <= len(self.table) / 2
             if distinct_count == len(self.table) or not (is_id(column.heading) or repeats_often):
                 break
             id_columns.append(column)
         return id_columns
+
+    def _tell_rows_apart(self, columns: list[CsvColumn]) -> bool:
+        return Ids(columns).distinct_count == len(self.table)
 
     def _read_ids(self, were_guessed: bool) -> "Ids | None":
         if not self.id_columns:
@@ -162,7 +165,7 @@ class Key:
                 usual_headings = CLASS_HEADINGS
         return [column for column in candidates if column.name in usual_headings] or candidates
 
-    def select_rows(self, selection: dict[str, Texts], location: SettingsLocation) -> Rows:
+    def select_rows(self, selection: dict[str, OneOrMore], location: SettingsLocation) -> Rows:
         """Return the rows that a subtask's `rows` setting selects."""
         rows = self.rows
         columns = self.named_columns("rows", list(selection), location)
@@ -192,20 +195,17 @@ class Key:
 
 def rows_where(column: CsvColumn, rows: Rows, cells: Collection[str]) -> Rows:
     """Return those of the rows whose cell in this column is one of `cells`."""
-    distinct, codes = column.coded
-    is_wanted = [cell in cells for cell in distinct]
-    return array("I", compress(rows, map(is_wanted.__getitem__, take(codes, rows))))
+    is_wanted = [cell in cells for cell in column.distinct]
+    return array("I", compress(rows, map(is_wanted.__getitem__, take(column.codes, rows))))
 
 
 def _rows_used_as(usage: CsvColumn, rows: Rows, *splits: str) -> Rows:
-    distinct, _codes = usage.coded
-    return rows_where(usage, rows, [cell for cell in distinct if _USAGES[fold(cell)] in splits])
+    return rows_where(usage, rows, [cell for cell in usage.distinct if _USAGES[fold(cell)] in splits])
 
 
 def _as_spelled_in(column: CsvColumn, written_cells: list[str], location: SettingsLocation) -> set[str]:
     """Return the column's own spellings of cells that were written in the settings."""
-    distinct, _codes = column.coded
-    values = list(dict.fromkeys(map(canonical, distinct)))
+    values = list(dict.fromkeys(map(canonical, column.distinct)))
     spellings = Spellings.of(values)
     meant = set()
     for cell in written_cells:
@@ -215,7 +215,7 @@ def _as_spelled_in(column: CsvColumn, written_cells: list[str], location: Settin
         elif twins := [quote(value) for value in values if fold(value) == fold(cell)]:
             choices = " or ".join(twins)
             raise location.error("rows", f"{quote(cell)} could be {choices}; spell it as the key does")
-    return {cell for cell in distinct if canonical(cell) in meant}
+    return {cell for cell in column.distinct if canonical(cell) in meant}
 
 
 class _SortedHashes(NamedTuple):
@@ -233,7 +233,7 @@ class Ids:
             blocks = []
             for parts in zip(*(column.batches() for column in columns), strict=True):
                 blocks.append(CELL_SEPARATOR.join(map(_ID_PART_SEPARATOR.join, zip(*parts, strict=True))))
-            self._column = CsvColumn("id", "", blocks, columns[0].sizes)
+            self._column = CsvColumn("id", "", blocks, columns[0].block_sizes)
 
     def __len__(self) -> int:
         return len(self._column)
@@ -274,7 +274,7 @@ class Ids:
         table.refuse(rows, f"the id {quote(display_id(repeated))} is repeated{advice}")
 
     def permutation_to(self, other: "Ids") -> Rows | None:
-        """Return the other table's row for each of our ids, if a quick test shows that it has just these."""
+        """Return the other table's row for each of our ids, if a quick test shows that its ids are ours."""
         if self._column.has_same_cells(other._column):
             return range(len(self))
         if len(self) < MANY_ROWS or len(self) != len(other):

@@ -20,7 +20,7 @@ from msgspec import Struct
 
 from gissa.errors import UserError
 from gissa.predictions.cells import NO_MATCH, Spellings, canonical, is_number, quote
-from gissa.predictions.documents import Document, find_header, is_index, name_of, uncommented
+from gissa.predictions.documents import Document, find_header, name_of, uncommented
 from gissa.predictions.key import Ids, Key, display_id
 from gissa.predictions.tables import CLASS_HEADINGS, ID_HEADINGS, CsvColumn, CsvTable, Rows, take
 from gissa.views import list_names
@@ -81,6 +81,11 @@ class ExpectedColumn(NamedTuple):
     class_pair: tuple[str, ...] = ()  # Two classes, negative first, that may have a column each instead.
 
 
+def is_filled(cell: str) -> bool:
+    """The `could_be_answer` of a metric that takes any text."""
+    return cell != ""
+
+
 class _IdMatch(NamedTuple):
     order: Rows  # The submission's row for each row of the key, or 0 where it has none.
     is_answered: bytearray  # One flag for each row of the key.
@@ -102,10 +107,11 @@ class MatchedTable:
         self.faults = [
             FileFault("cells", line, "more cells than the header") for line in self.csv.overfull_lines
         ]
-        self._is_answered: bytearray | None = None  # This is None if every row of the key is answered.
+        self._is_answered: bytearray | None = None  # A flag for each row of the key, or None if all are set.
 
-        names = {name for name in self.csv.header.names if not is_index(name)}
-        has_only_answers = names == {name_of(column.heading) for column in expected_columns}
+        has_only_answers = self.csv.header.names_without_index == {
+            name_of(column.heading) for column in expected_columns
+        }
         self.id_columns, match = self._find_id_columns(may_go_by_order=ids_are_optional and has_only_answers)
         self.answers = self._find_answer_columns(expected_columns)  # By the headings that were expected.
         self._check_columns()
@@ -179,7 +185,7 @@ class MatchedTable:
             with suppress(UserError):  # These columns hold none of the ids.
                 match = _match_ids(ids, Ids(columns), self.csv)
                 # Row numbers that are left over from a larger table may equal some of the ids by chance.
-                if 2 * len(match.faults) < len(self.csv):
+                if len(match.faults) < len(self.csv) / 2:
                     return columns, match
         return [], None
 
@@ -219,6 +225,7 @@ class MatchedTable:
         """
         names = list(map(uncommented, headings))
         spellings = Spellings.of(names)
+        # For each heading's place, the columns that fit it and their ranks. The lowest rank wins.
         candidates: defaultdict[int, dict[CsvColumn, tuple[int, bool]]] = defaultdict(dict)
         for column in self.csv.columns:
             name = uncommented(column.heading)
@@ -228,7 +235,8 @@ class MatchedTable:
                 prefix_rank = 1 + _PREFIXES.index(prefix.lower())
             place = spellings.find(name)
             if place != NO_MATCH and column not in self.id_columns:
-                candidates[place][column] = prefix_rank, name != names[place]
+                is_respelled = name != names[place]
+                candidates[place][column] = (prefix_rank, is_respelled)
         answers = {}
         for place, ranks in sorted(candidates.items()):
             best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
@@ -241,17 +249,20 @@ class MatchedTable:
 
     def _find_sole_answer(self, expected: ExpectedColumn) -> CsvColumn:
         """Return the one column that could be the answer. Its heading may differ from the key's."""
-        namesake = self.csv.find(expected.heading)
-        others = [column for column in self.columns_other_than(*self.id_columns) if column is not namesake]
+        same_heading = self.csv.find(expected.heading)
+        others = [
+            column for column in self.columns_other_than(*self.id_columns) if column is not same_heading
+        ]
         suggestive = [column for column in others if _heading_suggests_answer(column.name, expected)]
         not_in_key = [column for column in others if not self.key.table.find(column.heading)]
-        suspects = suggestive + not_in_key if expected.is_distinctive else suggestive
+        # Cells such as classes reveal the answer column under any heading, but mere numbers may be features.
+        suspects = (suggestive + not_in_key) if expected.is_distinctive else suggestive
         candidates = [
             column for column in others if column in suspects and _may_hold_answers(column, expected)
         ]
-        if namesake:
-            candidates.insert(0, namesake)
-        candidates = candidates or suggestive[:1]
+        if same_heading:
+            candidates.insert(0, same_heading)
+        candidates = candidates or suggestive[:1]  # The metric will then report that column's bad cells.
         if not candidates:
             raise self.csv.missing_column_error(expected.heading)
         self._refuse_rivals(candidates[0], candidates[1:])
@@ -350,7 +361,7 @@ def _match_ids(key_ids: Ids, submitted_ids: Ids, table: CsvTable) -> _IdMatch:
     if permutation is not None:
         return _IdMatch(permutation, bytearray([True]) * len(key_ids), [], has_other_spellings=False)
     key_rows, has_other_spellings = key_ids.look_up(submitted_ids)
-    if max(key_rows) == NO_MATCH:
+    if all(key_row == NO_MATCH for key_row in key_rows):
         first = quote(submitted_ids.names([0])[0])
         example = quote(key_ids.names([0])[0])
         raise UserError(f"no id is in the key: line {table.line(0)} has {first}; ids look like {example}.")
@@ -390,4 +401,4 @@ def _may_hold_answers(column: CsvColumn, expected: ExpectedColumn) -> bool:
     if _PREDICTION_HEADING.fullmatch(column.name):
         return True
     sample = list(islice(column, _SAMPLED_CELLS))
-    return 2 * sum(map(expected.could_be_answer, sample)) > len(sample)
+    return sum(map(expected.could_be_answer, sample)) > len(sample) / 2

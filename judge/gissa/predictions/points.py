@@ -23,7 +23,8 @@ class PointScale(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
     """Points either grow linearly from `baseline` to `best`, or are earned in `steps`."""
 
     baseline: float | None = None
-    committee: float | None = None  # A share of this value takes the place of `best`, if that is higher.
+    # The value of the contest committee's own solution. `COMMITTEE_SHARE` of it replaces a lower `best`.
+    committee: float | None = None
     best: float | None = None
     steps: dict[float, float] | None = None  # The points for reaching each value.
     rounded: bool = False  # True if a linear scale gives only whole points.
@@ -34,7 +35,8 @@ class PointScale(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
             reached = [step for step in self.steps if sign * (value - step) >= -_STEP_TOLERANCE * abs(step)]
             return max((self.steps[step] for step in reached), default=0.0)
         baseline, top = self._linear_range()
-        points = max_points * min(1.0, max(0.0, (value - baseline) / (top - baseline)))
+        share = (value - baseline) / (top - baseline)  # This also holds if `top` is below the baseline.
+        points = max_points * min(1.0, max(0.0, share))
         return min(max_points, round(points, 0)) if self.rounded else points
 
     def _ends(self) -> dict[str, float]:

@@ -144,7 +144,7 @@ class ScoredResult(PredictionResult):
         self.splits = splits
         self.has_subtasks = bool(subtasks[0].name)
         self.final_split = list(splits)[-1]
-        self.evaluations = [evaluation for _, evaluation in self._subtasks_in(self.final_split)]
+        self.evaluations = [evaluation for _, evaluation in self._evaluated_in(self.final_split)]
         self.max_points = None
         if subtasks[0].max_points is not None:
             self.max_points = sum(subtask.max_points or 0 for subtask in subtasks)
@@ -153,31 +153,32 @@ class ScoredResult(PredictionResult):
         # If a contest's public rows are unknown, its problem may estimate here what they would show.
         self.public_estimate: object = None
 
-    def _subtasks_in(self, split: str) -> list[tuple[Subtask, Evaluation]]:
+    def _evaluated_in(self, split: str) -> list[tuple[Subtask, Evaluation]]:
         pairs = zip(self.subtasks, self.splits[split], strict=True)
         return [(subtask, evaluation) for subtask, evaluation in pairs if evaluation]
 
     def _points_in(self, split: str) -> float | None:
         if self.max_points is None:
             return None
-        return sum(subtask.points(evaluation.value) or 0 for subtask, evaluation in self._subtasks_in(split))
+        return sum(subtask.points(evaluation.value) or 0 for subtask, evaluation in self._evaluated_in(split))
 
     def _value_in(self, split: str) -> float:
         """Subtasks may have different metrics, so their common value is the sum of their points."""
         if self.has_subtasks:
             return self._points_in(split) or 0
-        ((_, evaluation),) = self._subtasks_in(split)
+        ((_, evaluation),) = self._evaluated_in(split)
         return evaluation.value
 
     def to_mark(self, final: bool = True) -> Mark:
         """Marks are ranked by the value, since all values at or under the baseline earn the same points."""
-        split = self.final_split if final or self.final_split == ALL_ROWS else PUBLIC
-        if split not in self.splits:
+        has_splits = self.final_split != ALL_ROWS
+        split = PUBLIC if has_splits and not final else self.final_split
+        if split not in self.splits:  # All rows are private, so there is nothing to show before the end.
             return Mark(verdict=self.verdict, board=self.facts.board)
         standing = self._value_in(split)
         figures: dict[str, int | float] = {}
         if self.has_subtasks:
-            for subtask, evaluation in self._subtasks_in(split):
+            for subtask, evaluation in self._evaluated_in(split):
                 figures[f"Subtask {subtask.name}"] = subtask.points(evaluation.value) or 0.0
         else:
             definition = self.subtasks[0].definition
@@ -200,7 +201,7 @@ class ScoredResult(PredictionResult):
         estimate = {"Public": str(self.public_estimate)} if self.public_estimate else {}
         yield Facts(estimate | self._fact_lines())
         if self.has_subtasks or self.final_split != ALL_ROWS:
-            yield self._table_of_parts()
+            yield self._table_by_subtask_and_split()
         if self.has_subtasks:
             views: list[View] = list(map(_subtask_section, self.subtasks, self.evaluations))
         else:
@@ -220,7 +221,7 @@ class ScoredResult(PredictionResult):
             headlines = [_points_headline("Points", "Points", self.value, self.max_points, split_name)]
             if self.splits.keys() == {PUBLIC, PRIVATE}:
                 # A subtask that has only private rows offers no public points.
-                on_offer = sum(subtask.max_points or 0 for subtask, _ in self._subtasks_in(PUBLIC))
+                on_offer = sum(subtask.max_points or 0 for subtask, _ in self._evaluated_in(PUBLIC))
                 earned = self._value_in(PUBLIC)
                 headlines.append(_points_headline("Public", "Public points", earned, on_offer, "public rows"))
         else:
@@ -236,7 +237,7 @@ class ScoredResult(PredictionResult):
         evaluations = {split: self.splits[split][place] for split in self.splits}
         return {split: evaluation for split, evaluation in evaluations.items() if evaluation}
 
-    def _table_of_parts(self) -> Table:
+    def _table_by_subtask_and_split(self) -> Table:
         """The table has a row for each subtask and split. Columns that would be empty are left out."""
         rows: list[dict[str, object]] = []
         for place, subtask in enumerate(self.subtasks):

@@ -118,10 +118,10 @@ def _split_rows(labelled: Path, answers: list[str], plan: TaskPlan, by_class: bo
     generator = random.Random(plan.seed)
     rows = generator.sample(range(len(answers)), len(answers))
     new_ids = generator.sample(range(1, len(answers) + 1), len(answers))
-    if by_class:  # Dealing the rows in the order of their classes gives each split its share of each class.
+    if by_class:  # Taking evenly from the sorted rows gives each split its share of each class.
         rows.sort(key=lambda row: answers[row])
-    test, train = _deal(rows, plan.test_share)
-    public, private = _deal(test, plan.public_share)
+    test, train = _take_evenly(rows, plan.test_share)
+    public, private = _take_evenly(test, plan.public_share)
     if not (train and public and private):
         raise UserError(f"{labelled} has too few rows to split into training, public and private ones.")
     train.sort(key=lambda row: new_ids[row])
@@ -157,9 +157,9 @@ def _are_numbers(cells: Iterable[str]) -> bool:
 
 
 def _are_quantities(column: CsvColumn) -> bool:
-    cells, _ = column.coded
-    whole = all(map(is_whole, cells))
-    return _are_numbers(cells) and (not whole or len(cells) > _MAX_NUMBERED_CLASSES)
+    cells = column.distinct
+    has_fractions = not all(map(is_whole, cells))
+    return _are_numbers(cells) and (has_fractions or len(cells) > _MAX_NUMBERED_CLASSES)
 
 
 def _listed_classes(answers: list[CsvColumn], plan: TaskPlan) -> list[str] | None:
@@ -197,7 +197,7 @@ def _prepare_metric(table: CsvTable, answers: list[CsvColumn], plan: TaskPlan) -
     return metric
 
 
-def _deal(rows: list[int], share: float) -> tuple[list[int], list[int]]:
+def _take_evenly(rows: list[int], share: float) -> tuple[list[int], list[int]]:
     """Take a share of the rows, evenly along their order. Return those rows, and the rest."""
     taken = [round((place + 1) * share) > round(place * share) for place in range(len(rows))]
     pairs = list(zip(rows, taken, strict=True))
@@ -252,12 +252,12 @@ def _choose_features(
             raise UserError(
                 f"--keep cannot hand out {column.heading}, which is an id or an answer; see --id."
             )
-    doubted = [column for column in others if column not in kept]
-    giveaways = _find_giveaways(doubted, answers)
-    # Old ids tell nothing honest, and often run in the order of the answers.
+    to_check = [column for column in others if column not in kept]
+    giveaways = _find_giveaways(to_check, answers)
+    # The table's old ids are of no use as features, and often run in the order of the answers.
     left_out = [
         column
-        for column in doubted
+        for column in to_check
         if column in giveaways
         or column.is_index
         or column.name in ("id", "usage")

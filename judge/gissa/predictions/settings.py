@@ -25,12 +25,12 @@ _MAX_LIMIT_MIB = 1 << 20
 _MAX_SUBTASKS = 100
 _CLASS_COUNT = Meta(min_length=1, max_length=MAX_CLASSES)
 
-Texts = str | list[str]
+OneOrMore = str | list[str]
 Seconds = Annotated[float, Meta(gt=0, le=MAX_TIME_LIMIT_SECONDS)]
 Mebibytes = Annotated[int, Meta(gt=0, le=_MAX_LIMIT_MIB)]
 
 
-def as_list(texts: Texts | None) -> list[str]:
+def as_list(texts: OneOrMore | None) -> list[str]:
     """A setting that takes a list also takes a single text."""
     if texts is None:
         return []
@@ -41,7 +41,7 @@ class ScoringSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     """The settings that either a whole task or each of its subtasks has."""
 
     name: str = ""
-    answer: Texts | None = None
+    answer: OneOrMore | None = None
     metric: str | None = None
     scorer: str | None = None
     scorer_arguments: dict[str, Any] | None = None  # These are passed to the scorer by name.
@@ -63,7 +63,9 @@ class ScoringSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 
 class SubtaskSettings(ScoringSettings, frozen=True, kw_only=True):
-    rows: dict[str, Texts] = {}  # The subtask has the rows with one of these cells in each of these columns.
+    rows: dict[
+        str, OneOrMore
+    ] = {}  # The subtask has the rows with one of these cells in each of these columns.
 
 
 class LimitSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -80,10 +82,12 @@ class TaskSettings(ScoringSettings, frozen=True, kw_only=True):
     note: str = ""  # Who made the key, and how far to trust it.
     data: str | None = None
     texts: str | None = None  # A file of `id,text`, for showing wrong rows.
-    id: Texts | None = None
+    id: OneOrMore | None = None
     subtasks: Annotated[list[SubtaskSettings], Meta(max_length=_MAX_SUBTASKS)] = []
     output: str = DEFAULT_OUTPUT
-    libraries: Texts = field(default_factory=lambda: ["pandas", "scikit-learn"])  # numpy is always allowed.
+    libraries: OneOrMore = field(
+        default_factory=lambda: ["pandas", "scikit-learn"]
+    )  # numpy is always allowed.
     limits: LimitSettings = field(default_factory=LimitSettings)
 
     def answer_headings(self) -> list[str]:
@@ -165,7 +169,7 @@ def _check_settings(settings: TaskSettings, location: SettingsLocation) -> None:
         for setting in _SUBTASK_SETTINGS:
             if getattr(settings, setting) is not None:
                 raise location.error(setting, "belongs in each of the subtasks")
-    for scoring, own_location in with_locations(settings, location):
+    for scoring, own_location in task_and_subtask_settings(settings, location):
         if scoring.scorer_arguments is not None and scoring.scorer is None:
             raise own_location.error("scorer_arguments", "applies only where there is a `scorer`")
     if settings.data and not location.path("data", settings.data).is_dir():
@@ -175,7 +179,7 @@ def _check_settings(settings: TaskSettings, location: SettingsLocation) -> None:
         raise location.error("output", "must name a file in the program's working folder")
 
 
-def with_locations(
+def task_and_subtask_settings(
     settings: TaskSettings, location: SettingsLocation
 ) -> Iterator[tuple[ScoringSettings, SettingsLocation]]:
     """Yield the task's own settings and then each subtask's, together with where they were written."""

@@ -84,14 +84,14 @@ def _as_json(block: str, decoder: msgspec.json.Decoder[list[T]]) -> list[T]:
 class CsvColumn:
     """The cells under one heading."""
 
-    def __init__(self, heading: str, separator: str, blocks: list[str], sizes: list[int]) -> None:
+    def __init__(self, heading: str, separator: str, blocks: list[str], block_sizes: list[int]) -> None:
         self.heading = heading
         self.separator = separator  # The file's separator, which tells us what a comma in a number means.
         self.blocks = blocks
-        self.sizes = sizes  # The number of cells in each block.
+        self.block_sizes = block_sizes  # The number of cells in each block.
         self.name = name_of(heading)
         self.is_index = is_index(self.name)
-        self._starts = [0, *accumulate(sizes)]
+        self._starts = [0, *accumulate(block_sizes)]
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -111,16 +111,27 @@ class CsvColumn:
     def cells(self, rows: Rows) -> list[str]:
         if isinstance(rows, range) and len(rows) == len(self):
             return list(self)
-        cells = self if len(rows) <= _FEW_CELLS and len(self) > _FEW_CELLS else list(self)
+        if len(rows) <= _FEW_CELLS < len(self):
+            return [self[row] for row in rows]
+        cells = list(self)
         return [cells[row] for row in rows]
 
     def has_same_cells(self, other: "CsvColumn") -> bool:
         return self[0] == other[0] and CELL_SEPARATOR.join(self.blocks) == CELL_SEPARATOR.join(other.blocks)
 
+    @property
+    def distinct(self) -> list[str]:
+        """The different cells, in the order in which they first occur."""
+        return self._coded[0]
+
+    @property
+    def codes(self) -> "array[int]":
+        """For each row, the place of its cell in `distinct`."""
+        return self._coded[1]
+
     @cached_property
-    def coded(self) -> "tuple[list[str], array[int]]":
-        """The distinct cells, and for each row the place of its cell among them."""
-        places: defaultdict[str, int] = defaultdict(count().__next__)
+    def _coded(self) -> "tuple[list[str], array[int]]":
+        places: defaultdict[str, int] = defaultdict(count().__next__)  # A new cell gets the next number.
         codes = array("I")
         for batch in self.batches():
             codes.fromlist(list(map(places.__getitem__, batch)))
@@ -184,11 +195,11 @@ class CsvTable:
             self.warn(f"its cells are separated by {SEPARATORS[header.separator]}")
         self._separator = header.separator or CELL_SEPARATOR
         self._width = len(header.headings)
-        # These are all bytes but those that give a block its structure.
+        # `_add_plain` deletes these bytes from a block, to leave only separators, newlines and quotes.
         self._content_bytes = bytes(range(256)).translate(None, f'{self._separator}\n"`'.encode())
         self._blocks: list[list[str]] = [[] for _ in header.headings]
-        self._with_empty_cells: set[int] = set()  # The places of such columns.
-        self._sizes: list[int] = []
+        self._places_with_empty_cells: set[int] = set()
+        self._block_sizes: list[int] = []
         self._row_count = 0
         self._lines_read = header.line
         # For each stretch of rows on consecutive lines, we keep its first row and that row's line.
@@ -196,7 +207,7 @@ class CsvTable:
         self._stretch_lines = array("I")
         self._read(document.text)
         self.columns = [
-            CsvColumn(heading, header.separator, blocks, self._sizes)
+            CsvColumn(heading, header.separator, blocks, self._block_sizes)
             for heading, blocks in zip(header.headings, self._blocks, strict=True)
         ]
         self._by_name: dict[str, list[CsvColumn]] = {}
@@ -239,7 +250,7 @@ class CsvTable:
         return UserError(f"{self.name} has no column named {quote(name)}; {header}.")
 
     def has_empty_cells(self, column: CsvColumn) -> bool:
-        return self.columns.index(column) in self._with_empty_cells
+        return self.columns.index(column) in self._places_with_empty_cells
 
     def filled(self, *names: str) -> CsvColumn:
         """Like `column`, but also raise a UserError if one of the cells is empty."""
@@ -270,7 +281,7 @@ class CsvTable:
         while start < len(text):
             line_end = text.find("\n", start + size)
             block = text[start:] if line_end < 0 else text[start : line_end + 1]
-            # Looking for one character is far quicker, and usually settles it.
+            # Searching for the header's first character is far quicker, and usually rules a repeat out.
             repeats_header = header_line[0] in block and header_line in block
             if not repeats_header and self._add_plain(block):
                 start += len(block)
@@ -282,13 +293,13 @@ class CsvTable:
         if not self._row_count:
             raise UserError(f"{self.name} has a header and no rows.")
 
-    def _add(self, columns: Iterable[list[str]], rows: int) -> None:
+    def _add(self, columns: Iterable[list[str]], row_count: int) -> None:
         for place, cells in enumerate(columns):
             self._blocks[place].append(CELL_SEPARATOR.join(cells))
             if not all(cells):
-                self._with_empty_cells.add(place)
-        self._sizes.append(rows)
-        self._row_count += rows
+                self._places_with_empty_cells.add(place)
+        self._block_sizes.append(row_count)
+        self._row_count += row_count
 
     def _stripped(self, cells: Sequence[str]) -> list[str]:
         stripped = list(map(str.strip, cells))
@@ -302,19 +313,19 @@ class CsvTable:
         width = self._width
         # With its content removed, a plain block is the same separators and newline for every row.
         skeleton = block.encode().translate(None, self._content_bytes)
-        rows = len(skeleton) // width
-        if skeleton != f"{separator * (width - 1)}\n".encode() * rows:
+        row_count = len(skeleton) // width
+        if skeleton != f"{separator * (width - 1)}\n".encode() * row_count:
             return False
         cells = block[:-1].replace("\n", separator).split(separator)
         if " " in block or "\t" in block or not block.isascii():
             cells = self._stripped(cells)
         columns = [cells[place::width] for place in range(width)]
-        if not any(map(all, columns)):  # Every column has an empty cell, so some row may be blank.
+        if not any(all(column) for column in columns):  # With a gap in every column, a row may be blank.
             return False
         self._stretch_rows.append(self._row_count)
         self._stretch_lines.append(self._lines_read + 1)
-        self._lines_read += rows
-        self._add(columns, rows)
+        self._lines_read += row_count
+        self._add(columns, row_count)
         return True
 
     def _add_parsed(self, block: str, following: Iterable[str]) -> int:

@@ -18,7 +18,7 @@ from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.files import MIB, display_name, open_input, tree_digest
 from gissa.options import TaskOptions
-from gissa.predictions.documents import find_header, is_index, open_document, read_enough
+from gissa.predictions.documents import find_header, open_document, read_enough
 from gissa.predictions.grading import FileGrader, TableGrader, max_table_bytes
 from gissa.predictions.key import Key, read_key_table, read_texts
 from gissa.predictions.results import (
@@ -34,8 +34,8 @@ from gissa.predictions.settings import (
     as_list,
     load_settings,
     scorer_path,
+    task_and_subtask_settings,
     total_points,
-    with_locations,
 )
 from gissa.problem import Problem
 from gissa.render.terminal import Progress, ignore_progress
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from gissa.programs.standalone import StandaloneRun, StandaloneRunner
 
 MAX_SOURCE_BYTES = 32 * MIB  # This is generous because a notebook holds its pictures.
-_DOCUMENT_ENDINGS = (".html", ".md", ".pyc")  # Such files beside a scorer cannot change a score.
+_ENDINGS_WITHOUT_EFFECT = (".html", ".md", ".pyc")  # Such files beside a scorer cannot change a score.
 _NO_SANDBOX_NOTE = "The sandbox is off or incomplete here, so the program could have read the key."
 
 
@@ -89,7 +89,7 @@ class PredictionTask(Problem[PredictionResult]):
 
     def _load(self) -> None:
         """Start the scorers and read the key, so that a broken task fails as soon as it is opened."""
-        for scoring, location in with_locations(self.settings, self._location):
+        for scoring, location in task_and_subtask_settings(self.settings, self._location):
             if scoring.scorer is not None:
                 self._start_scorer(scorer_path(scoring, location))
         self._file_grader = self._make_file_grader()
@@ -101,8 +101,8 @@ class PredictionTask(Problem[PredictionResult]):
         self.max_submission_bytes = self._max_file_bytes
         if self._takes_programs:
             self.max_submission_bytes = max(self._max_file_bytes, MAX_SOURCE_BYTES)
-        if self._folder:
-            self._grader()
+        if self._folder:  # With `--labels`, the grader has to wait for the submission's headings.
+            self._default_grader()
         if self.settings.data:
             from gissa.predictions.exposed_keys import refuse_exposed_keys
 
@@ -122,7 +122,7 @@ class PredictionTask(Problem[PredictionResult]):
     # Which submissions the task takes.
 
     def _must_run(self, file_name: str) -> bool:
-        """True if the file is a program. A task may also ask for code as such, for its scorer to read."""
+        """True if the file is a program. In a task without data, `score_files` gets even code unrun."""
         if self._file_grader and not self._takes_programs:
             return False
         return not file_name.lower().endswith(TABLE_ENDINGS) and _is_source_ending(Path(file_name).suffix)
@@ -168,7 +168,7 @@ class PredictionTask(Problem[PredictionResult]):
         if self.is_program(submission):
             return self.grade_output(submission, self.run_program(submission))
         (content,) = submission.files.values()
-        return self._grader(content).grade(content, self._facts_about(submission))
+        return self._grader_for(content).grade(content, self._facts_about(submission))
 
     def run_program(self, submission: Submission) -> ProgramOutput:
         """Run a program or a notebook on the task's data, and grade nothing."""
@@ -200,7 +200,7 @@ class PredictionTask(Problem[PredictionResult]):
         )
         if output.run.verdict != "AC":
             return FailedResult(facts, output.run)
-        return self._grader(output.content).grade(output.content, facts)
+        return self._grader_for(output.content).grade(output.content, facts)
 
     def _program_runner(self) -> "StandaloneRunner":
         """The runner is made at its first use, since most submissions are not programs."""
@@ -263,16 +263,18 @@ class PredictionTask(Problem[PredictionResult]):
                 )
             return self._table_graders[headings]
 
-    def _grader(self, content: bytes = b"") -> FileGrader | TableGrader:
-        """Return the grader for a file. Only a key from `--labels` adapts to the file's headings."""
-        if self._file_grader:
-            return self._file_grader
+    def _default_grader(self) -> FileGrader | TableGrader:
+        return self._file_grader or self.table_grader()
+
+    def _grader_for(self, content: bytes) -> FileGrader | TableGrader:
+        """A task's folder has one grader for all files. A key from `--labels` adapts to a file's headings."""
         if self._folder or not content or not self.options.adapt_to_headings:
-            return self.table_grader()
+            return self._default_grader()
         with self._lock:
-            is_open = self.settings.answer is None and len(self._key.answer_candidates()) > 1
-        # Finding the headings means unpacking and decoding the file once more, so we do it only if needed.
-        return self.table_grader(_headings_of(content, self._max_file_bytes) if is_open else frozenset())
+            is_answer_clear = self.settings.answer is not None or len(self._key.answer_candidates()) == 1
+        if is_answer_clear:  # We skip the headings, since finding them means decoding the file once more.
+            return self.table_grader(frozenset())
+        return self.table_grader(_headings_of(content, self._max_file_bytes))
 
     # The rest of what a Problem provides.
 
@@ -294,7 +296,7 @@ class PredictionTask(Problem[PredictionResult]):
     def fingerprint(self) -> str:
         import hashlib
 
-        self._grader()  # This raises if the key does not suit the metric.
+        self._default_grader()  # This raises if the key does not suit the metric.
         options = self.options
         choices: list[object] = [self.settings, options.baseline, options.committee, options.best]
         paths = [self._key_path]
@@ -302,7 +304,7 @@ class PredictionTask(Problem[PredictionResult]):
             paths.append(options.train)
         for scorer in self._scorers:  # A scorer may import or read any file that lies beside it.
             neighbours = filter(Path.is_file, scorer.parent.iterdir())
-            paths += sorted(path for path in neighbours if path.suffix not in _DOCUMENT_ENDINGS)
+            paths += sorted(path for path in neighbours if path.suffix not in _ENDINGS_WITHOUT_EFFECT)
         if self.settings.data:
             from gissa.programs.runtimes import load_runtime
 
@@ -312,7 +314,7 @@ class PredictionTask(Problem[PredictionResult]):
         return hashlib.sha256(repr((choices, list(map(tree_digest, paths)))).encode()).hexdigest()
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
-        notes = [subtask.describe() for subtask in self._grader().subtasks]
+        notes = [subtask.describe() for subtask in self._default_grader().subtasks]
         if self.settings.note:
             notes.append(self.settings.note)
         return self.title or "Predictions", notes
@@ -331,4 +333,4 @@ def _headings_of(content: bytes, max_bytes: int) -> frozenset[str]:
         header = find_header(open_document("", content, max_bytes))
     except UserError:
         return frozenset()  # Grading the file will report what is wrong with it.
-    return frozenset(name for name in header.names if not is_index(name))
+    return header.names_without_index

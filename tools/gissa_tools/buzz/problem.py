@@ -28,8 +28,8 @@ from gissa.result import Report
 from gissa.submission import Submission
 from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
 
-KEY_NAMES = {KAGGLE: "kaggle", PRACTICE: "practice"}  # By the folder of each key's task.
-_BOARDS = {KAGGLE: "0", PRACTICE: "1"}
+_KEY_NAMES = {KAGGLE: "kaggle", PRACTICE: "practice"}  # By the folder of each key's task.
+_BOARDS = {KAGGLE: "0", PRACTICE: "1"}  # Each key has a leaderboard of its own. Marks store these names.
 _KAGGLE_ID_PREFIX = "msg_"
 _PRACTICE_ID_PREFIX = "practice_"
 _LIKELY_QUANTILES = (0.025, 0.975)
@@ -44,9 +44,9 @@ class BuzzProblem(Problem[PredictionResult]):
     options: TaskOptions
 
     def __init__(self, options: TaskOptions) -> None:
-        main_folder = (
-            _folder_of_key_for(read_bytes(options.test, MAX_TABLE_BYTES)) if options.test else KAGGLE
-        )
+        main_folder = KAGGLE
+        if options.test:
+            main_folder = _folder_of_key_for(read_bytes(options.test, MAX_TABLE_BYTES))
         super().__init__(main_folder, options)
         self._main = self._open_task(main_folder, options)
         self.name = self._main.name
@@ -58,15 +58,14 @@ class BuzzProblem(Problem[PredictionResult]):
 
     def _open_task(self, folder: Path, options: TaskOptions) -> PredictionTask:
         return self._resources.enter_context(
-            PredictionTask(folder, options, KEY_NAMES[folder], _BOARDS[folder])
+            PredictionTask(folder, options, _KEY_NAMES[folder], _BOARDS[folder])
         )
 
     @cached_property
     def _other(self) -> PredictionTask:
         """The other key is read only when it is needed. `--test` does not hold its messages."""
-        return self._open_task(
-            PRACTICE if self._folder == KAGGLE else KAGGLE, replace(self.options, test=None)
-        )
+        folder = PRACTICE if self._folder == KAGGLE else KAGGLE
+        return self._open_task(folder, replace(self.options, test=None))
 
     def _task_for(self, submission: Submission) -> PredictionTask:
         (content,) = submission.files.values()
@@ -133,9 +132,9 @@ class PublicSplit(Struct, frozen=True):
 def public_split(correct: int, total: int, size: int) -> PublicSplit:
     """Find the range of accuracies over all subsets of `size` rows. Their hits are hypergeometric."""
     wrong = total - correct
-    subsets_up_to = list(
-        accumulate(comb(correct, hits) * comb(wrong, size - hits) for hits in range(size + 1))
-    )
-    low, high = (bisect_left(subsets_up_to, share * subsets_up_to[-1]) / size for share in _LIKELY_QUANTILES)
+    subsets_by_hits = [comb(correct, hits) * comb(wrong, size - hits) for hits in range(size + 1)]
+    cumulative = list(accumulate(subsets_by_hits))
+    subset_count = cumulative[-1]
+    low, high = (bisect_left(cumulative, quantile * subset_count) / size for quantile in _LIKELY_QUANTILES)
     possible = (max(0, size - wrong) / size, min(size, correct) / size)
     return PublicSplit(size, possible, likely=(low, high))

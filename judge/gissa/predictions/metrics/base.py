@@ -68,7 +68,7 @@ class MetricDefinition(NamedTuple):
     direction: Direction
     low: float
     high: float
-    formula: Any = None  # In the form that the metric's family takes.
+    formula: Any = None  # See `MetricRow.formula`.
 
     @property
     def higher_is_better(self) -> bool:

@@ -37,7 +37,7 @@ from gissa.predictions.classes import (
     places_by_row,
     spellings_of,
 )
-from gissa.predictions.matching import ExpectedColumn, FileFault, MatchedTable
+from gissa.predictions.matching import ExpectedColumn, FileFault, MatchedTable, is_filled
 from gissa.predictions.metrics.base import (
     ClassFormula,
     Evaluation,
@@ -106,6 +106,7 @@ class ClassMetric(Metric[PredictedClasses]):
             reason = f"{definition.name} needs the order of the classes {list_names(self._labels)}; {advice}"
             raise self.location.error("metric", reason)
 
+        # A key from `--labels` holds no secrets from its user. A task's key does, so messages say less of it.
         self._is_users_own_key = self.location.file is None
         is_default_metric = self._is_users_own_key and not subtask_key.settings.metric
         self._refuses_strays = (
@@ -113,11 +114,11 @@ class ClassMetric(Metric[PredictedClasses]):
         )
         self._are_numbered = all(map(is_whole, self._labels))
         self._spellings = spellings_of(self.classes)
-        self._may_list_classes = self._refuses_strays or self._is_users_own_key
+        self._may_show_classes = self._refuses_strays or self._is_users_own_key
         is_sparse = len(self.rows) < _MIN_ROWS_PER_SHOWN_CLASS * len(self.classes)
-        self._are_classes_secret = is_sparse and not self._may_list_classes
+        self._are_classes_secret = is_sparse and not self._may_show_classes
         if self._are_classes_secret:
-            self.expected_columns = [ExpectedColumn(column.heading, bool)]
+            self.expected_columns = [ExpectedColumn(column.heading, is_filled)]
         else:
             self.expected_columns = [ExpectedColumn(column.heading, self._is_class, is_distinctive=True)]
 
@@ -134,9 +135,7 @@ class ClassMetric(Metric[PredictedClasses]):
     def read(self, table: MatchedTable, rows: Rows) -> PredictedClasses:
         heading = self.expected_columns[0].heading
         column = table.answers[heading]
-        cells = distinct_cells(
-            column, table.file_rows(rows) if len(rows) < len(column) else range(len(column))
-        )
+        cells = distinct_cells(column, table.file_rows(rows)) if len(rows) < len(column) else column.distinct
         classes = self.classes
         places = match_classes(cells, classes)
         if respelled := [cell for cell, place in places.items() if cell != self._labels[place]]:
@@ -153,7 +152,7 @@ class ClassMetric(Metric[PredictedClasses]):
                 places |= stray_places
         predicted = take(places_by_row(column, places), table.order)
         if len(places) < len(cells):
-            hint = f"expected one of {list_names(self._labels)}, but " if self._may_list_classes else ""
+            hint = f"expected one of {list_names(self._labels)}, but " if self._may_show_classes else ""
             invalid_rows = [row for row in rows if predicted[row] == NO_CLASS]
             table.reject(heading, invalid_rows, "class", f"{hint}found the invalid class")
         return PredictedClasses(classes, predicted)
@@ -211,6 +210,7 @@ def _count_confusion(expected: Any, predicted: Any) -> Confusion:
         return Counter(zip(expected, predicted, strict=True))
     import numpy as np
 
+    # Each pair of classes is packed into one number, so that numpy can count the pairs.
     counts = np.bincount(np.asarray(expected) * MAX_CLASSES + np.asarray(predicted))
     return Counter({divmod(int(cell), MAX_CLASSES): int(counts[cell]) for cell in counts.nonzero()[0]})
 

@@ -30,7 +30,7 @@ from gissa.predictions.cells import (
     twin_notes,
 )
 from gissa.predictions.classes import MAX_CLASSES
-from gissa.predictions.matching import ExpectedColumn, MatchedTable
+from gissa.predictions.matching import ExpectedColumn, MatchedTable, is_filled
 from gissa.predictions.metrics.base import Evaluation, Metric, MetricDefinition, SubtaskKey, call_scikit_learn
 from gissa.predictions.metrics.matrices import (
     ANY_NUMBER,
@@ -63,7 +63,7 @@ class RowScoreMetric(Metric[Floats]):
     def __init__(self, definition: MetricDefinition, subtask_key: SubtaskKey) -> None:
         super().__init__(definition, subtask_key)
         self.columns = subtask_key.answer_columns()
-        self.expected_columns = [ExpectedColumn(column.heading, bool) for column in self.columns]
+        self.expected_columns = [ExpectedColumn(column.heading, is_filled) for column in self.columns]
         for column in self.columns:
             if self.key.table.has_empty_cells(column):
                 reason = f"the {column.heading} is empty{subtask_key.advice_on_answers()}"
@@ -74,6 +74,7 @@ class RowScoreMetric(Metric[Floats]):
         """Score the submission's cells against one column of the key."""
 
     def read(self, table: MatchedTable, rows: Rows) -> Floats:
+        """Reading a cell and scoring it are one step here, so the "predictions" are the rows' scores."""
         scores = np.zeros(len(self.key.table))
         by_column = [self._score_column(table, column, rows) for column in self.columns]
         scores[np.asarray(rows, np.intp)] = np.min(by_column, axis=0)
@@ -174,10 +175,9 @@ class ExactMetric(RowScoreMetric):
             table.reject(heading, _empty_rows(rows, predicted), "empty", "")
 
         is_numeric &= np.abs(expected_numbers) < _MAX_EXACT_INTEGER
+        max_error = self._tolerance * (1 + _TOLERANCE_SLACK)
         with np.errstate(invalid="ignore"):
-            is_close = np.abs(predicted_numbers - expected_numbers) <= self._tolerance * (
-                1 + _TOLERANCE_SLACK
-            )
+            is_close = np.abs(predicted_numbers - expected_numbers) <= max_error
         is_equal = (is_numeric & is_close) | np.fromiter(map(eq, expected, predicted), bool, len(rows))
         is_right: list[bool] = is_equal.tolist()
         for place in np.flatnonzero(~is_equal & ~is_numeric).tolist():

@@ -65,7 +65,7 @@ class MatrixMetric(Metric[Floats]):
 
 
 class MatrixEvaluation(Evaluation):
-    """Its two matrices hold only its own rows."""
+    """An evaluation whose `expected` and `predicted` matrices hold only the rows that it measures."""
 
     def __init__(self, metric: MatrixMetric, table: MatchedTable, predictions: Floats, rows: Rows) -> None:
         super().__init__(table, rows)
@@ -118,8 +118,7 @@ def worst_places(losses: Floats) -> list[int]:
 def _numbers_in(column: CsvColumn, domain: Domain) -> Floats:
     if domain is not FLAG:
         return np.asarray(column.numbers)
-    distinct, _codes = column.coded
-    flags = match_classes(distinct, _FLAG_CLASSES)  # This also takes True and False.
+    flags = match_classes(column.distinct, _FLAG_CLASSES)  # This also takes True and False.
     return np.asarray(places_by_row(column, flags), float)
 
 

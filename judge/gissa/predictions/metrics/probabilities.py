@@ -77,9 +77,10 @@ class ClassScoreMetric(MatrixMetric):
         """As in scikit-learn, the default is the later class, except that average precision needs a 1."""
         if self.definition.name == "average_precision" or subtask_key.settings.positive is not None:
             return subtask_key.positive_class(self.classes)
+        later_place = 1
         if all(is_number(class_.label) for class_ in self.classes):
-            return 1
-        return subtask_key.positive_class(self.classes, default=1)
+            return later_place
+        return subtask_key.positive_class(self.classes, default=later_place)
 
     @property
     def class_pair(self) -> tuple[str, ...]:
@@ -313,7 +314,10 @@ class LogLoss(ClassScoreEvaluation):
 
 
 def _lowest_members(is_member: NDArray[np.bool_], scores: Floats) -> list[tuple[float, int]]:
-    """For the lowest scored members of a class, give the share of other rows not beaten, and the place."""
+    """Find the members of a class that have the lowest scores.
+
+    For each, return the share of the non-members that score at least as high, and its place.
+    """
     places = np.flatnonzero(is_member)
     other_scores = scores[~is_member]
     count = min(MAX_WORST_ROWS, len(places))

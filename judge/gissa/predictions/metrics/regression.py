@@ -76,18 +76,21 @@ class NumberMetric(MatrixMetric):
     def __init__(self, definition: MetricDefinition, subtask_key: SubtaskKey) -> None:
         formula: NumberFormula = definition.formula
         self.loss = _LOSSES[formula.loss]
-        self._summary = _SUMMARIES[formula.summary]
+        self._evaluation_type = _SUMMARIES[formula.summary]
         self.key_domain = self.loss.key_domain
         self.prediction_domain = self.loss.prediction_domain
         super().__init__(definition, subtask_key)
 
     def why_undefined(self, rows: Rows) -> str:
-        if self._summary.needs_varied_answers and not np.ptp(take_rows(self.expected, rows), axis=0).all():
+        if (
+            self._evaluation_type.needs_varied_answers
+            and not np.ptp(take_rows(self.expected, rows), axis=0).all()
+        ):
             return "all have the same answer"
         return ""
 
     def evaluate(self, table: MatchedTable, predictions: Floats, rows: Rows) -> Evaluation:
-        return self._summary(self, table, predictions, rows)
+        return self._evaluation_type(self, table, predictions, rows)
 
 
 class ResidualSummary(Struct, frozen=True):

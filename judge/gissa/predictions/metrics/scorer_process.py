@@ -24,20 +24,17 @@ _DECIMAL = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[
 
 
 def _load(path: Path) -> tuple[str, Callable[..., Any]]:
-    """Import the scorer, and return its function with that function's name. `score_files` goes first."""
+    """Import the scorer, and return its function with that function's name. `score_files` is preferred."""
     sys.path[0] = str(path.parent)
     spec = importlib.util.spec_from_file_location("task_scorer", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    names = [
-        function_name
-        for function_name in reversed(FIXED_ARGUMENT_COUNTS)
-        if callable(getattr(module, function_name, None))
-    ]
-    if not names:
-        raise TypeError("it defines neither score(solution, submission, row_id_column_name) nor score_files")
-    return names[0], getattr(module, names[0])
+    for name in ("score_files", "score"):
+        function = getattr(module, name, None)
+        if callable(function):
+            return name, function
+    raise TypeError("it defines neither score(solution, submission, row_id_column_name) nor score_files")
 
 
 def _finite(value: Any) -> float:
@@ -116,7 +113,7 @@ def _failure(error: BaseException) -> dict[str, str]:
 
 def main() -> None:
     path, seconds = Path(sys.argv[1]), float(sys.argv[2])
-    # What the scorer prints or reads must not touch the conversation.
+    # What the scorer prints or reads must not mix with our requests and replies.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     for stream in 0, 1:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)

@@ -26,7 +26,7 @@ from typing import TYPE_CHECKING, Any
 from gissa.errors import JudgeError
 from gissa.intervals import Interval
 from gissa.predictions.cells import is_number
-from gissa.predictions.matching import ExpectedColumn, FileFault, InvalidSubmission, MatchedTable
+from gissa.predictions.matching import ExpectedColumn, FileFault, InvalidSubmission, MatchedTable, is_filled
 from gissa.predictions.metrics.base import Evaluation, Metric, MetricDefinition, SubtaskKey
 from gissa.predictions.settings import ScoringSettings, SettingsLocation, as_list
 from gissa.predictions.tables import CsvColumn, Rows, take
@@ -64,7 +64,7 @@ class ScorerPool:
         self._running: set[Process] = set()
         self._idle: list[Process] = []
         self._is_closed = False
-        # The first process tells us these three.
+        # A process reports these facts about the scorer's function once it has loaded it.
         self.function_name = ""
         self._required_arguments: list[str] = []
         self._accepted_arguments: list[str] | None = None  # None means that it takes any.
@@ -193,15 +193,15 @@ class ScorerMetric(Metric[Frame]):
         headings = headings or [column.heading for column in self.key.guess_answer_columns()]
         self._numeric_headings = set(filter(self._holds_numbers, headings))
         self.expected_columns = [
-            ExpectedColumn(heading, is_number if heading in self._numeric_headings else bool)
+            ExpectedColumn(heading, is_number if heading in self._numeric_headings else is_filled)
             for heading in headings
         ]
 
     def _holds_numbers(self, heading: str) -> bool:
-        return heading in self._key_frame and set(map(type, self._key_frame[heading].values())) <= {
-            int,
-            float,
-        }
+        if heading not in self._key_frame:
+            return False
+        # `isinstance` would count True and False as numbers.
+        return all(type(value) in (int, float) for value in self._key_frame[heading].values())
 
     def read(self, table: MatchedTable, rows: Rows) -> Frame:
         frame = {heading: self._key_frame[heading] for heading in self._id_headings}
@@ -221,18 +221,14 @@ class ScorerMetric(Metric[Frame]):
     def _unusable_rows(self, heading: str, words: dict[int, str], has_numbers: bool) -> list[int]:
         """Of the cells that are not finite numbers, return the rows of those that the scorer must not get."""
         # Where the key has numbers, a ranked list of numbers is the only other thing that may answer them.
-        is_usable = _SEVERAL_NUMBERS.fullmatch if heading in self._numeric_headings else bool
+        is_usable = _SEVERAL_NUMBERS.fullmatch if heading in self._numeric_headings else is_filled
         if bad_rows := [row for row, word in words.items() if not is_usable(word)]:
             return bad_rows
         # pandas skips NaN in a mean, so missing values among numbers would reward leaving hard rows out.
         distinct = set(words.values())
         are_gaps = all(word in MISSING_CELLS or _INFINITY.fullmatch(word) for word in distinct)
-        if (
-            words
-            and has_numbers
-            and are_gaps
-            and distinct.isdisjoint(self._key_frame.get(heading, {}).values())
-        ):
+        key_answers = self._key_frame.get(heading, {}).values()
+        if words and has_numbers and are_gaps and distinct.isdisjoint(key_answers):
             return list(words)
         return []
 
