@@ -86,7 +86,7 @@ _FOR_COACHES = [
 _FOR_HOTTER_OR_COLDER = [
     Subcommand("play", "hotorcold.play:command", "Play against the friend yourself."),
     Subcommand("replay", "hotorcold.replay:command", "Show a judged round, guess by guess."),
-    Subcommand("matrix", "hotorcold.matrix_command:command", "Judge players against several friends."),
+    Subcommand("matrix", "hotorcold.matrix:command", "Judge players against several friends."),
     Subcommand("build", "hotorcold.build:command", "Write our player as one file."),
     Subcommand("kattis", "hotorcold.upload:command", "Build our player for the contest's words."),
     Subcommand("vectors", "hotorcold.vectors_command:command", "Import, train and inspect word vectors."),

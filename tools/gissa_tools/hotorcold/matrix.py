@@ -1,5 +1,6 @@
-"""Several players against several friends. The spread over the friends hints at a secret friend's score.
+"""`gissa matrix`: judges several players against several friends.
 
+The *spread* of a player's scores over the friends hints at what it would score against a secret friend.
 A player that was built from the same word vectors as a friend *shares a source* with him, and scores better
 than it would against a stranger. Such a score is marked, and left out of the spread.
 """
@@ -10,19 +11,39 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, cast
 
+import click
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.intervals import Interval
 from gissa.kattis.result import sandbox_line, short_name
+from gissa.options import Choices
 from gissa.result import Report, first_failure
 from gissa.submission import Submission
 from gissa.views import Table, Text, View
 from gissa_problems.hotorcold import PACKAGE
+from gissa_tools.commands.options import json_option, problem_command, show
+from gissa_tools.hotorcold.friend import PANEL
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.result import HotOrColdResult
 from gissa_tools.hotorcold.vocabulary import parse_header
+
+
+@problem_command("matrix", GameOptions, without=["friend", "transcripts", "force"])
+@click.argument("files", type=Path, nargs=-1, required=True)
+@click.option(
+    "--friend",
+    "friends",
+    multiple=True,
+    default=list(PANEL),
+    metavar="NAME|VECTORS",
+    help="A column of the table. Repeat it for each friend.  [default: the panel]",
+)
+@json_option
+def command(files: tuple[Path, ...], friends: tuple[str, ...], choices: Choices, as_json: bool) -> int:
+    """Judge each of FILES against each friend; mark the pairs that share a source, and show the spread."""
+    return show(judge_matrix(files, friends, GameOptions.from_choices(choices)), as_json)
 
 
 class FriendScore(Struct, frozen=True):
