@@ -38,14 +38,19 @@ def saved(tmp_path):
 def test_half_of_the_words_are_needed(saved, name):
     with pytest.raises(UserError, match="knows only 99 of the 200 words"):
         friend.choose_friend(*saved(UNALIKE, 99, name), None)
-    assert "knows 100 of the 200 words" in friend.choose_friend(*saved(UNALIKE, 100, name), None).gaps[0]
-    assert friend.choose_friend(*saved(UNALIKE, 200, name), None).gaps == ()
+    assert (
+        "knows 100 of the 200 words"
+        in friend.choose_friend(*saved(UNALIKE, 100, name), None).coverage_notes[0]
+    )
+    assert friend.choose_friend(*saved(UNALIKE, 200, name), None).coverage_notes == ()
 
 
 def test_borrowed_vectors_do_not_hide_a_gap(saved):
     with pytest.raises(UserError, match="different vectors for the 200 words"):
         friend.choose_friend(*saved(ALIKE, 17), None)
-    assert friend.choose_friend(*saved(ALIKE, 150), None).gaps[0].startswith("For 50 of the 200 words")
+    assert (
+        friend.choose_friend(*saved(ALIKE, 150), None).coverage_notes[0].startswith("For 50 of the 200 words")
+    )
 
 
 def test_a_gap_stands_beside_the_score(gissa, saved, tmp_path):

@@ -87,7 +87,7 @@ def test_the_default_friend_needs_no_numpy():
     code = (
         "import sys; from gissa_tools.hotorcold.friend import choose_friend;"
         "chosen = choose_friend(None, None, 7);"
-        "chosen.fingerprint; chosen.inspect(b''); print(chosen.flags, 'numpy' in sys.modules)"
+        "chosen.fingerprint; chosen.check_player(b''); print(chosen.validator_flags, 'numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "('seed=7',) False\n"
 
@@ -111,12 +111,12 @@ def test_the_fingerprint_follows_friend_vocabulary_and_seed(saved, tmp_path):
 
 def test_inspecting_a_program(saved):
     chosen = friend.choose_friend(None, saved(CLEAN), None)
-    assert chosen.inspect(b"print('hej')") == []
-    assert chosen.inspect(write_header("p", ["wiki.sv"], WORDS).encode()) == []
-    (note,) = chosen.inspect(write_header("p", ["wiki.sv", "sv_core_news_lg"], WORDS).encode())
+    assert chosen.check_player(b"print('hej')") == []
+    assert chosen.check_player(write_header("p", ["wiki.sv"], WORDS).encode()) == []
+    (note,) = chosen.check_player(write_header("p", ["wiki.sv", "sv_core_news_lg"], WORDS).encode())
     assert "shares a source with the friend (sv_core_news_lg)" in note
     with pytest.raises(UserError, match="built for another vocabulary"):
-        chosen.inspect(write_header("p", [], WORDS[1:]).encode())
+        chosen.check_player(write_header("p", [], WORDS[1:]).encode())
 
 
 def test_judging_with_ones_own_vocabulary_and_friend(gissa, saved):

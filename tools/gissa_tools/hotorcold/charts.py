@@ -1,6 +1,6 @@
 """The charts on the page of a Hotter or Colder result.
 
-`guesses` shows how all the rounds went, and `costliest_rounds` follows the worst ones guess by guess.
+`all_rounds` shows how the game went, and `costliest_rounds` follows the worst ones guess by guess.
 """
 
 from bisect import bisect_right
@@ -21,7 +21,7 @@ _MOVING_MEAN_REACH = 1 / 15  # The mean takes in this share of a case's rounds o
 _POINTS_AXIS = Axis("Points", 0, PERFECT_ROUND)
 
 
-def guesses(groups: Sequence[GroupResult]) -> Iterator[Section]:
+def all_rounds(groups: Sequence[GroupResult]) -> Iterator[Section]:
     rounds = [played for group in groups for case in group.cases for played in finished_rounds(case)]
     if not rounds:
         return

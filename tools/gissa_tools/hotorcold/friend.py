@@ -41,15 +41,15 @@ class ChosenFriend:
     vocabulary_digest: str
     vocabulary_size: int
     seed: int | None
-    gaps: tuple[str, ...] = ()  # Notes on the words for which he has no vector of their own.
+    coverage_notes: tuple[str, ...] = ()  # They say how many words lack a vector, or borrow one.
 
     @property
     def is_default(self) -> bool:
         return self.name == DEFAULT_FRIEND
 
     @property
-    def flags(self) -> tuple[str, ...]:
-        """The validator flags that make the package's validator play this friend."""
+    def validator_flags(self) -> tuple[str, ...]:
+        """The flags that make the package's validator play this friend."""
         flags = []
         if self.table_path != FRIEND_TABLE:
             flags.append(f"table={self.table_path}")
@@ -77,7 +77,7 @@ class ChosenFriend:
             stand_ins = f"The friend ({self.name}) is a stand-in"
         else:
             stand_ins = f"The vocabulary and the friend ({self.name}) are stand-ins"
-        return [*self.gaps, f"{stand_ins}; this is not an official score."]
+        return [*self.coverage_notes, f"{stand_ins}; this is not an official score."]
 
     def shared_sources(self, code: bytes) -> list[str]:
         """Return the friend's sources that a player's header names too. They flatter the player's score."""
@@ -87,7 +87,7 @@ class ChosenFriend:
         player_sources = {name.lower() for name in header.sources}
         return [name for name in self.sources if vocabulary.spell_for_header(name).lower() in player_sources]
 
-    def inspect(self, code: bytes) -> list[str]:
+    def check_player(self, code: bytes) -> list[str]:
         """Refuse a player that was built for another vocabulary, or else return notes on its score."""
         header = vocabulary.parse_header(code)
         if header and header.digest != self.vocabulary_digest:
@@ -103,7 +103,7 @@ class ChosenFriend:
 
 
 def choose_friend(name: str | None, word_list: Path | None, seed: int | None) -> ChosenFriend:
-    """None stands for the package's own friend, vocabulary or games."""
+    """Return the friend that the options name. For any that is None, the package's default applies."""
     name = name or DEFAULT_FRIEND
     words = vocabulary.read(word_list)
     digest = vocabulary.digest(words)
@@ -115,14 +115,14 @@ def choose_friend(name: str | None, word_list: Path | None, seed: int | None) ->
     path = _cached_table(name, words)
     table = load(path)
     short_name = Path(name).name
-    shortfall = find_shortfall(table)
-    if shortfall:
-        raise UserError(f"{short_name} {shortfall}. Name other vectors, or a --vocabulary of its words.")
-    gaps = _describe_gaps(short_name, table)
-    return ChosenFriend(short_name, tuple(table.sources), path, digest, len(words), seed, gaps)
+    reason = why_too_few_vectors(table)
+    if reason:
+        raise UserError(f"{short_name} {reason}. Name other vectors, or a --vocabulary of its words.")
+    notes = _coverage_notes(short_name, table)
+    return ChosenFriend(short_name, tuple(table.sources), path, digest, len(words), seed, notes)
 
 
-def find_shortfall(table: VectorTable) -> str | None:
+def why_too_few_vectors(table: VectorTable) -> str | None:
     """Return why these vectors cover too few words to be a friend, or None if they cover enough."""
     total = len(table.words)
     known = int(table.known.sum())
@@ -139,7 +139,7 @@ def find_shortfall(table: VectorTable) -> str | None:
     return None
 
 
-def _describe_gaps(name: str, table: VectorTable) -> tuple[str, ...]:
+def _coverage_notes(name: str, table: VectorTable) -> tuple[str, ...]:
     from gissa_tools.vectors.rows import PREFIX
 
     total = len(table.words)

@@ -129,7 +129,7 @@ def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOpt
         with problem:
             results = [problem.judge_with_progress(player, f"against {label}") for player in submissions]
         columns.append(cast(list[HotOrColdResult], results))
-        notes += problem.friend.gaps
+        notes += problem.friend.coverage_notes
     rows = [
         _make_row(submission, labels, [column[index] for column in columns])
         for index, submission in enumerate(submissions)

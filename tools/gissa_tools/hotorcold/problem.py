@@ -40,23 +40,23 @@ class HotOrColdProblem(PackageProblem):
 
     def _validator_flags(self) -> tuple[str, ...]:
         if self.options.keep_for_replay:  # With `record`, the friend writes every guess to his feedback.
-            return (*self.friend.flags, "record")
-        return self.friend.flags
+            return (*self.friend.validator_flags, "record")
+        return self.friend.validator_flags
 
-    def _inspect(self, submission: Submission) -> list[str]:
+    def _check_player(self, submission: Submission) -> list[str]:
         """Refuse a player that was built for another vocabulary, or else return notes on its score."""
         ((name, content),) = submission.files.items()
         try:
-            return self.friend.inspect(python_of(name, content))
+            return self.friend.check_player(python_of(name, content))
         except UserError as error:
             raise UserError(f"{submission.path}: {error}") from None
 
     def require_suitable(self, submission: Submission) -> None:
-        self._inspect(submission)
+        self._check_player(submission)
         super().require_suitable(submission)
 
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> HotOrColdResult:
-        notes = self._inspect(submission)
+        notes = self._check_player(submission)
         recording = None
         if self.options.keep_for_replay:
             with self._judge.temporary_folder() as feedback_copies:

@@ -72,7 +72,7 @@ class HotOrColdResult(PackageResult):
     def details(self) -> Iterator[View]:
         from gissa_tools.hotorcold import charts
 
-        yield from charts.guesses(self.groups)
+        yield from charts.all_rounds(self.groups)
         if self._recording:
             yield from charts.costliest_rounds(self._recording, self.groups)
         yield from super().details()

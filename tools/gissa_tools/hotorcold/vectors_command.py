@@ -181,7 +181,7 @@ def _show(*views: View) -> None:
 
 def _show_coverage(name: str, table: VectorTable) -> None:
     """Say how many of the vocabulary's words have a vector, and what the table is therefore good for."""
-    from gissa_tools.hotorcold.friend import find_shortfall
+    from gissa_tools.hotorcold.friend import why_too_few_vectors
 
     matches = ", ".join(f"{count:,} {match}" for match, count in table.provenance.coverage.items())
     _show(Text(f"Coverage: {table.known.sum():,} of {len(table.words):,} words ({matches})"))
@@ -191,7 +191,7 @@ def _show_coverage(name: str, table: VectorTable) -> None:
         if len(missing) > _MAX_MISSING_WORDS_SHOWN:
             examples += ", ..."
         _show(Text(f"No vector, so never a target: {examples}"))
-    why_no_friend = find_shortfall(table)
+    why_no_friend = why_too_few_vectors(table)
     if why_no_friend:
         _show(Text(f"Use it as --knowledge {name}, but not as a friend: it {why_no_friend}."))
     else:
