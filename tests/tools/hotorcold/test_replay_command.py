@@ -2,6 +2,8 @@ import json
 import os
 import shutil
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
@@ -44,6 +46,11 @@ def test_a_replay_is_what_was_really_said(gissa, run):
     assert guesses == [line[1:] for line in conversation if line[0] == ">"]
     assert replies == [line[1:] for line in conversation if line[0] == "<"]
     assert "guesses.bin" not in case["feedback"]
+
+
+def test_replaying_does_not_import_the_judge():
+    code = "import sys, gissa_tools.hotorcold.replay; print('gissa.kattis' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 def test_the_default_is_the_worst_round_with_true_ranks(gissa, run):

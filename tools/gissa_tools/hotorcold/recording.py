@@ -4,6 +4,8 @@ The friend leaves each case's rounds and guesses in its feedback folder. `record
 cases into a `Recording`. The last few recordings are kept in the cache, which the sandbox hides from players.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import os
 import time
@@ -11,15 +13,18 @@ from array import array
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from gissa.errors import UserError
 from gissa.files import MIB, cache_dir, display_name, write_bytes
-from gissa.kattis.judgement import CaseResult, Judgement
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
+
+if TYPE_CHECKING:  # `gissa replay` judges nothing, so it should not wait for the judge to be imported.
+    from gissa.kattis.judgement import CaseResult, Judgement
 
 ROUNDS_FILE = "rounds.tsv"
 GUESSES_FILE = "guesses.bin"  # The friend writes this only if he has the flag `record`.
