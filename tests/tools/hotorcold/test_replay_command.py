@@ -75,6 +75,7 @@ def test_the_default_is_the_worst_round_with_true_ranks(gissa, run):
         (["--round", 99], "no round 99"),
         (["--case", 3], "it has sample/1"),
         (["--run", 2], "no run 2"),
+        (["--id", 0], "the run 0 is not kept"),
         (["x.py"], "of x.py"),
     ],
 )

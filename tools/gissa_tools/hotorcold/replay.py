@@ -71,7 +71,7 @@ def command(
     if list_runs:
         click.echo(_render(_runs_table()))
         return
-    recording = _find_by_id(run_id) if run_id else _find_nth_latest(run, file)
+    recording = _find_nth_latest(run, file) if run_id is None else _find_by_id(run_id)
     if not recording.cases:
         raise UserError(f"{recording.submission} got {recording.verdict} and played no round.")
     replayer = Replayer(recording)
