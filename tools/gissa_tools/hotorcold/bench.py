@@ -52,7 +52,7 @@ _GUESSES_FILE = "hotorcold-guesses.png"
 
 # The names of the rows that are looked up again after playing.
 DEFAULT_ROW = "Default player"
-_FULL_ROW = "Full vectors, soft penalty"
+_FULL_VECTORS_ROW = "Full vectors, soft penalty"
 _TREE_ROW = "Our storage, 64-d in a tree"
 _PQ_ROW = "PQ, 48-d in 6 bytes"
 _PCA_20_ROW = "PCA 20-d x 3 bits"
@@ -118,32 +118,32 @@ class Contenders:
     def __init__(self, knowledge: VectorTable, friend: VectorTable) -> None:
         self._knowledge = knowledge
         self._friend_vectors = unit(friend.vectors)
-        self._full = unit(knowledge.vectors)
+        self._full_vectors = unit(knowledge.vectors)
         # What is left of the knowledge in the write-up's storage, product quantisation (PQ), and in ours.
-        self._pq = decode_product(encode_product(self._full), len(self._full))
-        self._tree = stored_vectors(knowledge)
+        self._pq_vectors = decode_product(encode_product(self._full_vectors), len(self._full_vectors))
+        self._tree_vectors = stored_vectors(knowledge)
 
     def published(self) -> dict[str, Player]:
         hard = partial(writeup.PenaltyRanking, penalty=variations.hard_penalty)
         hinge = partial(writeup.PenaltyRanking, penalty=variations.hinge_penalty)
         return {
             "Alphabetical order": alphabetical.play,
-            "Hill climbing": partial(hillclimb.play, vectors=self._pq),
+            "Hill climbing": partial(hillclimb.play, vectors=self._pq_vectors),
             "The friend's own vectors, soft penalty": _writeup_player(self._friend_vectors),
             "The friend's own vectors, exact cuts": _writeup_player(self._friend_vectors, hard),
-            _FULL_ROW: _writeup_player(self._full),
-            "Full vectors, hinge penalty": _writeup_player(self._full, hinge),
-            "Full vectors, count of violated cuts": _writeup_player(self._full, hard),
-            _PQ_ROW: _writeup_player(self._pq),
-            _PCA_20_ROW: _writeup_player(variations.scalar_storage(self._full, 20, 3)),
-            _PCA_16_ROW: _writeup_player(variations.scalar_storage(self._full, 16, 4)),
-            "PQ, pruning for good": _writeup_player(self._pq, variations.PrunedRanking),
-            _TREE_ROW: _writeup_player(unit(self._tree)),
+            _FULL_VECTORS_ROW: _writeup_player(self._full_vectors),
+            "Full vectors, hinge penalty": _writeup_player(self._full_vectors, hinge),
+            "Full vectors, count of violated cuts": _writeup_player(self._full_vectors, hard),
+            _PQ_ROW: _writeup_player(self._pq_vectors),
+            _PCA_20_ROW: _writeup_player(variations.scalar_storage(self._full_vectors, 20, 3)),
+            _PCA_16_ROW: _writeup_player(variations.scalar_storage(self._full_vectors, 16, 4)),
+            "PQ, pruning for good": _writeup_player(self._pq_vectors, variations.PrunedRanking),
+            _TREE_ROW: _writeup_player(unit(self._tree_vectors)),
         }
 
     def levers(self, stride: float) -> dict[str, Player]:
-        player = partial(play_steadily, vectors=self._tree, stride=stride)
-        pq_axes = principal_components(self._pq, self._pq.shape[1])
+        player = partial(play_steadily, vectors=self._tree_vectors, stride=stride)
+        pq_axes = principal_components(self._pq_vectors, self._pq_vectors.shape[1])
         no_exploration = {"latent.EXPLORATION_GUESSES": 0}
         # A weight's prior variance is a share of its square, so learning cannot make these grow again.
         spelling_clues = ["SPELT_LIKE_BEST", "RESIDUAL_AFFIX", "BEST_AFFIX"]
@@ -246,7 +246,7 @@ def draw_storage_chart(published: dict[str, PlayedRounds]) -> bytes:
 
     from gissa_tools.figures import png
 
-    names = [_FULL_ROW, _TREE_ROW, _PQ_ROW, _PCA_20_ROW, _PCA_16_ROW]
+    names = [_FULL_VECTORS_ROW, _TREE_ROW, _PQ_ROW, _PCA_20_ROW, _PCA_16_ROW]
     scores = [published[name].score for name in names]
     figure = Figure(figsize=(7, 2.8), layout="constrained")
     axes = figure.subplots()

@@ -47,7 +47,7 @@ class _PlayerFormat:
 
     module: str
     encode_words: Callable[[list[bytes]], bytes]
-    # It takes the words, their vectors and the number of bytes that are left.
+    # The encoder takes the words, their vectors and the bytes that are left. None means no vectors.
     encode_vectors: Callable[[list[bytes], Vectors, int], bytes] | None = None
     min_bytes_per_vector: float = 0
 
@@ -182,9 +182,8 @@ def _make_starter(words: Sequence[str], options: StarterOptions) -> dict[str, by
             f"the starter has no room for {len(words):,} words; about {max_words:,.0f} such would fit."
         )
 
-    knowledge = load_knowledge(options.knowledge or [INDEPENDENT], words, options.sources).select(
-        sorted_words
-    )
+    knowledge_names = options.knowledge or [INDEPENDENT]
+    knowledge = load_knowledge(knowledge_names, words, options.sources).select(sorted_words)
     axes = min(axes, knowledge.vectors.shape[1])
     while True:
         contents["vectors.npy"] = _rounded_npy(knowledge, axes)

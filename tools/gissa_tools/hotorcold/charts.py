@@ -17,7 +17,7 @@ from gissa_tools.hotorcold.replay import RecordedRound, Replayer, RoundReplay
 
 _ROUNDS_SHOWN = 6
 _NEIGHBOURS_SHOWN = 5
-_MOVING_MEAN_REACH = 1 / 15  # The mean takes in this share of a case's rounds on each side.
+_MOVING_MEAN_REACH = 1 / 15  # The moving mean covers this share of a case's rounds on each side.
 _POINTS_AXIS = Axis("Points", 0, PERFECT_ROUND)
 
 

@@ -210,7 +210,7 @@ def _find_nth_latest(nth: int, file: Path | None) -> Recording:
 
 
 def _choose_round(rounds: list[RecordedRound], case: str | None, number: int | None) -> RecordedRound:
-    """Return the longest round that fits --case and --round. The sample's count only if no others fit."""
+    """Return the longest round that fits --case and --round. A secret case goes before the sample."""
     if case:
         case_names = dict.fromkeys(played.case.name.removeprefix("secret/") for played in rounds)
         rounds = [played for played in rounds if _is_named(played.case, case)]

@@ -52,7 +52,8 @@ def command(friends: tuple[str, ...], steps: int, seed: int) -> None:
     those who are held out or share a source with it.
     """
     pairings = _pair_players_with_friends(friends)
-    current = tuned = tunable_constants()
+    current = tunable_constants()
+    tuned = current
     with show_progress("Tuning", unit="steps") as progress:
         for step, estimate in enumerate(tune(pairings, steps, seed), 1):
             tuned = estimate

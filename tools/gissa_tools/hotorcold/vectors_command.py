@@ -20,7 +20,7 @@ from gissa.files import OutputWriter
 from gissa.render.terminal import as_lines
 from gissa.views import Table, Text, View
 from gissa_tools.hotorcold import vocabulary as vocabularies
-from gissa_tools.hotorcold.friend import BUNDLED_TABLES, DEFAULT_FRIEND
+from gissa_tools.hotorcold.friend import BUNDLED_TABLES, DEFAULT_FRIEND, resolve_vectors, why_too_few_vectors
 
 if TYPE_CHECKING:
     from gissa_tools.vectors.table import VectorTable
@@ -54,7 +54,6 @@ def import_(source: str, name: str | None, vocabulary: Path | None, licence: str
     row for each word of the vocabulary, the folder of a spaCy or sentence-transformers model,
     hf:OWNER/MODEL, or a published name such as cc.sv.300, wiki.sv or sv_core_news_md.
     """
-    from gissa_tools.hotorcold.friend import resolve_vectors
     from gissa_tools.vectors.sources import local_paths
     from gissa_tools.vectors.table import save
 
@@ -181,8 +180,6 @@ def _show(*views: View) -> None:
 
 def _show_coverage(name: str, table: VectorTable) -> None:
     """Say how many of the vocabulary's words have a vector, and what the table is therefore good for."""
-    from gissa_tools.hotorcold.friend import why_too_few_vectors
-
     matches = ", ".join(f"{count:,} {match}" for match, count in table.provenance.coverage.items())
     _show(Text(f"Coverage: {table.known.sum():,} of {len(table.words):,} words ({matches})"))
     missing = [word for word, is_known in zip(table.words, table.known, strict=True) if not is_known]
@@ -253,7 +250,6 @@ def _holds_same_import(path: Path, table: VectorTable) -> bool:
 
 def _table_to_inspect(name: str, vocabulary: Path | None) -> VectorTable:
     """Without --vocabulary, an imported table is shown with the vocabulary that it was imported for."""
-    from gissa_tools.hotorcold.friend import resolve_vectors
     from gissa_tools.vectors.table import load, load_provenance, stored_tables
 
     path = stored_tables().get(name)

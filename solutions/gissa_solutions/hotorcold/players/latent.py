@@ -20,7 +20,8 @@ How the player picks a guess
 3. Which word is the target (`ranking.py`). Every word gets log odds. They are mostly the likelihood of the
    replies if that word were the target, plus clues from spelling and from the best guess so far.
 4. What to guess (`choose_block`, below). Early in a round, a guess is worth its chance of being right plus
-   what its reply would tell. Later the player simply takes the likeliest words.
+   what its reply would tell. Later the player simply takes the likeliest words. In a long game, it may
+   give up a round that is already going badly, and spend it on learning about the words (`choose_survey`).
 5. What a round teaches (`model.py`, `ranking.py`). Finding the target shows how this friend differs from our
    vectors, so later rounds start from a better model.
 6. How time is shared out (`pace.py`). Steps 2 to 4 cost CPU time, so the player repeats them only after each
@@ -50,7 +51,8 @@ if TYPE_CHECKING:
 
     from gissa_solutions.hotorcold.players.arrays import Floats, Integers
 
-# The number of probes (see `choose_probes`). Counts are floats where `gissa tune` may scale them.
+# The number of *probes*: words whose replies tell much about any target (see `choose_probes`).
+# This and some other counts are floats, so that `gissa tune` can scale them.
 PROBE_COUNT = 64.0
 # How strongly a probe keeps similar words from becoming probes too.
 PROBE_REPULSION = 1.5
@@ -67,9 +69,10 @@ EXPLORATION_GUESSES = 90.0
 _EXTRA_SHORTLISTED = 30
 # A survey leaves out the likeliest 1/4 of the words, so that it seldom ends the round before it is done.
 _SURVEY_OMITS_ONE_IN = 4
-# A *stage* of a round is a range of guess counts, whose logarithms span this width.
-_STAGE_LOG_WIDTH = 0.45
-# A cached Uncertainty uses a moving average of its stage's precision matrices. The newest has this weight.
+# An `Uncertainty` holds the costly matrices that turn the belief into odds. They depend mostly on the number
+# of guesses, so one is cached for each *phase* of a round: a range of guess counts, this wide on a log scale.
+_PHASE_LOG_WIDTH = 0.45
+# A cached Uncertainty uses a moving average of its phase's precision matrices. The newest has this weight.
 _NEWEST_PRECISION_WEIGHT = 0.3
 
 
@@ -79,9 +82,9 @@ def main(payload: dict[str, bytes]) -> None:
     play(Link(words), vectors)
 
 
-def play(link: Link, vectors: Floats, pace: Callable[[Link], Pace] = Pace) -> None:
-    """Play a whole game. The tuner and the benchmark pass a `pace` that ignores the clock."""
-    player = DefaultPlayer(link, vectors, pace)
+def play(link: Link, vectors: Floats, make_pace: Callable[[Link], Pace] = Pace) -> None:
+    """Play a whole game. The tuner and the benchmark make a pace that ignores the clock."""
+    player = DefaultPlayer(link, vectors, make_pace)
     while link.rounds_left:
         player.play_round()
 
@@ -94,7 +97,7 @@ class DefaultPlayer:
         self.model = FriendModel(link.words, vectors)
         self.probes = choose_probes(self.model)
         self.ranker = Ranker(link.words, self.model)
-        # For each stage, the round in which its Uncertainty was computed, and that Uncertainty.
+        # For each phase, the round in which its Uncertainty was computed, and that Uncertainty.
         self.uncertainty_cache: dict[int, tuple[int, Uncertainty]] = {}
         # The first block of a round is reused for as long as the Uncertainty that it was chosen with.
         self.opening_uncertainty: Uncertainty | None = None
@@ -150,18 +153,18 @@ class DefaultPlayer:
             else:
                 block = choose_block(log_odds, posterior, uncertainty, pace.block_size(guess_count))
 
-        has_evidence = bool(replies) or guess_count > 0
-        if link.target_was_found and has_evidence and (pace.should_learn() or has_surveyed):
-            if replies:
+        has_any_reply = bool(replies) or guess_count > 0
+        if link.target_was_found and has_any_reply and (pace.should_learn() or has_surveyed):
+            if replies:  # The last block was cut short by the right guess, and has not been observed yet.
                 answered = guesses[: len(replies) // 2]
                 posterior.observe(answered, replies, uncertainty.covariance)
             self.learn(posterior, link.target)
 
     def learn(self, posterior: Posterior, target: int) -> None:
         """Learn about the guessed words and, if time allows, about the metric and the clues' weights."""
-        is_thorough = self.pace.should_learn_metric(self.model.metric_updates)
-        posterior.teach_model(target, is_thorough)
-        if is_thorough:
+        includes_metric = self.pace.should_learn_metric(self.model.metric_updates)
+        posterior.teach_model(target, includes_metric)
+        if includes_metric:
             self.ranker.learn(target)
 
     def first_block(self, posterior: Posterior, uncertainty: Uncertainty) -> list[int]:
@@ -172,19 +175,19 @@ class DefaultPlayer:
         return self.opening_block
 
     def uncertainty_for(self, posterior: Posterior) -> Uncertainty:
-        """The posterior's Uncertainty or, when time is short, one from the same stage of a recent round."""
-        stage = int(log(len(posterior.chain)) / _STAGE_LOG_WIDTH)
+        """The posterior's Uncertainty or, when time is short, one from the same phase of a recent round."""
+        phase = int(log(len(posterior.chain)) / _PHASE_LOG_WIDTH)
         this_round = self.pace.rounds_played()
         max_age = self.pace.max_uncertainty_age()
         precision = posterior.precision
-        if max_age and stage in self.uncertainty_cache:
-            computed_in_round, cached = self.uncertainty_cache[stage]
+        if max_age and phase in self.uncertainty_cache:
+            computed_in_round, cached = self.uncertainty_cache[phase]
             if this_round - computed_in_round < max_age:
                 return cached
             weight = _NEWEST_PRECISION_WEIGHT
             precision = weight * precision + (1 - weight) * cached.precision
         uncertainty = Uncertainty(self.model, self.probes, precision.copy())
-        self.uncertainty_cache[stage] = this_round, uncertainty
+        self.uncertainty_cache[phase] = this_round, uncertainty
         return uncertainty
 
 
@@ -222,24 +225,27 @@ def choose_block(log_odds: Floats, posterior: Posterior, uncertainty: Uncertaint
     values *= ODDS_POWER
     np.exp(values, values)
     values *= HIT_VALUE / values.sum()
-    values += uncertainty.signal_shares
+    values += uncertainty.signal_shares  # This is the second term, for a reply that we cannot predict.
     values += posterior.guessed_mask
     shortlist = indices_of_largest(values, 2 * size + _EXTRA_SHORTLISTED)
 
-    # The reply is predictable if a word's expected similarity is far from that of the previous guess.
+    # A reply is predictable, and tells less, if the word is expected to be much hotter or colder than the
+    # previous guess. The best words of the shortlist are chosen after that loss.
     features = posterior.model.features
     query = posterior.mean_query()
-    gaps = features.take(shortlist, 0).dot(query) - features[posterior.chain[-1]].dot(query)
-    predictability = gaps * gaps * (PREDICTABILITY_PENALTY / size / uncertainty.similarity_variance)
+    expected_rises = features.take(shortlist, 0).dot(query) - features[posterior.chain[-1]].dot(query)
+    predictability = (
+        expected_rises * expected_rises * (PREDICTABILITY_PENALTY / size / uncertainty.similarity_variance)
+    )
     lost_values = uncertainty.signal_shares.take(shortlist) * predictability / (1 + predictability)
     chosen = (lost_values - values.take(shortlist)).argsort()[:size]
 
     # Each guess is compared with the one before it. Sorting the block by expected similarity, from the end
     # that is nearer to the previous guess, keeps those comparisons close and so informative.
-    gaps = gaps.take(chosen)
-    if gaps.sum() <= 0:
-        gaps = -gaps
-    chosen = chosen.take(gaps.argsort())
+    expected_rises = expected_rises.take(chosen)
+    if expected_rises.sum() <= 0:
+        expected_rises = -expected_rises
+    chosen = chosen.take(expected_rises.argsort())
     return to_list(shortlist.take(chosen))
 
 

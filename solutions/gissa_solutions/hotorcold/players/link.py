@@ -73,7 +73,10 @@ class Link:
         return self.word_indices.get(self._read_line(), 0)
 
     def max_in_flight(self) -> int:
-        """Each round uses up at least one guess, so with this many none is left when the game ends."""
+        """The most guesses that may be in flight, so that none is left over when the game ends.
+
+        Each round that is left will use up at least one.
+        """
         return min(self.rounds_left, _MAX_BURST_SIZE)
 
     def ask(self, guesses: list[int]) -> bytes:
@@ -150,9 +153,9 @@ class Link:
         return replies, ending
 
     def _parse_replies(self, count: int) -> tuple[bytes, bytes, int]:
-        """Take the result of `_read_replies` out of `unparsed`, and add how many replies are missing.
+        """Return the replies, the b"YES" or b"NO" after them if any, and how many are still to arrive.
 
-        If any are missing, nothing is taken.
+        The returned text is removed from `unparsed`. While any reply is missing, nothing is removed.
         """
         text = self.unparsed
         # Usually the text is exactly `count` regular lines, in which every 7th byte is a first letter.

@@ -17,7 +17,8 @@ is the error in our vector for the guess.
 - `Uncertainty` holds the matrices that turn that belief into odds for each word.
 
 A *precision* is the inverse of a covariance matrix. It is the handy form here, because independent pieces of
-evidence add their precisions. In the shapes below, W is the number of words.
+evidence add their precisions. A round's *chain* is its start word and then its guesses, each of which was
+compared with the one before it. In the shapes below, W is the number of words.
 """
 
 from __future__ import annotations
@@ -58,7 +59,7 @@ PAIR_NOISE = 0.049
 BIAS_VARIANCE = 0.032
 # The part of the guess noise that is due to errors in a word's vector. It shrinks too.
 VECTOR_VARIANCE = 0.028
-# Short words often mean something else to the friend, so noise falls as this power of a word's length.
+# Short words often mean something else to the friend, so noise falls as this power of the number of letters.
 SHORT_WORD_POWER = 0.29
 
 # Learning from a finished round.
@@ -95,6 +96,7 @@ _MAX_CONFIDENCE = 0.96
 _LENGTH_FLOOR = 0.05
 # This share of the mean variance is added to each axis's variance, for the same reason.
 _AXIS_VARIANCE_FLOOR = 0.2
+# `Posterior.update_mean` takes this many steps towards the exact mean.
 _DESCENT_STEPS = 2
 
 _SIGN_OF_BYTE = np.where(np.arange(256) == HOTTER, 1, -1).astype(np.float32)
@@ -115,7 +117,9 @@ class FriendModel:
         variances = (features**2).mean(0) + 1e-6
         self.features = features  # W x D
         self.axis_variances = variances  # D
-        self.lengths = row_dots(features, features) ** 0.5 + _LENGTH_FLOOR  # W
+        self.lengths = (
+            row_dots(features, features) ** 0.5 + _LENGTH_FLOOR
+        )  # W lengths of vectors, not of words
 
         # What we know about each word. Its noisiness is its guess noise relative to a typical word's.
         letter_counts = to_array(list(map(len, words))).astype(np.float32)
@@ -166,19 +170,19 @@ class FriendModel:
         buffers = self.scratch[:, : len(words)]
         return self.features.take(words, 0, buffers[0], "clip"), buffers[1]
 
-    def learn_metric(self, target_features: Floats, surprise: Floats, reply_precision: Floats) -> None:
+    def learn_metric(self, target_features: Floats, query_error: Floats, reply_precision: Floats) -> None:
         """Update the offset, the metric and the query noise from a finished round.
 
-        `surprise` is the round's estimated query minus the query that the model predicts for its target.
+        `query_error` is the round's estimated query minus the query that the model predicts for its target.
         Each parameter takes a Kalman step: it moves along the gradient of the log likelihood in proportion
         to its variance, and the variance then shrinks.
         """
         # The gradient and the curvature of the round's log likelihood, with respect to the predicted query.
         precision = self.precision_given_target
-        gradient = precision.dot(surprise)
+        gradient = precision.dot(query_error)
         curvature = precision - precision.dot(np.linalg.solve(precision + reply_precision, precision))
         # A round that is far more surprising than usual is an outlier, and counts less.
-        gradient /= max(1, float(gradient.dot(surprise)) / len(surprise)) ** 0.5
+        gradient /= max(1, float(gradient.dot(query_error)) / len(query_error)) ** 0.5
 
         self.offset = self.offset + self.offset_covariance.dot(gradient)
         self.offset_covariance -= self.offset_covariance.dot(curvature).dot(self.offset_covariance)
@@ -203,7 +207,7 @@ class FriendModel:
         # A short round measures only some of the query's axes, and reduces the variance by that share.
         measured = self.query_noise.dot(curvature)
         measured_axes = float(measured.trace())
-        self.metric_covariance -= kalman_gain[:, None] * (kalman_gain * (measured_axes / len(surprise)))
+        self.metric_covariance -= kalman_gain[:, None] * (kalman_gain * (measured_axes / len(query_error)))
 
         # The query noise takes a step of online expectation maximisation, in shape and then in size.
         rate = 1 / (1 + self.metric_updates / RATE_HALVING_UPDATES)
@@ -275,7 +279,6 @@ class Posterior:
 
     def __init__(self, model: FriendModel, start_word: int) -> None:
         self.model = model
-        # The chain is the start word and then every guess. Each was compared with the one before it.
         self.chain = [start_word]
         self.replies = b""
         # Adding this mask to the words' scores excludes the guessed words, whose entry is minus infinity.
@@ -318,7 +321,8 @@ class Posterior:
         residuals = weights * (reply_signs(replies) - expected_signs)
         self.information += residuals.dot(differences) + added_precision.dot(self.mean_shift)
 
-        # So far there is a residual for each comparison. A guess is also the earlier side of the next one.
+        # Turn the comparisons' residuals into the guesses'. If the next guess was hotter than expected, that
+        # also means that this one was colder than expected.
         residuals[:-1] -= residuals[1:]
         self.guessed_mask.put(chain[1:], -np.inf)
         return chain[1:], residuals
@@ -340,12 +344,12 @@ class Posterior:
         model = self.model
         target_features = model.features[target]
         predicted = model.metric.dot(target_features)
-        surprise = np.linalg.solve(
+        query_error = np.linalg.solve(
             model.precision_given_target + self.precision, self.information - self.precision.dot(predicted)
         )
-        query = model.offset + predicted + surprise
+        query = model.offset + predicted + query_error
         if includes_metric:
-            model.learn_metric(target_features, surprise, self.precision)
+            model.learn_metric(target_features, query_error, self.precision)
         model.learn_words(to_array(self.chain), reply_signs(self.replies), query)
 
 

@@ -8,7 +8,8 @@ was left, and turns the stride up or down. As the stride grows, the player saves
 - It reuses the costly `Uncertainty` of earlier rounds.
 - It learns from only some of the rounds.
 
-If even the longest stride is too slow, the player repays the debt by playing some rounds with `Shortcut`.
+If even the longest stride is too slow, the time by which the player falls behind is its *debt*. It repays
+that by playing some rounds with `Shortcut`, a quicker and weaker search.
 """
 
 from __future__ import annotations
@@ -35,8 +36,9 @@ BUDGET_SECONDS = 7.3
 _STARTUP_SECONDS = 0.18  # The time before the first round.
 _ROUND_SECONDS = 0.06  # The time of one round at a stride of 1.
 _RESERVE_SECONDS = 0.06  # A further margin for the last rounds.
-_USEFUL_SECONDS = 2.5  # More time than this for a game gains nothing,
-_USEFUL_SECONDS_PER_ROUND = 0.02  # with this much added for each of its rounds.
+# A game gains nothing from more time than _USEFUL_SECONDS, plus _USEFUL_SECONDS_PER_ROUND for each round.
+_USEFUL_SECONDS = 2.5
+_USEFUL_SECONDS_PER_ROUND = 0.02
 # The first rounds teach most, so they get more time: time used grows as this power of the rounds played.
 _TIME_USE_POWER = 0.85
 
@@ -68,9 +70,9 @@ _METRIC_LEARNING_ROUNDS = 2500
 _MAX_FIRST_BLOCK = 64
 # Blocks have doubled after this many guesses, because one more reply changes less in a long round.
 _BLOCK_DOUBLING_GUESSES = 40
-# The square of a burst's size grows by this for each round of the game and each step of the stride.
+# A burst's size is about the square root of this rate times the game's rounds times the stride.
 _BURST_SQUARE_RATE = 0.015
-# That square has doubled after this many guesses in a round.
+# That rate has doubled after this many guesses in a round.
 _BURST_DOUBLING_GUESSES = 150
 
 # Surveys (see `latent.choose_survey`).
@@ -223,6 +225,7 @@ class Shortcut:
         while not self.link.round_is_over:
             block = indices_of_largest(scores, block_size)
             scores.put(block, -np.inf)
+            # The blocks double, so the earlier ones add up to this one less the first.
             self._ask(to_list(block), block_size - _SHORTCUT_FIRST_BLOCK)
             block_size *= 2
 

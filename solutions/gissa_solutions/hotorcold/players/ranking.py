@@ -6,7 +6,7 @@ take over:
 
 - The best guess so far is often a true neighbour of the target, so words near it in meaning are likelier.
 - Many friends go partly by spelling. Against them, a word is likelier if it is spelt like the best guess, or
-  if it begins or ends like the guesses that were hotter than expected.
+  if it shares an *affix*, a few first or last letters, with the guesses that were hotter than expected.
 
 `Ranker` keeps the clues, and learns from finished rounds how much each is worth against this friend.
 `SpellingIndex` finds the words that are spelt alike.
@@ -60,7 +60,7 @@ _LIKELIHOOD, _NOISINESS, _LENGTH, SPELT_LIKE_BEST, _AFFIXES = range(5)
 # The weights are fitted on the target and on every 16th word.
 _LEARNING_SAMPLE_STEP = 16
 
-# A word has five *affixes*: its first one, two and three letters, and its last one and two.
+# A word has five affixes: its first one, two and three letters, and its last one and two.
 _AFFIX_KINDS = 5
 # A letter sequence that occurs more often than this says little, and is ignored.
 _MAX_NGRAM_OCCURRENCES = 200
@@ -115,7 +115,7 @@ class Ranker:
         self.clues[SPELT_LIKE_BEST:].fill(0)
         self.affix_evidence.fill(0)
         self.best_direction.fill(0)
-        # Once the checkpoint is passed: the clues' growth there, and the learning sample's guessed mask.
+        # At the checkpoint, `log_odds` saves its `growth` here, and which of `learning_sample` were guessed.
         self.checkpoint: tuple[float, Floats] | None = None
 
     def observe(self, guesses: Integers, replies: bytes, residuals: Floats) -> None:
@@ -170,7 +170,7 @@ class Ranker:
         """
         if self.checkpoint is None:
             return
-        growth, log_sample_weights = self.checkpoint
+        growth, log_sample_weights = self.checkpoint  # A guessed word has the weight 0.
         sample = self.learning_sample
         sample[0] = target
         # Every other word of the sample stands for several words, but the target only for itself.
