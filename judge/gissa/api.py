@@ -43,7 +43,9 @@ def _frame_as_submission(frame: Any) -> Submission:
     return Submission(Path(_FRAME_FILE_NAME), {_FRAME_FILE_NAME: csv.getvalue()})
 
 
-def _check_page(page: Path | None, problem: Problem[Any], submissions: Sequence[Submission]) -> list[Path]:
+def _check_page_and_list_inputs(
+    page: Path | None, problem: Problem[Any], submissions: Sequence[Submission]
+) -> list[Path]:
     """Refuse a page that could not be saved, before the slow work. Return the inputs that it must spare."""
     inputs = problem.input_paths() + [path for each in submissions for path in each.input_paths]
     if page:
@@ -60,7 +62,7 @@ def judge_submission(
             submission = problem.read(Path(file_or_frame))
         else:
             submission = _frame_as_submission(file_or_frame)
-        input_paths = _check_page(page, problem, [submission])
+        input_paths = _check_page_and_list_inputs(page, problem, [submission])
         result: Result = problem.judge_with_progress(submission)
     result.input_paths = input_paths
     return result
@@ -95,7 +97,7 @@ def compare_submissions(
             if later_seeds and not definition.accepts_option("seed"):
                 raise UserError(f"--seeds does not apply to {problem.name}, whose data is fixed.")
             a, b = problem.read(path_a), problem.read(path_b)
-            input_paths = _check_page(page, problem, [a, b])
+            input_paths = _check_page_and_list_inputs(page, problem, [a, b])
             results_a.append(problem.judge_with_progress(a))
             results_b.append(problem.judge_with_progress(b))
             did_not_compile = "CE" in (results_a[-1].verdict, results_b[-1].verdict)

@@ -5,6 +5,9 @@ two run at once and talk to each other. In a multi-pass problem the validator ma
 passes, on input that it writes. A validator explains itself with files in a feedback folder.
 
 A validator accepts by exiting with status 42, and rejects with 43. Anything else is a judge error.
+
+Two later steps can still change the verdict. `schedule.CaseRun.result_under` gives TLE to a run that was
+allowed past the time limit, and `judgement.score_case` gives JE if the validator's score breaks the rules.
 """
 
 import re
@@ -13,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,7 +42,7 @@ _REJECTED_STATUS = 43
 _MAX_FEEDBACK_BYTES = 256 * KIB
 _MAX_FEEDBACK_FILES = 32
 _MAX_MESSAGE_CHARS = 2000
-_GRADER_OUTPUT = r"\s*(AC|WA|TLE|MLE|OLE|RTE|JE)\s+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*"
+_VERDICT_AND_SCORE = r"\s*(AC|WA|TLE|MLE|OLE|RTE|JE)\s+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*"
 
 
 class CaseWorkspace(Struct, frozen=True):
@@ -66,7 +69,17 @@ class CaseWorkspace(Struct, frozen=True):
         return feedback
 
 
+class _FileVersion(NamedTuple):
+    """A file as it was at one moment. Writing to the file gives another version."""
+
+    path: Path
+    size_bytes: int
+    modified_ns: int
+
+
 class _Pass(Struct, frozen=True):
+    """One run of the program on a case. Only a multi-pass problem has more than one."""
+
     spec: ProcessSpec
     record: RunRecord
     decision: ExplainedVerdict
@@ -88,9 +101,11 @@ class CaseRunner(Struct, frozen=True):
         The program is stopped at the time limit or after `stop_seconds` of CPU, whichever is later.
         """
         program = self.built if isinstance(self.built, Program) else None
-        shows_source = case.validators and self.validators.package.metadata.validator_sees_submission
+        source_folder = None
+        if program and case.validators and self.validators.package.metadata.validator_sees_submission:
+            source_folder = program.folder
         passes: list[_Pass] = []
-        with self.validators.workspace(program.folder if program and shows_source else None) as workspace:
+        with self.validators.workspace(source_folder) as workspace:
             if isinstance(self.built, Answers):
                 decision = self._check_answer(self.built, case, workspace)
             elif case.is_static:
@@ -98,7 +113,7 @@ class CaseRunner(Struct, frozen=True):
                 decision = self.validators.check_source(case, self.language_code, entry_point, workspace)
             else:
                 passes = self._run_passes(self.built, case, limits, stop_seconds, workspace)
-                decision = self._final_decision(passes, workspace)
+                decision = self._verdict_of_passes(passes, workspace)
             feedback = workspace.read_feedback()
             if self.feedback_copies:
                 copy = self.feedback_copies / case.name
@@ -160,7 +175,7 @@ class CaseRunner(Struct, frozen=True):
             case = replace(case, input=next_input.rename(folder / _NEXT_PASS))
 
     def _run_batch(self, spec: ProcessSpec, case: Case, workspace: CaseWorkspace, folder: Path) -> _Pass:
-        files_before = self._counted_files(spec)
+        files_before = self._files_counted_as_output(spec)
         # The program reads a copy, since the path of stdin would give away where the answer lies.
         stdin = shutil.copyfile(case.input, folder / "input")
         stdout = folder / "output"
@@ -172,7 +187,7 @@ class CaseRunner(Struct, frozen=True):
     def _run_interactive(
         self, spec: ProcessSpec, case: Case, workspace: CaseWorkspace, folder: Path
     ) -> _Pass:
-        files_before = self._counted_files(spec)
+        files_before = self._files_counted_as_output(spec)
         (validator,) = self.validators.output_validator_specs(case, workspace)
         request = RunRequest(
             program=spec,
@@ -188,7 +203,7 @@ class CaseRunner(Struct, frozen=True):
             decision = self._find_excess_output(record, spec, files_before) or decision
         return _Pass(spec, record, decision)
 
-    def _final_decision(self, passes: list[_Pass], workspace: CaseWorkspace) -> ExplainedVerdict:
+    def _verdict_of_passes(self, passes: list[_Pass], workspace: CaseWorkspace) -> ExplainedVerdict:
         decision = passes[-1].decision
         if not self.validators.package.metadata.multi_pass:
             return decision
@@ -203,20 +218,20 @@ class CaseRunner(Struct, frozen=True):
             )
         return decision
 
-    def _counted_files(self, spec: ProcessSpec) -> dict[tuple[Path, int, int], int]:
-        """The size of each file in the program's folder, by its version, if such files count as output."""
+    def _files_counted_as_output(self, spec: ProcessSpec) -> set[_FileVersion]:
+        """The files in the program's folder, or none if what it writes there does not count as output."""
         may_write = not spec.jail or spec.jail.may_write_files
         if not (may_write and self.validators.package.metadata.output_limit_covers_all):
-            return {}
-        sizes = {}
+            return set()
+        files = set()
         for path in Path(spec.cwd).rglob("*"):
             if not path.is_symlink() and path.is_file():
                 status = path.stat()
-                sizes[path, status.st_size, status.st_mtime_ns] = status.st_size
-        return sizes
+                files.add(_FileVersion(path, status.st_size, status.st_mtime_ns))
+        return files
 
     def _find_excess_output(
-        self, record: RunRecord, spec: ProcessSpec, files_before: dict[tuple[Path, int, int], int]
+        self, record: RunRecord, spec: ProcessSpec, files_before: set[_FileVersion]
     ) -> ExplainedVerdict | None:
         """The sandbox limits stdout alone, but a package may count stderr and new files too."""
         if not self.validators.package.metadata.output_limit_covers_all:
@@ -224,7 +239,7 @@ class CaseRunner(Struct, frozen=True):
         written = record.program.stderr_bytes
         if spec.stdout:
             written += Path(spec.stdout).stat().st_size
-        written += sum(size for file, size in self._counted_files(spec).items() if file not in files_before)
+        written += sum(file.size_bytes for file in self._files_counted_as_output(spec) - files_before)
         if written <= spec.output_bytes:
             return None
         return ExplainedVerdict(
@@ -301,7 +316,7 @@ class Validators(Struct, frozen=True):
                     f"The grader {describe_ending(ended, spec)}.\n{stderr_text(ended)}".strip()
                 )
             output = stdout.read_text(errors="replace")
-        match = re.fullmatch(_GRADER_OUTPUT, output)
+        match = re.fullmatch(_VERDICT_AND_SCORE, output)
         if not match:
             raise ScoringError(f"The grader printed {output[:60]!r}, not a verdict and a score.")
         return ScoredVerdict(cast(Verdict, match[1]), float(match[2]))
@@ -353,7 +368,7 @@ def _interaction_verdict(
     Both processes can fail, and we follow Kattis's order of precedence: the validator failed; the validator
     rejected before the program ended; time; memory; a crash; and last the validator's own verdict.
     """
-    assert record.partner
+    assert record.partner  # The sandbox calls the validator the program's partner.
     seconds = validator_spec.cpu_seconds
     if _program_exhausted_validator(record, record.partner, seconds):
         return ExplainedVerdict(

@@ -89,7 +89,11 @@ class Judge:
         transcripts: Path | None = None,
         feedback_copies: Path | None = None,
     ) -> Judgement:
-        """Judge the chosen groups. `CaseRunner` explains the last two arguments."""
+        """Judge the chosen groups.
+
+        The folders `transcripts` and `feedback_copies`, if given, receive what was said in each interactive
+        case and what the validator wrote about each case.
+        """
         limits = limits or self.find_limits(progress)
         example = self._example_at(submission.path)
         with self._lock:  # If this example helped to derive the time limit, its runs can serve again.
@@ -189,7 +193,7 @@ class Judge:
         def judge_example(example: ExampleSubmission, progress: Progress) -> Judgement | None:
             data = self.package.data
             if not _must_be_accepted(example):
-                data = cases_until_timeout(data, _lower_bounds(example))
+                data = cases_until_timeout(data, example.bounds_on_time_limit("lower"))
             try:
                 return self.build_example(example).judge(data, generous, progress)
             except (UnknownLanguage, NoProgram):
@@ -248,21 +252,25 @@ class SubmissionBuild:
             submission = replace(submission, files=files_with_constants(submission, judge.package.constants))
         self._size_bytes = source_size(submission.files)
         stated_code = example.language if example else None
-        self._choice = choose_language(submission, judge.package, judge.builder.languages, stated_code)
-        self._runtime = judge.builder.runtime.description if self._choice.language.is_python else None
+        self._language_choice = choose_language(
+            submission, judge.package, judge.builder.languages, stated_code
+        )
+        self._runtime = (
+            judge.builder.runtime.description if self._language_choice.language.is_python else None
+        )
         self._lock = threading.Lock()
         self._history: dict[Case, list[CaseRun]] = {}
         validators = judge.start_validators()
 
         def make_runner() -> CaseRunner:
             built = self._build(submission, example.entrypoint if example else None)
-            return CaseRunner(validators, built, self._choice.code, transcripts, feedback_copies)
+            return CaseRunner(validators, built, self._language_choice.code, transcripts, feedback_copies)
 
-        self._runner = judge.workers.submit(make_runner, Urgency.DEFERRED)
+        self._future_runner = judge.workers.submit(make_runner, Urgency.DEFERRED)
 
     def _build(self, submission: Submission, entry_point: str | None) -> Program | Answers:
         """Raises CompileError for all that is the student's fault, such as breaking the package's rules."""
-        code, language, included = self._choice
+        code, language, included = self._language_choice
         metadata = self._package.metadata
         self._require_size(self._size_bytes)
         if language is ANSWERS:
@@ -285,14 +293,17 @@ class SubmissionBuild:
     def judge(
         self, data: Group, limits: Limits, progress: Progress = ignore_progress, stop_seconds: float = 0
     ) -> Judgement:
-        """Wait for the build, and judge the cases in `data`. `Schedule` explains `stop_seconds`."""
-        unjudged = self.unjudged(limits, "CE")
+        """Wait for the build, and judge the cases in `data`.
+
+        A program may run past the time limit until `stop_seconds`, to show how slow it is. It still gets TLE.
+        """
         try:
-            runner = self._runner.result()
+            runner = self._future_runner.result()
         except CompileError as error:
-            return replace(unjudged, compile_error=str(error))
-        for validator in runner.validators.builds.values():  # The jobs of the cases may not wait for these.
-            validator.result()
+            return replace(self.unjudged(limits, "CE"), compile_error=str(error))
+        # We wait for the validators here, since a case's job may not wait for another job.
+        for validator_build in runner.validators.builds.values():
+            validator_build.result()
 
         notes = [*self._package.notes, *runner.built.notes]
         if isinstance(runner.built, Answers):
@@ -304,28 +315,32 @@ class SubmissionBuild:
         with self._lock:  # Two schedules at once could cancel each other's runs.
             schedule = Schedule(runner, self._judge.workers, self._history, limits, stop_seconds, progress)
             root = schedule.run(data)
-        return replace(unjudged, root=root, notes=(*notes, *scoring_notes(root, data)))
+        return replace(self._make_judgement(root, limits), notes=(*notes, *scoring_notes(root, data)))
 
     def unjudged(self, limits: Limits, verdict: Literal["CE", "JE"], message: str = "") -> Judgement:
         """The judgement of this submission if no case is run."""
-        sandbox = self._judge.builder.sandbox
         score = 0.0 if self._package.scoring else None
         max_score = self._judge.data.best_score
+        root = GroupResult(name="", verdict=verdict, score=score, max_score=max_score, message=message)
+        return self._make_judgement(root, limits)
+
+    def _make_judgement(self, root: GroupResult, limits: Limits) -> Judgement:
+        sandbox = self._judge.builder.sandbox
         return Judgement(
             problem=self._package.name,
             submission=str(self.submission.path),
-            language=self._choice.language.name,
+            language=self._language_choice.language.name,
             runtime=self._runtime,
             size_bytes=self._size_bytes,
             limits=limits,
             protections=sandbox.protections,
             sandboxed=sandbox.is_complete,
-            allows_processes=has_driver(self._choice.language, self._choice.included),
-            root=GroupResult(name="", verdict=verdict, score=score, max_score=max_score, message=message),
+            allows_processes=has_driver(self._language_choice.language, self._language_choice.included),
+            root=root,
         )
 
     def add_exchanges(self, judgement: Judgement, data: Group) -> Judgement:
-        """Add the last lines that were said to the quickest case of each failing verdict.
+        """For each failing verdict, record the last lines of the conversation in its quickest case.
 
         The program and the validator talk through direct pipes, for speed, so those cases must run again.
         """
@@ -337,7 +352,7 @@ class SubmissionBuild:
                 quickest.setdefault(result.verdict, result)
 
         def rerun(result: CaseResult) -> tuple[str, ...]:
-            runner = replace(self._runner.result(), records_exchange=True, feedback_copies=None)
+            runner = replace(self._future_runner.result(), records_exchange=True, feedback_copies=None)
             case = cases[result.name]
             again = score_case(runner.run(case, judgement.limits), case.scoring, has_scores=False)
             return again.exchange if again.verdict == result.verdict else ()
@@ -355,15 +370,11 @@ class SubmissionBuild:
 
 def must_meet_time_limit(example: ExampleSubmission) -> bool:
     """True if the time limit must be long enough for this example, on all cases or on some."""
-    return _must_be_accepted(example) or bool(_lower_bounds(example))
+    return _must_be_accepted(example) or bool(example.bounds_on_time_limit("lower"))
 
 
 def _must_be_accepted(example: ExampleSubmission) -> bool:
     return example.final_verdicts == ("AC",) and example.expected_score != "partial"
-
-
-def _lower_bounds(example: ExampleSubmission) -> list[Requirement]:
-    return [requirement for requirement in example.requirements if requirement.time_limit_bound == "lower"]
 
 
 def cases_until_timeout(data: Group, requirements: list[Requirement]) -> Group:
@@ -380,7 +391,7 @@ def seconds_needed(example: ExampleSubmission, judgement: Judgement) -> float | 
             return None
         return max((case.cpu_seconds for case in cases if case.verdict == "AC"), default=None)
     times = []
-    for requirement in _lower_bounds(example):
+    for requirement in example.bounds_on_time_limit("lower"):
         for case in cases:
             if requirement.covers(case.name):
                 if to_format_verdict(case.verdict) not in requirement.permitted:

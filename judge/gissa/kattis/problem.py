@@ -43,9 +43,9 @@ class PackageProblem(Problem[PackageResult]):
         """Pass `package` if the folder has already been read."""
         super().__init__(folder, options)
         self.package = package or load_package(folder)
-        self._chosen = self.package.with_only_groups(options.groups)
+        self._with_chosen_groups = self.package.with_only_groups(options.groups)
         self.name = self.title = self.package.name
-        self.max_score = self._chosen.max_score
+        self.max_score = self._with_chosen_groups.max_score
         self.min_score = 0.0 if self.package.scoring and self.package.maximising else None
         self.max_submission_bytes = max(_MIN_READ_LIMIT_BYTES, self.package.max_source_bytes)
         self.languages = load_languages()
@@ -57,7 +57,7 @@ class PackageProblem(Problem[PackageResult]):
                 raise UserError(f"{self.name} is not interactive, so it has no transcripts.")
             if options.transcripts.is_file():
                 raise UserError(f"{options.transcripts} is a file; name a folder for the transcripts.")
-            for case in self._chosen.data.cases():
+            for case in self._with_chosen_groups.data.cases():
                 self._transcript_writer.check(options.transcripts / f"{case.name}.interaction")
 
     def _validator_flags(self) -> tuple[str, ...]:
@@ -130,7 +130,7 @@ class PackageProblem(Problem[PackageResult]):
         """Choose the group with the longest input, and the last one if several are equal."""
         largest_name = ""
         largest_size = 0
-        for group in self._chosen.data.walk():
+        for group in self._with_chosen_groups.data.walk():
             for item in group.items:
                 if isinstance(item, Case) and item.input.stat().st_size >= largest_size:
                     largest_name = group.name

@@ -14,20 +14,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from enum import IntEnum
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from gissa.errors import JudgeError
 from gissa.kattis.execute import TEAM_MESSAGE, CaseRunner
-from gissa.kattis.format.testdata import Case, CaseScoring, Group
+from gissa.kattis.format.testdata import Case, CaseScoring, Group, cases_in
 from gissa.kattis.judgement import CaseResult, GroupResult, grade_group, score_case
 from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-_MAX_WAITING_THREADS = 64
+_MAX_SUBMISSIONS_AT_ONCE = 64  # Each has a thread, which only waits for the workers.
 
 
 class Urgency(IntEnum):
@@ -51,6 +51,7 @@ class Workers:
             if self._is_closed:
                 raise JudgeError("the judge is closed.")
             self._queues[urgency][future] = job
+            # Each job adds one turn on a thread. Which job gets that turn is decided when it comes.
             self._threads.submit(self._run_most_urgent)
         return future
 
@@ -82,7 +83,7 @@ class Workers:
 class CaseRun:
     """One run of a submission, which serves every case with the same files and arguments."""
 
-    future: Future[CaseResult]
+    future: Future[CaseResult]  # `Schedule` sets this when it queues the run.
 
     def __init__(self, case: Case, limits: Limits) -> None:
         self.case = case  # The transcript and the copy of the feedback are named after this case.
@@ -103,7 +104,7 @@ class CaseRun:
         if not only_time_differs or not self.future.done() or self.future.exception():
             return False
         result = self.future.result()
-        if result.verdict == "TLE":
+        if result.verdict == "TLE":  # With more time than it got, the program might have finished.
             return limits.cpu_seconds <= max(old_seconds, result.cpu_seconds)
         # Under a shorter limit, a program that waited for long might have been stopped for idling.
         idle_seconds = result.wall_seconds - result.cpu_seconds
@@ -116,6 +117,13 @@ class CaseRun:
             message = f"The program used more than {limits.cpu_seconds:g} s of CPU."
             return replace(result, verdict="TLE", message=message)
         return result
+
+
+class _PlannedCase(NamedTuple):
+    case: Case
+    urgency: Urgency
+    group: Group
+    index_in_group: int
 
 
 class Schedule:
@@ -132,7 +140,8 @@ class Schedule:
     ) -> None:
         """`history` holds the submission's earlier runs, and receives the new ones.
 
-        Until one case times out, each may run past the limit for up to `stop_seconds`, to show its real time.
+        If `stop_seconds` is above the time limit, a program is stopped only after that much CPU time, to show
+        how slow it really is. Once one run has been stopped there, the rest are stopped at the limit.
         """
         self._runner = runner
         self._workers = workers
@@ -149,12 +158,13 @@ class Schedule:
     def run(self, root: Group) -> GroupResult:
         """Judge the tree. Speculative cases that have started may still be running when this returns."""
         try:
-            queue = list(_in_starting_order(root, is_needed=True))
-            for case, _, _, urgency in queue:
-                self._start(case, urgency)
+            plan = list(_in_starting_order(root, is_needed=True))
+            for planned in plan:
+                self._start(planned.case, planned.urgency)
             self._progress(0, len(self._runs))
-            for case, group, index, _ in queue:
-                self._runs[case.name].future.add_done_callback(partial(self._after_case, case, group, index))
+            # A callback may cancel runs, so we add none until every run knows all the cases that want it.
+            for planned in plan:
+                self._runs[planned.case.name].future.add_done_callback(partial(self._after_case, planned))
             return self._collect(root)
         finally:
             with self._lock:
@@ -163,7 +173,8 @@ class Schedule:
 
     def _start(self, case: Case, urgency: Urgency) -> None:
         """Queue a run for the case, unless it can share one that is already queued or done."""
-        runs = self._history.setdefault(replace(case, name="", scoring=CaseScoring(), hint=""), [])
+        what_is_run = replace(case, name="", scoring=CaseScoring(), hint="")  # Equal for linked cases.
+        runs = self._history.setdefault(what_is_run, [])
         reusable = [run for run in runs if run.is_reusable_for(self._limits)]
         if reusable:
             run = reusable[0]
@@ -180,48 +191,48 @@ class Schedule:
         run.stop_seconds = max(run.stop_seconds, self._stop_seconds)
         result = self._runner.run(run.case, run.limits, run.stop_seconds)
         if result.verdict == "TLE":
-            self._stop_seconds = 0
+            self._stop_seconds = self._limits.cpu_seconds
         return result
 
-    def _after_case(self, case: Case, group: Group, index: int, future: Future[CaseResult]) -> None:
+    def _after_case(self, planned: _PlannedCase, future: Future[CaseResult]) -> None:
         """Count the case, and skip or promote what follows it before its worker takes another job."""
         with self._lock:
             self._cases_done += 1
             self._progress(self._cases_done, len(self._runs))
-        is_wanted = case.name in self._runs[case.name].wanted_by
-        if not group.stops_at or not is_wanted or future.cancelled() or future.exception():
+        case, group = planned.case, planned.group
+        was_skipped = case.name not in self._runs[case.name].wanted_by
+        if not group.stops_at or was_skipped or future.cancelled() or future.exception():
             return
-        rest = group.items[index + 1 :]
+        rest = group.items[planned.index_in_group + 1 :]
         if self._case_result(case).verdict in group.stops_at:
             self._skip(rest)
         elif rest and isinstance(rest[0], Case) and not group.requires:
             self._workers.promote(self._runs[rest[0].name].future)
 
-    def _skip(self, items: Sequence[Case | Group]) -> int:
-        """Cancel the runs that only these items want, and return how many cases the items hold."""
-        cases = list(Group(name="", items=tuple(items)).cases())
-        for case in cases:
+    def _skip(self, items: Sequence[Case | Group]) -> None:
+        """Cancel the runs that only these items want. A run that has started goes on to its end."""
+        for case in cases_in(items):
             if run := self._runs.get(case.name):
                 with self._lock:
                     run.wanted_by.pop(case.name, None)
                     other_cases = list(run.wanted_by.values())
-                if other_cases:
+                if other_cases:  # The transcript should not be named after a case that is skipped.
                     run.case = other_cases[0]
                 else:
                     run.future.cancel()
-        return len(cases)
 
     def _collect(self, group: Group) -> GroupResult:
         """Wait for the group's items in order, until one of them stops the group."""
         for name in group.requires:
             required = self._group_results.get(name)
             if required and required.verdict != "AC":
+                self._skip(group.items)
                 return GroupResult(
                     name=group.name,
                     verdict=required.verdict,
                     score=0.0,
                     max_score=group.best_score,
-                    skipped=self._skip(group.items),
+                    skipped=len(list(group.cases())),
                     blocked_by=name,
                 )
         results: list[CaseResult | GroupResult] = []
@@ -234,7 +245,9 @@ class Schedule:
                 results.append(self._case_result(item))
             if results[-1].verdict in group.stops_at:
                 break
-        skipped = self._skip(group.items[len(results) :])
+        rest = group.items[len(results) :]
+        self._skip(rest)
+        skipped = len(list(cases_in(rest)))
         return grade_group(group, results, skipped, self._has_scores, self._runner.validators.run_grader)
 
     def _case_result(self, case: Case) -> CaseResult:
@@ -248,8 +261,8 @@ class Schedule:
         return replace(result, name=case.name, message=message, team_message=team_message)
 
 
-def _in_starting_order(group: Group, is_needed: bool) -> Iterator[tuple[Case, Group, int, Urgency]]:
-    """Yield each case, its group and its index there. A case is needed if it runs whatever the others get.
+def _in_starting_order(group: Group, is_needed: bool) -> Iterator[_PlannedCase]:
+    """Yield every case. It is needed if no verdict of another case can cause it to be skipped.
 
     Where the order does not matter, the last case comes first, since packages put their largest cases last.
     """
@@ -261,7 +274,7 @@ def _in_starting_order(group: Group, is_needed: bool) -> Iterator[tuple[Case, Gr
         if isinstance(item, Group):
             yield from _in_starting_order(item, is_needed)
         else:
-            yield item, group, index, Urgency.NEEDED if is_needed else Urgency.SPECULATIVE
+            yield _PlannedCase(item, Urgency.NEEDED if is_needed else Urgency.SPECULATIVE, group, index)
         if group.stops_at:
             is_needed = False
 
@@ -280,7 +293,7 @@ def judge_concurrently(
             totals[index] = total
             progress(sum(done_counts), sum(totals))
 
-    threads = ThreadPoolExecutor(_MAX_WAITING_THREADS)
+    threads = ThreadPoolExecutor(_MAX_SUBMISSIONS_AT_ONCE)
     try:
         return list(threads.map(judge, items, [partial(count, index) for index in range(len(items))]))
     finally:

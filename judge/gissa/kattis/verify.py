@@ -105,8 +105,8 @@ def _judge_example(
     if package.expects_by_case and example.requirements:
         data = data.without_early_stops()
     margin = replace(limits, cpu_seconds=limits.cpu_seconds * package.metadata.limits.time_safety_margin)
-    must_time_out = bool(_upper_bounds(example)) or example.final_verdicts == ("TLE",)
-    judgement = build.judge(data, limits, progress, margin.cpu_seconds if must_time_out else 0)
+    must_time_out = bool(example.bounds_on_time_limit("upper")) or example.final_verdicts == ("TLE",)
+    judgement = build.judge(data, limits, progress, stop_seconds=margin.cpu_seconds if must_time_out else 0)
 
     unmet = list(_unmet_expectations(example, judgement, data))
     if unmet:
@@ -120,7 +120,7 @@ def _judge_example(
     remarks = list(_remarks(example, judgement, data))
     if must_time_out and _is_only_just_too_slow(judge, example, judgement, margin):
         remark = f"only just too slow: it does not time out at {margin.cpu_seconds:g} s"
-        if _upper_bounds(example) and limits.cpu_origin == "derived":
+        if example.bounds_on_time_limit("upper") and limits.cpu_origin == "derived":
             return ExampleCheck(
                 example.name, "failed", f"{remark}, so no time limit keeps both margins", judgement
             )
@@ -132,10 +132,6 @@ def _judge_example(
             f"its {seconds:.2f} s is too near the limit, which should be {multiplier:g} times that"
         )
     return ExampleCheck(example.name, "ok", "; ".join(remarks), judgement)
-
-
-def _upper_bounds(example: ExampleSubmission) -> list[Requirement]:
-    return [requirement for requirement in example.requirements if requirement.time_limit_bound == "upper"]
 
 
 def _has_timeout(judgement: Judgement) -> bool:
@@ -157,7 +153,7 @@ def _is_only_just_too_slow(
     ]
     if example.final_verdicts == ("TLE",) and not clear_timeouts:
         return build.judge(data, margin).verdict != "TLE"
-    for requirement in _upper_bounds(example):
+    for requirement in example.bounds_on_time_limit("upper"):
         was_run = any(requirement.covers(case.name) for case in cases)
         if not was_run or any(requirement.covers(name) for name in clear_timeouts):
             continue

@@ -122,6 +122,10 @@ class ExampleSubmission(Struct, frozen=True, kw_only=True):
     requirements: tuple[Requirement, ...] = ()
     has_expectations: bool = True  # False if neither its folder nor submissions.yaml says anything of it.
 
+    def bounds_on_time_limit(self, side: Literal["lower", "upper"]) -> list[Requirement]:
+        """The requirements that forbid a timeout (`lower`), or that demand one (`upper`)."""
+        return [requirement for requirement in self.requirements if requirement.time_limit_bound == side]
+
 
 class _RequirementKeys(Struct, frozen=True, forbid_unknown_fields=True):
     """A requirement as it is written in submissions.yaml."""

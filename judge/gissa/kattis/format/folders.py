@@ -116,9 +116,8 @@ class _TestDataScanner:
                 answer = entry.with_suffix(".ans")
                 if not answer.is_file():
                     raise UserError(f"{answer} is missing; every case needs one, if only empty.")
-            elif (
-                entry.suffix == ".ans"
-            ):  # A case takes its place in order from this name, as in problemtools.
+            elif entry.suffix == ".ans":
+                # Cases are ordered by the names of their .ans files, as in problemtools.
                 input_file = entry.with_suffix(".in")
                 if input_file.is_file():
                     items.append(input_file)

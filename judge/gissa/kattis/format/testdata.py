@@ -119,15 +119,11 @@ class Group(Struct, frozen=True, kw_only=True):
     requires: tuple[str, ...] = ()  # The earlier groups that must be accepted for this one to be run.
     best_score: float | None = None  # The full score, if there is one. It is the lowest if lower is better.
     score_range: tuple[float, float] = _UNBOUNDED
-    enforces_range: bool = False  # True if a score outside `score_range` is a judge error, not just a note.
+    enforces_range: bool = False  # True if a score above `score_range` is a judge error, not just a note.
 
     def cases(self) -> Iterator[Case]:
-        """Yield every case, at any depth."""
-        for item in self.items:
-            if isinstance(item, Group):
-                yield from item.cases()
-            else:
-                yield item
+        """Every case, at any depth."""
+        return cases_in(self.items)
 
     def walk(self) -> Iterator["Group"]:
         """Yield this group, and then every group in it, at any depth."""
@@ -140,6 +136,14 @@ class Group(Struct, frozen=True, kw_only=True):
         """Return the same tree, except that judging goes on after a rejection."""
         items = tuple(item.without_early_stops() if isinstance(item, Group) else item for item in self.items)
         return replace(self, items=items, stops_at=())
+
+
+def cases_in(items: Sequence[Case | Group]) -> Iterator[Case]:
+    for item in items:
+        if isinstance(item, Group):
+            yield from item.cases()
+        else:
+            yield item
 
 
 class KnownOutput(Struct, frozen=True):
