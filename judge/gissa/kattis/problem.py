@@ -101,12 +101,26 @@ class PackageProblem(Problem[PackageResult]):
             with self._judge.temporary_folder() as folder:
                 judgement = self._judge.judge(submission, progress, self._limits, folder, feedback_copies)
                 self._transcript_writer.protect(submission.input_paths)
-                for path in list(folder.rglob("*.interaction")):
-                    target = self.options.transcripts / path.relative_to(folder)
+                for name, path in self._find_transcripts(judgement, folder).items():
+                    target = self.options.transcripts / f"{name}.interaction"
                     self._transcript_writer.write(target, path.read_bytes())
         else:
             judgement = self._judge.judge(submission, progress, self._limits, None, feedback_copies)
         return replace(judgement, notes=(*submission.notes, *judgement.notes))
+
+    def _find_transcripts(self, judgement: Judgement, folder: Path) -> dict[str, Path]:
+        """The transcript of each case that was judged, by the case's name.
+
+        The folder has one for each run. A run may serve several linked cases, or only cases that are skipped.
+        """
+        run_keys = {case.name: case.run_key() for case in self.package.data.cases()}
+        by_run = {}
+        for name, key in run_keys.items():
+            path = folder / f"{name}.interaction"
+            if path.exists():
+                by_run[key] = path
+        judged_names = [case.name for case in judgement.root.all_cases()]
+        return {name: by_run[run_keys[name]] for name in judged_names if run_keys[name] in by_run}
 
     def check(self, path: Path, run: bool = True) -> Report:
         from gissa.kattis.check import UploadCheck

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from gissa.errors import JudgeError
 from gissa.kattis.execute import TEAM_MESSAGE, CaseRunner
-from gissa.kattis.format.testdata import Case, CaseScoring, Group, cases_in
+from gissa.kattis.format.testdata import Case, Group, cases_in
 from gissa.kattis.judgement import CaseResult, GroupResult, grade_group, score_case
 from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress
@@ -173,8 +173,7 @@ class Schedule:
 
     def _start(self, case: Case, urgency: Urgency) -> None:
         """Queue a run for the case, unless it can share one that is already queued or done."""
-        what_is_run = replace(case, name="", scoring=CaseScoring(), hint="")  # Equal for linked cases.
-        runs = self._history.setdefault(what_is_run, [])
+        runs = self._history.setdefault(case.run_key(), [])
         reusable = [run for run in runs if run.is_reusable_for(self._limits)]
         if reusable:
             run = reusable[0]
@@ -216,7 +215,7 @@ class Schedule:
                 with self._lock:
                     run.wanted_by.pop(case.name, None)
                     other_cases = list(run.wanted_by.values())
-                if other_cases:  # The transcript should not be named after a case that is skipped.
+                if other_cases:  # The run should not be named after a case that is skipped.
                     run.case = other_cases[0]
                 else:
                     run.future.cancel()

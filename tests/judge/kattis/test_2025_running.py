@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import gissa
 from gissa.errors import UserError
 from gissa.kattis.format import load_package
 from gissa.kattis.judge import Judge
@@ -148,6 +149,22 @@ def test_a_transcript_parts_the_passes(modern, run, tmp_path):
     judgement = run(multi_pass(modern, 1, True), "print(2 * int(input()))", transcripts=tmp_path / "out")
     assert judgement.verdict == "AC"
     assert (tmp_path / "out/secret/1.interaction").read_text() == "<1\n>2\n---\n<2\n>4\n"
+
+
+def test_exactly_the_judged_cases_get_a_transcript(modern, tmp_path):
+    validator = (
+        "import sys; print('?', flush=True); sys.exit(42 if input() in open(sys.argv[2]).read() else 43)"
+    )
+    package = modern("type: interactive", {"output_validator/v.py": validator}, secret="ynyy")
+    for ending in ("in", "ans"):
+        (package / f"data/secret/0b.{ending}").symlink_to(f"0.{ending}")
+    program = tmp_path / "yes.py"
+    program.write_text("input(); print('y')")
+    result = gissa.judge(program, problem=package, transcripts=tmp_path / "out", jobs=4, time_limit=5)
+    written = {path.stem: path.read_text() for path in (tmp_path / "out/secret").iterdir()}
+    assert result.verdict == "WA"
+    assert [written.get(name) for name in ("0", "0b", "1")] == ["<?\n>y\n"] * 3
+    assert len(written) == len([case for case in result.cases if case.name.startswith("secret/")])
 
 
 @pytest.mark.parametrize("tapped", [False, True])

@@ -108,6 +108,10 @@ class Case(Struct, frozen=True, kw_only=True):
     scoring: CaseScoring = CaseScoring()
     hint: str = ""  # Shown to a student whose submission fails this case.
 
+    def run_key(self) -> "Case":
+        """The case without the fields that do not affect its run. Cases with equal keys share one run."""
+        return replace(self, name="", scoring=CaseScoring(), hint="")
+
 
 class Group(Struct, frozen=True, kw_only=True):
     """A test data group: cases and smaller groups, in the order in which they are judged."""
