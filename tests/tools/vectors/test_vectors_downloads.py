@@ -75,6 +75,8 @@ def test_a_hub_model_is_looked_for_in_the_sources_folder(tmp_path, monkeypatch):
             return np.eye(len(words))
 
     monkeypatch.setitem(sys.modules, "sentence_transformers", SimpleNamespace(SentenceTransformer=Encoder))
+    logging = SimpleNamespace(disable_progress_bar=lambda: None)
+    monkeypatch.setitem(sys.modules, "transformers.utils.logging", logging)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     (tmp_path / "model").mkdir()
     sources.cached_table("hf:owner/model", ["katt", "hund"], tmp_path)
