@@ -1,6 +1,7 @@
 """The friend as a real process on real pipes, against a plain restatement of the rules."""
 
 import doctest
+import os
 import socket
 import subprocess
 import sys
@@ -229,3 +230,14 @@ def test_the_derived_files_agree():
 def test_the_input_validator(case, status):
     command = [sys.executable, PACKAGE / "input_validators" / "validate.py", "rounds=10"]
     assert subprocess.run(command, input=case.encode()).returncode == status
+
+
+def test_a_reply_time_costs_cpu_and_changes_no_reply(play):
+    ((start, target),) = games(1, 1)
+    guesses = f"{start}\n" * 499 + f"{target}\n"
+    quick = play("1 1", guesses)
+    before = os.times()
+    slow = play("1 1", guesses, "reply_time=1000")
+    after = os.times()
+    assert slow == quick
+    assert after.children_user + after.children_system - before.children_user - before.children_system >= 0.48

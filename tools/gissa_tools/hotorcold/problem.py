@@ -39,9 +39,12 @@ class HotOrColdProblem(PackageProblem):
         return choose_friend(self.options.friend, self.options.vocabulary, self.options.seed)
 
     def _validator_flags(self) -> tuple[str, ...]:
+        flags = list(self.friend.validator_flags)
+        if self.options.reply_time:
+            flags.append(f"reply_time={self.options.reply_time}")
         if self.options.keep_for_replay:  # With `record`, the friend writes every guess to his feedback.
-            return (*self.friend.validator_flags, "record")
-        return self.friend.validator_flags
+            flags.append("record")
+        return tuple(flags)
 
     def _check_player(self, submission: Submission) -> list[str]:
         """Refuse a player that was built for another vocabulary, or else return notes on its score."""
@@ -90,7 +93,7 @@ class HotOrColdProblem(PackageProblem):
         return [], []
 
     def fingerprint(self) -> str:
-        return f"{super().fingerprint()} {self.friend.fingerprint}"
+        return f"{super().fingerprint()} {self.friend.fingerprint} {self.options.reply_time:g}"
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         title, notes = super().describe_board()

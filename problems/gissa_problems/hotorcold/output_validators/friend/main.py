@@ -6,6 +6,7 @@ has the rules of the game, and `wire.py` the reading and writing. The flags are:
 - `points=P`: the points for a perfect case.
 - `seed=S`: draw other words.
 - `table=FILE`: use another vocabulary and its vectors.
+- `reply_time=T`: spend T more microseconds of CPU on each guess, as a slower validator would.
 - `record`: write guesses.bin.
 - `blocks`: answer guesses that arrived together with one write. Without it, each reply is written as soon as
   it is known, as an ordinary validator would do.
@@ -21,6 +22,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from array import array
 from collections.abc import Iterator
 from itertools import chain
@@ -48,7 +50,7 @@ class WrongAnswer(Exception):
 class Friend:
     """Plays one case against the player on standard input and output. A word is its row in the table."""
 
-    def __init__(self, table: Path, sends_each_reply: bool) -> None:
+    def __init__(self, table: Path, sends_each_reply: bool, reply_seconds: float) -> None:
         # Idle BLAS threads would spin on the player's core. This must be set before numpy is imported.
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         import numpy as np
@@ -61,6 +63,8 @@ class Friend:
         self.unsent = bytearray()
         os.set_blocking(wire.STDOUT, False)
         self.tokens: Iterator[bytes] = chain.from_iterable(wire.read_tokens(self.unsent))
+        if reply_seconds:
+            self.tokens = delay_each(self.tokens, reply_seconds)
 
     def play_case(self, rounds: int, case: int, seed: int | None, feedback: Path, records: bool) -> float:
         """Play all rounds, and return their mean score."""
@@ -141,6 +145,17 @@ class Friend:
         return f"{quote(token)} is not in the vocabulary{hint}"
 
 
+def delay_each(tokens: Iterator[bytes], cpu_seconds: float) -> Iterator[bytes]:
+    """Keep the processor busy before passing on each token."""
+    for token in tokens:
+        # Under a limit on CPU time, Linux moves the process's clock in steps of milliseconds. The thread's
+        # clock stays exact.
+        done_at = time.thread_time() + cpu_seconds
+        while time.thread_time() < done_at:
+            pass
+        yield token
+
+
 def quote(token: bytes) -> str:
     text = token.decode(errors="replace")
     if len(text) > _MAX_QUOTED_CHARACTERS:
@@ -158,7 +173,8 @@ def main(input_file: str, _answer_file: str, feedback_dir: str, *arguments: str)
     feedback = Path(feedback_dir)
     rounds, case = map(int, Path(input_file).read_bytes().split())
 
-    friend = Friend(table, sends_each_reply="blocks" not in flags)
+    reply_seconds = float(flags.get("reply_time", 0)) / 1e6
+    friend = Friend(table, sends_each_reply="blocks" not in flags, reply_seconds=reply_seconds)
     try:
         mean_score = friend.play_case(rounds, case, seed, feedback, records="record" in flags)
     except WrongAnswer as error:
