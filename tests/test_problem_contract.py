@@ -6,8 +6,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from gissa.catalogue import choose_problem
+from gissa import fingerprints
+from gissa.catalogue import choose_problem, problem_at
 from gissa.errors import UserError
+from gissa.result import StoredRun
 from gissa.submission import Submission
 from gissa_problems.buzz import PRACTICE
 from gissa_tools.hotorcold import regenerate, vocabulary
@@ -76,6 +78,19 @@ KINDS = {
         },
         ".csv",
         SPLIT_ANSWERS,
+    ),
+    "task.yaml with data": (
+        {"problem": "t"},
+        {
+            "t/task.yaml": "key: key.csv\nmetric: exact\ndata: data\nlibraries: []",
+            "t/key.csv": SPLIT_KEY,
+            "t/data/a.txt": "a",
+        },
+        ".py",
+        (
+            *(f"open('submission.csv', 'w').write({answers!r})" for answers in SPLIT_ANSWERS[:2]),
+            f"raise ValueError({MARKUP!r})",
+        ),
     ),
     "labels": (
         {"labels": "key.csv"},
@@ -153,6 +168,68 @@ def test_the_fingerprint_outlasts_the_task(kind):
     task, reopen, *_ = kind
     with reopen() as again:
         assert again.fingerprint() == task.fingerprint()
+        assert again.run_fingerprint() == task.run_fingerprint()
+
+
+def test_a_stored_run_is_scored_later_as_judging_would_score_it(kind):
+    task, reopen, paths, results = kind
+    for path, judged in zip(paths, results, strict=True):
+        submission = task.read(path)
+        assert task.is_program(submission) == (path.suffix == ".py")
+        if task.is_program(submission):
+            stored = msgspec.msgpack.encode(task.run(submission))
+            emptied = Submission(path, {path.name: b"pass"})  # Running this would give another result.
+            with reopen() as later:
+                scored = later.score(emptied, msgspec.msgpack.decode(stored, type=StoredRun))
+            assert (scored.verdict, scored.score, scored.value) == (
+                judged.verdict,
+                judged.score,
+                judged.value,
+            )
+            assert scored.to_mark().reason == judged.to_mark().reason
+
+
+TASK = {"task.yaml": "key: key.csv\ndata: data\n", "key.csv": SPLIT_KEY, "data/a.txt": "a"}
+PACKAGE = {name.removeprefix("p/"): text for name, text in cases(1).items()} | {"problem.yaml": "name: A"}
+
+
+@pytest.mark.parametrize(
+    ("files", "change", "is_seen"),
+    [
+        (
+            TASK,
+            {"task.yaml": TASK["task.yaml"] + "name: B\nmetric: mae\npoints: {baseline: 2, best: 0}"},
+            False,
+        ),
+        (TASK, {"key.csv": SPLIT_KEY.replace("0,1,", "0,2,")}, False),
+        (TASK, {"data/.DS_Store": "x"}, False),
+        (TASK, {"data/a.txt": "b"}, True),
+        (TASK, {"data/-b.txt": "b"}, True),
+        (TASK, {"task.yaml": TASK["task.yaml"] + "libraries: []"}, True),
+        (TASK, {"task.yaml": TASK["task.yaml"] + "limits: {time: 5}"}, True),
+        (PACKAGE, {"problem.yaml": "name: B", "data/.DS_Store": "x", "problem_statement/a.tex": "x"}, False),
+        (PACKAGE, {"data/secret/0.ans": "8"}, True),
+        (PACKAGE, {"problem.yaml": "validator_flags: case_sensitive"}, True),
+        (PACKAGE, {".timelimit": "8"}, True),
+    ],
+)
+def test_the_run_fingerprint_follows_only_what_a_run_depends_on(
+    files, change, is_seen, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fingerprints, "_STAMP_RESOLUTION_NS", 0)
+
+    def fingerprint_with(files):
+        for name, text in files.items():
+            (tmp_path / "p" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "p" / name).write_text(text)
+        with problem_at(tmp_path / "p").open({}) as problem:
+            return problem.run_fingerprint()
+
+    before = fingerprint_with(files)
+    with monkeypatch.context() as patch:
+        patch.delattr(fingerprints, "file_digest")  # Unchanged files are not read again.
+        assert fingerprint_with({}) == before
+    assert (fingerprint_with(change) != before) == is_seen
 
 
 def test_pairing_favours_the_better_and_survives_the_broken(kind):

@@ -1,6 +1,8 @@
 """The idea that every command is built on: a problem takes a submission and gives a result.
 
 There are two kinds of problem: a Kattis package (`gissa.kattis`) and a prediction task (`gissa.predictions`).
+`judge` does all of the work at once. A contest does it in two steps, so that it can keep the slow one: `run`
+runs a program, and `score` gives the result from the stored run.
 """
 
 from abc import ABC, abstractmethod
@@ -12,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 from gissa.errors import UserError
 from gissa.options import BaseOptions, Choices, Options, flag_spelling
 from gissa.render.terminal import Progress, ignore_progress, show_progress
-from gissa.result import Report, Result
+from gissa.result import Report, Result, StoredRun
 from gissa.submission import Submission, read_submission
 
 if TYPE_CHECKING:
@@ -75,6 +77,18 @@ class Problem(ABC, Generic[ResultType]):
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> ResultType:
         """Run or grade a suitable submission. If it fails, that is the result's verdict, not an exception."""
 
+    @abstractmethod
+    def is_program(self, submission: Submission) -> bool:
+        """True if the submission must be run. Any other is a file that `judge` grades at once."""
+
+    @abstractmethod
+    def run(self, submission: Submission) -> StoredRun:
+        """Run a suitable program, and return all that `score` needs."""
+
+    @abstractmethod
+    def score(self, submission: Submission, run: StoredRun) -> ResultType:
+        """Give the result of a run that was made under the same `run_fingerprint`. No program is run."""
+
     def judge_with_progress(self, submission: Submission, remark: str = "") -> ResultType:
         """Judge a submission, and show the progress on stderr."""
         with show_progress(f"Judging {submission.path} {remark}".strip()) as progress:
@@ -87,6 +101,10 @@ class Problem(ABC, Generic[ResultType]):
     @abstractmethod
     def compare(self, a: Sequence[ResultType], b: Sequence[ResultType]) -> "Comparison":
         """Compare two submissions. Each has one result for each seed that was played."""
+
+    @abstractmethod
+    def run_fingerprint(self) -> str:
+        """Return a digest of only what a run can see or depends on. A stored run is valid while it holds."""
 
     @abstractmethod
     def fingerprint(self) -> str:

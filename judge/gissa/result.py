@@ -12,6 +12,10 @@ from gissa.render.terminal import as_text
 from gissa.views import Badge, View
 
 JSON_FORMAT = 1
+# Raise this in a release that changes any score or mark. Contests then score every kept run and file again.
+SCORING_VERSION = 1
+# Raise this only if an older `StoredRun` can no longer be decoded, since contests must then run it again.
+RUN_FORMAT = 1
 
 # The verdicts of a program. `gissa.views.VERDICT_NAMES` spells them out.
 Verdict = Literal["AC", "WA", "TLE", "MLE", "OLE", "RTE", "CE", "JE"]
@@ -95,6 +99,16 @@ class Report(ABC):
         from gissa.render.page import framed
 
         return framed(self.to_html())
+
+
+class StoredRun(msgspec.Struct, frozen=True, kw_only=True):
+    """All that running a program found, as plain data that can be kept, sent elsewhere and scored later."""
+
+    format: int = RUN_FORMAT
+    # JSON that the problem reads back. Give any new field in it a default, so that older runs still decode.
+    record: bytes
+    outputs: dict[str, bytes] = {}  # The files that the program wrote for grading, by name.
+    is_judge_error: bool = False  # True if the judge or the machine failed, so the run must be made again.
 
 
 class Mark(msgspec.Struct, frozen=True, kw_only=True):

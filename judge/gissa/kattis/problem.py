@@ -1,18 +1,21 @@
 """A Kattis package as a `Problem`, which is how the commands, the API and contests use one."""
 
-import hashlib
+import json
 import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec.structs import replace
 
+from gissa.config import read_yaml
 from gissa.errors import UserError
 from gissa.files import MIB, OutputWriter
+from gissa.fingerprints import content_fingerprint, fingerprint_of, running_conditions
 from gissa.kattis.format import load_package
-from gissa.kattis.format.package import Package
+from gissa.kattis.format.package import DescriptiveKeys, Package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judge import Judge
 from gissa.kattis.judgement import Judgement
@@ -23,7 +26,7 @@ from gissa.problem import Problem
 from gissa.programs.languages import load_languages
 from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress, show_progress
-from gissa.result import Report
+from gissa.result import Report, StoredRun
 from gissa.submission import Submission
 
 if TYPE_CHECKING:
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 # We read far more than a package allows: a notebook stores its plots, and a large program should get its CE.
 _MIN_READ_LIMIT_BYTES = 64 * MIB
+_NEWER_DESCRIPTIVE_KEYS = ("version", "credits", "embargo_until")
 
 
 class PackageProblem(Problem[PackageResult]):
@@ -91,7 +95,23 @@ class PackageProblem(Problem[PackageResult]):
         language_of(submission, self.package, self.languages)
 
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> PackageResult:
-        return PackageResult(self._run(submission, progress), self.package)
+        return self._result_of(submission, self._run(submission, progress))
+
+    def is_program(self, submission: Submission) -> bool:
+        return True  # Even a file of answers goes through the package's validators.
+
+    def run(self, submission: Submission) -> StoredRun:
+        """The validators take part in the run, so its record is the whole judgement."""
+        judgement = self._run(submission, ignore_progress)
+        # The standard library's encoder can write a file name that is not valid UTF-8, and an infinite score.
+        record = json.dumps(msgspec.to_builtins(judgement)).encode()
+        return StoredRun(record=record, is_judge_error=PackageResult(judgement, self.package).failure == "JE")
+
+    def score(self, submission: Submission, run: StoredRun) -> PackageResult:
+        return self._result_of(submission, msgspec.convert(json.loads(run.record), Judgement))
+
+    def _result_of(self, submission: Submission, judgement: Judgement) -> PackageResult:
+        return PackageResult(judgement, self.package)
 
     def _run(
         self, submission: Submission, progress: Progress, feedback_copies: Path | None = None
@@ -156,10 +176,24 @@ class PackageProblem(Problem[PackageResult]):
 
         return compare_programs(a, b)
 
+    def run_fingerprint(self) -> str:
+        package = self.package
+        settings = read_yaml(package.path / "problem.yaml")
+        for key in (*DescriptiveKeys.__struct_fields__, *_NEWER_DESCRIPTIVE_KEYS):
+            if key != "problem_format_version":
+                settings.pop(key, None)
+        judged_paths = [package.path / "data", package.path / "include", *package.programs]
+        return fingerprint_of(
+            settings,
+            [content_fingerprint(path) for path in judged_paths],
+            package.libraries,
+            float(self._limits.cpu_seconds),
+            sorted(map(str, self.options.groups)),
+            running_conditions(self.options, self._judge.builder.runtime.description),
+        )
+
     def fingerprint(self) -> str:
-        groups = sorted(map(str, self.options.groups))
-        conditions = (self._limits, groups, self._judge.builder.runtime.description, self.languages)
-        return hashlib.sha256(repr((self.package.fingerprint(), conditions)).encode()).hexdigest()
+        return self.run_fingerprint()
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         runtime = self._judge.builder.runtime.description

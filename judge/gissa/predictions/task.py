@@ -1,8 +1,8 @@
 """A prediction task as a Problem.
 
 A submission is either a file of predictions, or a program or notebook that reads ./data and writes such a
-file. `run_program` gets a program's output and `grade_output` grades it. They are separate steps, so that an
-output can be stored and graded again. The grading itself is in `grading.py`.
+file. `run` gets a program's output and `score` grades it. They are separate steps, so that an output can be
+stored and graded again. The grading itself is in `grading.py`.
 """
 
 import dataclasses
@@ -10,13 +10,14 @@ import threading
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec.structs import replace
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.files import MIB, display_name, open_input, tree_digest
+from gissa.files import MIB, display_name, open_input
 from gissa.options import TaskOptions
 from gissa.predictions.documents import find_header, open_document, read_enough
 from gissa.predictions.grading import FileGrader, TableGrader, max_table_bytes
@@ -39,23 +40,16 @@ from gissa.predictions.settings import (
 )
 from gissa.problem import Problem
 from gissa.render.terminal import Progress, ignore_progress
-from gissa.result import Report
+from gissa.result import Report, StoredRun
 from gissa.submission import OTHER_DATA_ENDINGS, TABLE_ENDINGS, Submission, read_submission
 
 if TYPE_CHECKING:
     from gissa.predictions.metrics.scorers import ScorerPool
-    from gissa.programs.standalone import StandaloneRun, StandaloneRunner
+    from gissa.programs.standalone import StandaloneRunner
 
 MAX_SOURCE_BYTES = 32 * MIB  # This is generous because a notebook holds its pictures.
 _ENDINGS_WITHOUT_EFFECT = (".html", ".md", ".pyc")  # Such files beside a scorer cannot change a score.
 _NO_SANDBOX_NOTE = "The sandbox is off or incomplete here, so the program could have read the key."
-
-
-class ProgramOutput(NamedTuple):
-    """How a submitted program's run went, and the file that it wrote."""
-
-    run: "StandaloneRun"
-    content: bytes  # Empty unless the run's verdict is AC.
 
 
 class PredictionTask(Problem[PredictionResult]):
@@ -166,11 +160,11 @@ class PredictionTask(Problem[PredictionResult]):
 
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> PredictionResult:
         if self.is_program(submission):
-            return self.grade_output(submission, self.run_program(submission))
+            return self.score(submission, self.run(submission))
         (content,) = submission.files.values()
         return self._grader_for(content).grade(content, self._facts_about(submission))
 
-    def run_program(self, submission: Submission) -> ProgramOutput:
+    def run(self, submission: Submission) -> StoredRun:
         """Run a program or a notebook on the task's data, and grade nothing."""
         import tempfile
 
@@ -188,19 +182,24 @@ class PredictionTask(Problem[PredictionResult]):
         with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
             output_copy = Path(folder, "output")
             run = self._program_runner().run(submission, limits, data, settings.output, output_copy)
-            return ProgramOutput(run, output_copy.read_bytes() if run.verdict == "AC" else b"")
+            outputs = {settings.output: output_copy.read_bytes()} if run.verdict == "AC" else {}
+        return StoredRun(record=msgspec.json.encode(run), outputs=outputs, is_judge_error=run.verdict == "JE")
 
-    def grade_output(self, submission: Submission, output: ProgramOutput) -> PredictionResult:
+    def score(self, submission: Submission, run: StoredRun) -> PredictionResult:
         """Grade what a program wrote, without running it."""
-        notes = [*submission.notes, *output.run.notes]
-        if not output.run.sandboxed:
+        from gissa.programs.standalone import StandaloneRun
+
+        record = msgspec.json.decode(run.record, type=StandaloneRun)
+        notes = [*submission.notes, *record.notes]
+        if not record.sandboxed:
             notes.append(_NO_SANDBOX_NOTE)
         facts = dataclasses.replace(
-            self._facts_about(submission), file_name=self.settings.output, run=output.run, notes=notes
+            self._facts_about(submission), file_name=self.settings.output, run=record, notes=notes
         )
-        if output.run.verdict != "AC":
-            return FailedResult(facts, output.run)
-        return self._grader_for(output.content).grade(output.content, facts)
+        if record.verdict != "AC":
+            return FailedResult(facts, record)
+        content = run.outputs[self.settings.output]
+        return self._grader_for(content).grade(content, facts)
 
     def _program_runner(self) -> "StandaloneRunner":
         """The runner is made at its first use, since most submissions are not programs."""
@@ -293,25 +292,39 @@ class PredictionTask(Problem[PredictionResult]):
 
         return compare_results(a[0], b[0])
 
+    def run_fingerprint(self) -> str:
+        """Add a setting here only if a program can notice it, since a change runs every program again."""
+        from gissa.fingerprints import content_fingerprint, fingerprint_of, running_conditions
+        from gissa.programs.runtimes import load_runtime
+
+        settings = self.settings
+        if not settings.data:
+            return ""
+        assert self._folder
+        secrets = [self._folder / TASK_FILE, self._key_path, *self._scorers]
+        cpu_seconds = float(self.options.time_limit or settings.limits.time)
+        return fingerprint_of(
+            content_fingerprint(self._location.path("data", settings.data), left_out=secrets),
+            settings.output,
+            sorted(as_list(settings.libraries)),
+            [cpu_seconds, settings.limits.memory, settings.limits.output],
+            running_conditions(self.options, load_runtime(self.options.runtime, ()).description),
+        )
+
     def fingerprint(self) -> str:
-        import hashlib
+        """Grading is cheap, so this covers every setting, whether or not it changes a score."""
+        from gissa.fingerprints import content_fingerprint, fingerprint_of
 
         self._default_grader()  # This raises if the key does not suit the metric.
         options = self.options
-        choices: list[object] = [self.settings, options.baseline, options.committee, options.best]
+        choices = repr([self.settings, options.baseline, options.committee, options.best])
         paths = [self._key_path]
         if options.train:
             paths.append(options.train)
         for scorer in self._scorers:  # A scorer may import or read any file that lies beside it.
-            neighbours = filter(Path.is_file, scorer.parent.iterdir())
+            neighbours = filter(Path.is_file, scorer.parent.glob("[!.]*"))
             paths += sorted(path for path in neighbours if path.suffix not in _ENDINGS_WITHOUT_EFFECT)
-        if self.settings.data:
-            from gissa.programs.runtimes import load_runtime
-
-            paths.append(self._location.path("data", self.settings.data))
-            runtime = load_runtime(options.runtime, ())
-            choices += [options.slowdown, options.libraries, options.time_limit, runtime.description]
-        return hashlib.sha256(repr((choices, list(map(tree_digest, paths)))).encode()).hexdigest()
+        return fingerprint_of(choices, list(map(content_fingerprint, paths)), self.run_fingerprint())
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         notes = [subtask.describe() for subtask in self._default_grader().subtasks]

@@ -409,8 +409,8 @@ def test_a_programs_output_can_be_graded_again_against_a_corrected_key(task, sav
     folder = task("data: data", "id,colour\n1,red\n2,blue\n")
     with PredictionTask(folder, TaskOptions()) as problem:
         submission = problem.read(program)
-        output = problem.run_program(submission)
-        assert problem.grade_output(submission, output).value == 0.5
+        output = problem.run(submission)
+        assert problem.score(submission, output).value == 0.5
     save("task/key.csv", "id,colour\n1,green\n2,blue\n")
     with PredictionTask(folder, TaskOptions()) as problem:
-        assert problem.grade_output(submission, output).value == 0
+        assert problem.score(submission, output).value == 0

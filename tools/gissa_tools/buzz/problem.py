@@ -24,7 +24,7 @@ from gissa.predictions.results import PredictionResult, ScoredResult
 from gissa.predictions.task import PredictionTask
 from gissa.problem import Problem
 from gissa.render.terminal import Progress, ignore_progress
-from gissa.result import Report
+from gissa.result import Report, StoredRun
 from gissa.submission import Submission
 from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
 
@@ -92,12 +92,24 @@ class BuzzProblem(Problem[PredictionResult]):
             result.public_estimate = public_split(correct, len(accuracy.rows), PUBLIC_SIZE)
         return result
 
+    def is_program(self, submission: Submission) -> bool:
+        return self._main.is_program(submission)
+
+    def run(self, submission: Submission) -> StoredRun:
+        return self._main.run(submission)
+
+    def score(self, submission: Submission, run: StoredRun) -> PredictionResult:
+        return self._main.score(submission, run)
+
     def check(self, path: Path, run: bool = True) -> Report:
         submission = self.read(path)
         return self._task_for(submission).check_submission(submission, run)
 
     def compare(self, a: Sequence[PredictionResult], b: Sequence[PredictionResult]) -> Comparison:
         return self._main.compare(a, b)
+
+    def run_fingerprint(self) -> str:
+        return self._main.run_fingerprint()
 
     def fingerprint(self) -> str:
         return self._main.fingerprint() + self._other.fingerprint()

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from gissa.errors import UserError, describe_os_error
 from gissa.kattis.format.package import Package
+from gissa.kattis.judgement import Judgement
 from gissa.kattis.problem import PackageProblem
 from gissa.programs.notebooks import python_of
 from gissa.render.terminal import Progress, ignore_progress
@@ -15,7 +16,7 @@ from gissa.submission import Submission
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
 from gissa_tools.hotorcold.options import GameOptions
-from gissa_tools.hotorcold.recording import record_run, save_recording
+from gissa_tools.hotorcold.recording import Recording, record_run, save_recording
 from gissa_tools.hotorcold.result import HotOrColdResult
 
 
@@ -59,7 +60,7 @@ class HotOrColdProblem(PackageProblem):
         super().require_suitable(submission)
 
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> HotOrColdResult:
-        notes = self._check_player(submission)
+        self._check_player(submission)
         recording = None
         if self.options.keep_for_replay:
             with self._judge.temporary_folder() as feedback_copies:
@@ -71,7 +72,12 @@ class HotOrColdProblem(PackageProblem):
                 print(f"This run is not kept for replay: {describe_os_error(error)}.", file=sys.stderr)
         else:
             judgement = self._run(submission, progress)
-        judgement = replace(judgement, notes=(*judgement.notes, *notes))
+        return self._result_of(submission, judgement, recording)
+
+    def _result_of(
+        self, submission: Submission, judgement: Judgement, recording: Recording | None = None
+    ) -> HotOrColdResult:
+        judgement = replace(judgement, notes=(*judgement.notes, *self._check_player(submission)))
         return HotOrColdResult(judgement, self.package, self.friend, self.options.vocabulary, recording)
 
     def find_objections(self, submission: Submission) -> tuple[list[str], list[str]]:
@@ -92,8 +98,8 @@ class HotOrColdProblem(PackageProblem):
             return [], [warning]
         return [], []
 
-    def fingerprint(self) -> str:
-        return f"{super().fingerprint()} {self.friend.fingerprint} {self.options.reply_time:g}"
+    def run_fingerprint(self) -> str:
+        return f"{super().run_fingerprint()} {self.friend.fingerprint} {self.options.reply_time:g}"
 
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         title, notes = super().describe_board()
