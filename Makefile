@@ -24,7 +24,7 @@ check: .venv/has-base $(filter submission.py,$(SOL))
 
 estimate: .venv/has-conda $(filter submission.py,$(SOL))
 	@$(GISSA) runtime install kattis >&2
-	@$(GISSA) matrix "$(SOL)" --runtime kattis --slowdown 2 $(ARGS)
+	@$(GISSA) matrix "$(SOL)" --kattis $(ARGS)
 
 submission: .venv/has-base
 	@$(GISSA) build -o submission.py $(ARGS)

@@ -151,6 +151,9 @@ class PackageOptions(Options, frozen=True, kw_only=True):
     transcripts: Annotated[Path | None, Flag("Write each case's whole conversation there.", "DIR", Path)] = (
         None
     )
+    wall_limit: Annotated[
+        bool, Flag("Give TLE to an interactive case after twice the time limit in wall time.", parse=bool)
+    ] = False
 
     def input_paths(self) -> list[Path]:
         return [path for path in super().input_paths() if path != self.transcripts]

@@ -7,6 +7,7 @@ from typing import Any
 from gissa.files import MIB, display_name
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.result import PackageResult, failure_sections, short_name
+from gissa.kattis.wall_limit import wall_limit_notes, wall_limit_seconds
 from gissa.programs.notebooks import ENDING, counted_size, is_notebook, python_of, source_size
 from gissa.programs.packing.packed_file import measure_parts, size_table
 from gissa.programs.packing.portability import scan_program
@@ -54,7 +55,8 @@ class UploadCheck(Report):
             return Badge(self.verdict, "Check failed.")
         if self._warnings:
             return Badge(PARTLY, "It keeps the limits, but is for local play only: do not upload it.")
-        if self._incompatibilities:
+        judgement = self._result.judgement if self._result else None
+        if self._incompatibilities or (judgement and wall_limit_notes(judgement.root, judgement.limits)):
             return Badge(PARTLY, "Check passed, with warnings.")
         return Badge("AC", "Check passed.")
 
@@ -93,6 +95,9 @@ def _usage_lines(judgement: Judgement) -> Iterator[str]:
             f" CPU {group.cpu_seconds:.2f} of {limits.cpu_seconds:g} s ({share:.0%}),"
             f" memory {group.memory_bytes / MIB:.0f} of {limits.memory_bytes / MIB:g} MiB, at most."
         )
+    wall_seconds = judgement.root.kattis_wall_seconds
+    if wall_seconds is not None:
+        yield f"Wall time with the validator: {wall_seconds:.2f} of {wall_limit_seconds(limits)} s, at most."
     if judgement.groups:
         slowdown = f", charged {limits.slowdown:g} times" if limits.slowdown != 1 else ""
         yield f"Measured on this machine{slowdown}, with {judgement.runtime or judgement.language}."

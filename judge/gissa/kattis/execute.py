@@ -6,8 +6,9 @@ passes, on input that it writes. A validator explains itself with files in a fee
 
 A validator accepts by exiting with status 42, and rejects with 43. Anything else is a judge error.
 
-Two later steps can still change the verdict. `schedule.CaseRun.result_under` gives TLE to a run that was
-allowed past the time limit, and `judgement.score_case` gives JE if the validator's score breaks the rules.
+Three later steps can still change the verdict. `schedule.CaseRun.result_under` gives TLE to a run that was
+allowed past the time limit, `wall_limit.enforce_wall_limit` gives TLE under --wall-limit, and
+`judgement.score_case` gives JE if the validator's score breaks the rules.
 """
 
 import re
@@ -27,6 +28,7 @@ from gissa.kattis.format.package import Package
 from gissa.kattis.format.testdata import Case, ScoredVerdict, to_format_verdict
 from gissa.kattis.judgement import MULTIPLIER_FILE, SCORE_FILE, CaseResult, ScoringError
 from gissa.kattis.submission import Answers
+from gissa.kattis.wall_limit import kattis_wall_seconds
 from gissa.programs.diagnosis import ExplainedVerdict, describe_ending, find_failure, stderr_text
 from gissa.programs.program import Limits, Program
 from gissa.result import Verdict
@@ -94,6 +96,7 @@ class CaseRunner(Struct, frozen=True):
     transcripts: Path | None = None  # Receives all that was said in each interactive case.
     feedback_copies: Path | None = None  # Receives a copy of each case's feedback folder.
     records_exchange: bool = False  # True to keep the last lines that were said, which slows a run down.
+    enforces_wall_limit: bool = False
 
     def run(self, case: Case, limits: Limits, stop_seconds: float = 0) -> CaseResult:
         """Return the case's verdict and usage, but no score yet.
@@ -133,6 +136,9 @@ class CaseRunner(Struct, frozen=True):
         )
         if not (program and passes):
             return result
+        if self.validators.package.metadata.interactive:
+            longest = max(kattis_wall_seconds(one_pass.record, limits) for one_pass in passes)
+            result = replace(result, kattis_wall_seconds=round(longest, 4))
         last = passes[-1]
         return replace(
             result,

@@ -23,6 +23,7 @@ from gissa.kattis.format.testdata import Case, Group, select_groups, to_format_v
 from gissa.kattis.judgement import CaseResult, GroupResult, Judgement, score_case, scoring_notes
 from gissa.kattis.schedule import CaseRun, Schedule, Urgency, Workers, judge_concurrently
 from gissa.kattis.submission import ANSWERS, Answers, choose_language, is_program, match_answers
+from gissa.kattis.wall_limit import is_over_wall_limit, wall_limit_notes
 from gissa.options import PackageOptions
 from gissa.programs.building import Builder, has_driver
 from gissa.programs.compiling import CompileError, CompileLimits
@@ -264,7 +265,14 @@ class SubmissionBuild:
 
         def make_runner() -> CaseRunner:
             built = self._build(submission, example.entrypoint if example else None)
-            return CaseRunner(validators, built, self._language_choice.code, transcripts, feedback_copies)
+            return CaseRunner(
+                validators,
+                built,
+                self._language_choice.code,
+                transcripts,
+                feedback_copies,
+                enforces_wall_limit=judge.options.wall_limit,
+            )
 
         self._future_runner = judge.workers.submit(make_runner, Urgency.DEFERRED)
 
@@ -315,7 +323,8 @@ class SubmissionBuild:
         with self._lock:  # Two schedules at once could cancel each other's runs.
             schedule = Schedule(runner, self._judge.workers, self._history, limits, stop_seconds, progress)
             root = schedule.run(data)
-        return replace(self._make_judgement(root, limits), notes=(*notes, *scoring_notes(root, data)))
+        notes += [*scoring_notes(root, data), *wall_limit_notes(root, limits)]
+        return replace(self._make_judgement(root, limits), notes=tuple(notes))
 
     def unjudged(self, limits: Limits, verdict: Literal["CE", "JE"], message: str = "") -> Judgement:
         """The judgement of this submission if no case is run."""
@@ -348,7 +357,9 @@ class SubmissionBuild:
         quickest: dict[str, CaseResult] = {}
         for result in sorted(judgement.root.all_cases(), key=lambda result: result.wall_seconds):
             is_quick = result.wall_seconds < _MAX_RERUN_WALL_SECONDS
-            if result.verdict != "AC" and result.name in cases and is_quick:
+            # The last lines do not explain why a conversation was too long.
+            is_too_long = self._judge.options.wall_limit and is_over_wall_limit(result, judgement.limits)
+            if result.verdict != "AC" and result.name in cases and is_quick and not is_too_long:
                 quickest.setdefault(result.verdict, result)
 
         def rerun(result: CaseResult) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     score: float | None  # None on a pass-fail problem.
     cpu_seconds: float
     wall_seconds: float
+    kattis_wall_seconds: float | None = None  # Only an interactive case has it; see wall_limit.py.
     memory_bytes: int
     message: str = ""  # Why the case failed.
     team_message: str = ""  # What the validator tells the student, whatever the verdict.
@@ -74,6 +75,12 @@ class GroupResult(Struct, frozen=True, kw_only=True):
     def cpu_seconds(self) -> float:
         """The CPU time of the slowest case."""
         return max((case.cpu_seconds for case in self.all_cases()), default=0)
+
+    @property
+    def kattis_wall_seconds(self) -> float | None:
+        """The Kattis wall time of the longest interactive case."""
+        times = [case.kattis_wall_seconds for case in self.all_cases()]
+        return max((seconds for seconds in times if seconds is not None), default=None)
 
     @property
     def memory_bytes(self) -> int:

@@ -56,6 +56,8 @@ class PackageProblem(Problem[PackageResult]):
         self._lock = threading.Lock()
         self._started_judge: Judge | None = None
         self._transcript_writer = OutputWriter(options.force, self.input_paths())
+        if options.wall_limit and not self.package.interactive:
+            raise UserError(f"{self.name} is not interactive, so it has no wall limit.")
         if options.transcripts:
             if not self.package.interactive:
                 raise UserError(f"{self.name} is not interactive, so it has no transcripts.")
@@ -188,6 +190,7 @@ class PackageProblem(Problem[PackageResult]):
             [content_fingerprint(path) for path in judged_paths],
             package.libraries,
             float(self._limits.cpu_seconds),
+            self.options.wall_limit,
             sorted(map(str, self.options.groups)),
             running_conditions(self.options, self._judge.builder.runtime.description),
         )

@@ -16,6 +16,7 @@ from gissa.files import MIB, display_name
 from gissa.intervals import Draws, Interval
 from gissa.kattis.format.package import Package
 from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
+from gissa.kattis.wall_limit import wall_limit_seconds
 from gissa.programs.program import Limits
 from gissa.result import PARTLY, Mark, Result, first_failure
 from gissa.views import (
@@ -35,6 +36,7 @@ from gissa.views import (
 )
 
 _GROUP_KEYS = ("name", "verdict", "score", "max_score", "skipped", "message")
+_USAGE_KEYS = ("cpu_seconds", "kattis_wall_seconds", "memory_bytes")
 _MAX_STDERR_LINES = 12
 _MAX_MESSAGE_LINES = 30
 _MAX_LINE_CHARS = 500
@@ -170,13 +172,14 @@ class PackageResult(Result):
             "score": self.score,
             "max_score": judgement.root.max_score,
             "headroom_bytes": judgement.limits.size_bytes - judgement.size_bytes,
+            "wall_limit_seconds": wall_limit_seconds(judgement.limits) if self.package.interactive else None,
             "groups": [self._group_fields(group) for group in self.groups],
             "samples": [self._group_fields(group) for group in judgement.groups if group not in self.groups],
             "tree": [{key: getattr(group, key) for key in _GROUP_KEYS} for group in judgement.root.walk()],
         }
 
     def _group_fields(self, group: GroupResult) -> dict[str, Any]:
-        fields = {key: getattr(group, key) for key in (*_GROUP_KEYS, "cpu_seconds", "memory_bytes")}
+        fields = {key: getattr(group, key) for key in (*_GROUP_KEYS, *_USAGE_KEYS)}
         return fields | {"cases": [self._case_fields(case) for case in group.cases]}
 
     def _case_fields(self, case: CaseResult) -> dict[str, Any]:
@@ -278,6 +281,11 @@ def _summary(judgement: Judgement, badge: Badge, interval: Interval | None) -> S
             _usage_figure("CPU, slowest case", root.cpu_seconds, limits.cpu_seconds, "s", decimals=2),
             _usage_figure("Peak memory", root.memory_bytes / MIB, limits.memory_bytes / MIB, "MiB"),
         ]
+    if root.kattis_wall_seconds is not None:
+        wall_limit = wall_limit_seconds(limits)
+        figures.append(
+            _usage_figure("With the validator", root.kattis_wall_seconds, wall_limit, "s", decimals=2)
+        )
     spare_bytes = limits.size_bytes - judgement.size_bytes
     room = f"{spare_bytes:,} to spare" if spare_bytes >= 0 else f"{-spare_bytes:,} too many"
     size_line = f"Size: {judgement.size_bytes:,} of {limits.size_bytes:,} bytes, {room}."

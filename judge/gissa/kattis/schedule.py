@@ -22,6 +22,7 @@ from gissa.errors import JudgeError
 from gissa.kattis.execute import TEAM_MESSAGE, CaseRunner
 from gissa.kattis.format.testdata import Case, Group, cases_in
 from gissa.kattis.judgement import CaseResult, GroupResult, grade_group, score_case
+from gissa.kattis.wall_limit import enforce_wall_limit
 from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress
 
@@ -252,6 +253,8 @@ class Schedule:
     def _case_result(self, case: Case) -> CaseResult:
         """Wait for the case's run, and add what is the case's own: its name, its score and its hint."""
         result = self._runs[case.name].result_under(self._limits)
+        if self._runner.enforces_wall_limit:
+            result = enforce_wall_limit(result, self._limits)
         result = score_case(result, case.scoring, self._has_scores)
         message = result.message
         if case.hint and result.verdict not in ("AC", "JE"):

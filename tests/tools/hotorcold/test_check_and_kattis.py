@@ -77,6 +77,7 @@ def test_kattis_blends_verifies_and_says_what_to_upload(gissa, folder):
     for part in (
         "panel:bert",
         "slowdown 2",
+        "of the 16 s of wall time that Kattis may allow, at 40 microseconds a reply",
         "Estimate: ",
         "Python 3 with NumPy",
         "has 126 words",

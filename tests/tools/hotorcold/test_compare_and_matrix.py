@@ -136,3 +136,26 @@ def test_both_runs_of_a_comparison_can_be_replayed(gissa, folder):
     for name, first in ("up.py", WORDS[0]), ("down.py", WORDS[-1]):
         review = json.loads(gissa("replay", name, "--json", cwd=folder).stdout)
         assert (review["case"], review["guesses"][0]["word"]) == ("sample/1", first)
+
+
+def test_the_kattis_conditions_enforce_the_wall_limit_and_yield_to_typed_options(gissa, folder):
+    """The sample takes at least 60 guesses, which the slow judge is charged 0.1 s each for."""
+    options = [
+        "--vocabulary",
+        "words.txt",
+        "--group",
+        "sample",
+        "--friend",
+        DEFAULT_FRIEND,
+        "--kattis",
+        "--json",
+    ]
+    slow_judge = ["--reply-time", 5000, "--slowdown", 20, "--time-limit", 2]
+    report = json.loads(gissa("matrix", "slow.py", *options, *slow_judge, cwd=folder).stdout)
+    (cell,) = report["rows"][0]["cells"]
+    assert cell["verdict"] == "TLE" and cell["kattis_wall_seconds"] > 4
+
+    report = json.loads(gissa("matrix", "slow.py", *options, "--slowdown", 1, cwd=folder).stdout)
+    assert report["rows"][0]["cells"][0]["verdict"] == "AC"
+    for part in ("at slowdown 1.", "at 20 microseconds a reply", "not run on PyPy"):
+        assert part in " ".join(report["notes"])

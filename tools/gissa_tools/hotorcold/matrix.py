@@ -8,16 +8,21 @@ than it would against a stranger. Such a score is marked, and left out of the sp
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
 import click
+from click.core import ParameterSource
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gissa.errors import UserError
 from gissa.intervals import Interval
 from gissa.kattis.result import sandbox_line, short_name
+from gissa.kattis.wall_limit import wall_limit_seconds
 from gissa.options import Choices
+from gissa.programs.runtimes import find_interpreter
 from gissa.result import Report, first_failure
 from gissa.submission import Submission
 from gissa.views import Table, Text, View
@@ -28,6 +33,12 @@ from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.hotorcold.result import HotOrColdResult
 from gissa_tools.hotorcold.vocabulary import parse_header
+
+_KATTIS_SLOWDOWN = 2.0  # This stands in for the old processor that Kattis documents.
+# A plain validator that computes a cosine for each guess takes about this much longer than our friend, under
+# PyPy and before the slowdown.
+_KATTIS_REPLY_MICROSECONDS = 20.0
+NO_PYPY_NOTE = "It was not run on PyPy 3.8, as on Kattis; `gissa runtime install kattis` adds that."
 
 
 @problem_command("matrix", GameOptions, without=["friend", "transcripts", "force"])
@@ -40,10 +51,37 @@ from gissa_tools.hotorcold.vocabulary import parse_header
     metavar="NAME|VECTORS",
     help="A column of the table. Repeat it for each friend.  [default: the panel]",
 )
+@click.option(
+    "--kattis", is_flag=True, help="Play as on Kattis: PyPy, half speed, a slow judge and the wall limit."
+)
 @json_option
-def command(files: tuple[Path, ...], friends: tuple[str, ...], choices: Choices, as_json: bool) -> int:
+def command(
+    files: tuple[Path, ...], friends: tuple[str, ...], kattis: bool, choices: Choices, as_json: bool
+) -> int:
     """Judge each of FILES against each friend; mark the pairs that share a source, and show the spread."""
-    return show(judge_matrix(files, friends, GameOptions.from_choices(choices)), as_json)
+    options = GameOptions.from_choices(choices)
+    if kattis:
+        source_of = click.get_current_context().get_parameter_source
+        typed = {name for name in options.flags() if source_of(name) == ParameterSource.COMMANDLINE}
+        conditions = {name: value for name, value in kattis_conditions().items() if name not in typed}
+        options = replace(options, **conditions)
+    matrix = judge_matrix(files, friends, options)
+    if kattis and options.runtime == "python" and "runtime" not in typed:
+        matrix.notes = [*matrix.notes, NO_PYPY_NOTE]
+    return show(matrix, as_json)
+
+
+def kattis_conditions() -> dict[str, Any]:
+    """The options that come closest to Kattis. They name its runtime only if that is installed."""
+    conditions: dict[str, Any] = {
+        "slowdown": _KATTIS_SLOWDOWN,
+        "reply_time": _KATTIS_REPLY_MICROSECONDS,
+        "wall_limit": True,
+    }
+    with suppress(UserError):
+        find_interpreter("kattis")
+        conditions["runtime"] = "kattis"
+    return conditions
 
 
 class FriendScore(Struct, frozen=True):
@@ -53,6 +91,7 @@ class FriendScore(Struct, frozen=True):
     interval: Interval | None
     shared_sources: list[str]
     groups: dict[str, float | None]
+    kattis_wall_seconds: float | None  # That of the longest case.
 
     def __str__(self) -> str:
         score = f"{'*' if self.shared_sources else ''}{self.score:.1f}"
@@ -137,11 +176,22 @@ def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOpt
 
     judgement = columns[0][-1].judgement
     notes.append(f"Run on {judgement.runtime or judgement.language}, at slowdown {options.slowdown:g}.")
+    notes.append(_wall_time_note(rows, options, wall_limit_seconds(judgement.limits)))
     stand_ins = "the friends" if options.vocabulary else "the vocabulary and the friends"
     notes.append(f"These are not official scores: {stand_ins} are stand-ins.")
     if not judgement.sandboxed:
         notes.append(sandbox_line(judgement))
     return FriendMatrix(labels, rows, notes)
+
+
+def _wall_time_note(rows: list[PlayerRow], options: GameOptions, limit_seconds: int) -> str:
+    longest = max(cell.kattis_wall_seconds or 0 for row in rows for cell in row.cells)
+    note = f"The longest case took {longest:.1f} of the {limit_seconds} s of wall time that Kattis may allow"
+    if options.reply_time:
+        note += f", at {options.reply_time * options.slowdown:g} microseconds a reply"
+    if longest > limit_seconds and not options.wall_limit:
+        note += "; --wall-limit makes that a TLE"
+    return f"{note}."
 
 
 def _make_row(submission: Submission, labels: list[str], results: list[HotOrColdResult]) -> PlayerRow:
@@ -154,6 +204,7 @@ def _make_row(submission: Submission, labels: list[str], results: list[HotOrCold
             interval=result.interval(),
             shared_sources=result.friend.shared_sources(code),
             groups={short_name(group): group.score for group in result.groups},
+            kattis_wall_seconds=result.judgement.root.kattis_wall_seconds,
         )
         for label, result in zip(labels, results, strict=True)
     ]

@@ -67,7 +67,10 @@ class HotOrColdResult(PackageResult):
     def _closing_lines(self) -> Iterator[str]:
         yield from super()._closing_lines()
         if self.score and self.friend.is_default:
-            yield f"For other friends and Kattis's machine: make estimate SOL={shlex.quote(self.title)}"
+            command = ["gissa", "matrix", self.title, "--kattis"]
+            if self._vocabulary:
+                command += ["--vocabulary", str(self._vocabulary)]
+            yield f"For other friends and Kattis's machine: {shlex.join(command)}"
 
     def details(self) -> Iterator[View]:
         from gissa_tools.hotorcold import charts

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from gissa.errors import UserError
 from gissa.files import OutputWriter
 from gissa.options import Choices
 from gissa.programs.packing.packed_file import measure_parts, size_table
-from gissa.programs.runtimes import find_interpreter
 from gissa.render.terminal import as_lines, printable
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.commands.options import problem_command, show
@@ -22,12 +20,11 @@ from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import MAX_SOURCE_BYTES, build
 from gissa_tools.hotorcold.friend import PANEL
 from gissa_tools.hotorcold.knowledge import ALL, load_knowledge
-from gissa_tools.hotorcold.matrix import FriendMatrix, judge_matrix
+from gissa_tools.hotorcold.matrix import NO_PYPY_NOTE, FriendMatrix, judge_matrix, kattis_conditions
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.vectors.sources import local_paths
 
-_KATTIS_SLOWDOWN = 2  # This stands in for the old processor that Kattis documents.
 _CONTEST_VOCABULARY_SIZE = 10_001
 
 
@@ -78,10 +75,7 @@ def command(
     click.echo("\n".join(as_lines([size_table(measure_parts(program), MAX_SOURCE_BYTES)])) + "\n")
 
     click.echo(f"2/2 Judging {output} as on Kattis", err=True)
-    options = replace(options, vocabulary=word_list, slowdown=_KATTIS_SLOWDOWN)
-    with suppress(UserError):  # If Kattis's runtime is not installed, the advice says so.
-        find_interpreter("kattis")
-        options = replace(options, runtime="kattis")
+    options = replace(options, vocabulary=word_list, **kattis_conditions())
     estimate = judge_matrix([output], [options.friend] if options.friend else PANEL, options)
     status = show(estimate, as_json=False)
     click.echo()
@@ -106,7 +100,7 @@ def _advice(path: Path, estimate: FriendMatrix, options: GameOptions, doubts: li
         yield f"Do not upload {path} as it is: it failed the cases above."
         return
     if options.runtime != "kattis":
-        yield "It was not run on PyPy 3.8, as on Kattis; `gissa runtime install kattis` adds that."
+        yield NO_PYPY_NOTE
     yield from doubts
     opening = "If Kattis's vocabulary.txt holds these words, upload" if doubts else "Upload"
     yield f'{opening} {path}, alone and unchanged, with the language "Python 3 with NumPy".'
