@@ -41,7 +41,7 @@ buzz: .venv/has-buzz
 	@$(GISSA) classify $(PRACTICE)/train.csv $(PRACTICE)/test.csv -o practice.csv $(ARGS)
 	@$(GISSA) grade practice.csv
 
-bench: .venv/has-buzz .venv/has-plots .venv/has-peers
+bench: .venv/has-buzz .venv/has-peers
 	@$(GISSA) bench judge
 	@$(GISSA) bench grade
 	@$(GISSA) bench contest

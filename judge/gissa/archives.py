@@ -27,6 +27,7 @@ _MAX_UNPACKED_BYTES = 4096 * MIB
 # Test data can shrink a thousandfold, but not much of it does. So the ratio limits only large archives.
 _MAX_COMPRESSION_RATIO = 100
 _BYTES_ALLOWED_AT_ANY_RATIO = 256 * MIB
+_MEMBER_SIGNATURE = b"PK\x01\x02"  # Each entry in the list of members starts with this.
 _ENCRYPTED_FLAG = 0x1
 _UNIX_MODE_SHIFT = 16  # The upper half of a member's `external_attr` is its Unix file mode.
 
@@ -47,6 +48,32 @@ def is_encrypted(member: zipfile.ZipInfo) -> bool:
 def can_read_in_pieces(member: zipfile.ZipInfo) -> bool:
     """True if the member is stored or deflated. With other methods, one small read can fill the memory."""
     return member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def read_zip(name: str, content: bytes, max_bytes: int, max_files: int) -> dict[str, bytes]:
+    """Return the files of a small archive by their paths. A link is read as a file that holds its target."""
+    try:
+        if content.count(_MEMBER_SIGNATURE) > _MAX_MEMBERS:  # We count before parsing, to save memory.
+            raise _UnsafeArchive(f"holds over {max_files:,} files")
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = list_members(archive)
+            if len(members) > max_files:
+                raise _UnsafeArchive(f"holds over {max_files:,} files")
+            if sum(member.file_size for member in members) > max_bytes:
+                raise _UnsafeArchive(f"unpacks to over {max_bytes // MIB:,} MiB")
+            _check_members(members, len(content))
+            files = {}
+            for member in members:
+                with archive.open(member) as file:
+                    files[os.path.normpath(member.filename)] = file.read(member.file_size)
+    except _UnsafeArchive as reason:
+        raise UserError(f"{name} {reason}.") from None
+    except DAMAGED_ZIP_ERRORS as error:
+        raise UserError(f"{name} is not a zip file that gissa can read: {error}.") from None
+    folders = {".", *(str(folder) for path in files for folder in PurePosixPath(path).parents)}
+    if not folders.isdisjoint(files):
+        raise UserError(f"{name} has a file and a folder of the same name.")
+    return files
 
 
 def unpack_zip(path: Path) -> Path:

@@ -27,7 +27,7 @@ _MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.EM
 EXTRA_OF_LIBRARY = {
     "gensim": "vectors",
     "huggingface_hub": "buzz",
-    "matplotlib": "plots",
+    "papermill": "peers",
     "problemtools": "peers",
     "rattler": "conda",
     "sentence_transformers": "buzz",

@@ -81,6 +81,7 @@ _FOR_COACHES = [
         "Write a contest, a package or a task to edit.",
     ),
     Subcommand("verify", "commands.judging:verify", "Check that a package's programs get their verdicts."),
+    Subcommand("handout", "commands.handout:command", "Write what students may have of a prediction task."),
     Subcommand("leaderboard", "commands.leaderboard:command", "Judge a class's folder, and rank it."),
 ]
 _FOR_HOTTER_OR_COLDER = [

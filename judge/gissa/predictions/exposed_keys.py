@@ -262,17 +262,19 @@ def _find_exposed(
     yield from _copies_in_other_forms(key_path, answers, data)
 
 
-def refuse_exposed_keys(settings: TaskSettings, location: SettingsLocation, key: Key | None) -> None:
-    """Raise a UserError if the task's data holds a key. `key` is None if the scorer reads the key itself."""
-    assert location.file and settings.data
+def refuse_exposed_keys(
+    settings: TaskSettings, location: SettingsLocation, key: Key | None, setting: str = "data"
+) -> None:
+    """Raise a UserError if the folder in `setting` holds a key. `key` is None if the scorer reads that."""
+    assert location.file and settings.key
     key_path = location.path("key", settings.key)
     answers = None
     with suppress(UserError):  # A scorer's key need not be a table of ids and answers.
         if key is None and key_path.suffix.lower() in (".csv", ".tsv"):
             key = Key(read_table(key_path), settings.id, [], location)
         answers = KeyAnswers(key, settings) if key else None
-    data = ReachableFiles(location.path("data", settings.data))
+    data = ReachableFiles(location.path(setting, getattr(settings, setting)))
     for path, what in _find_exposed(key_path, answers, location.file.parent, data):
         raise location.error(
-            "data", f"{path} {what}; move it out of the data, which students and programs read"
+            setting, f"{path} {what}; move it out of the data, which students and programs read"
         )

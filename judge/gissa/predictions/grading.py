@@ -35,6 +35,7 @@ from gissa.predictions.settings import (
     ScoringSettings,
     SettingsLocation,
     TaskSettings,
+    as_list,
     chosen_scale_ends,
     scorer_path,
 )
@@ -194,7 +195,7 @@ def _make_subtask(
 ) -> Subtask:
     """Check a subtask's scale against its metric. Only a task without subtasks may go without points."""
     is_whole_task = not name
-    scale = settings.points
+    scale = settings.scale
     if ends := chosen_scale_ends(options):
         if not is_whole_task:
             raise UserError(f"{flag_spelling(next(iter(ends)))} does not apply to a task with subtasks.")
@@ -220,7 +221,7 @@ def _scale_with_ends(
         if not definition.low <= value <= definition.high:
             limits = f"{definition.low:g} to {definition.high:g}"
             raise UserError(f"{flag_spelling(end)} must be a value of {definition.name}, from {limits}.")
-    if scale is None or scale.steps:
+    if scale is None or scale.steps or scale.curve:
         scale = PointScale(baseline=0 if definition.is_share else None, best=definition.perfect_value)
     return replace(scale, **ends)
 
@@ -240,20 +241,34 @@ class FileGrader:
         self.max_bytes = settings.limits.output * MIB
         self._key_path = key_path.resolve()
         self._score_files = scorer.with_arguments(settings, location)
-        self._file_stem = Path(settings.output).stem
+        self._file_stem = Path(as_list(settings.output)[0]).stem
 
     def grade(self, content: bytes, facts: ResultFacts) -> PredictionResult:
-        import tempfile
-
+        name = self._file_stem + Path(facts.file_name).suffix.lower()
         try:
             self._check_size(facts.file_name, content)
         except UserError as error:
             return FailedResult(facts, InvalidSubmission.of_whole_file(error))
+        return self._score({name: content}, name, facts)
+
+    def grade_folder(self, files: Mapping[str, bytes], facts: ResultFacts) -> PredictionResult:
+        """Grade an output of several files. The scorer gets the folder that holds them."""
+        try:
+            for content in filter(None, files.values()):
+                self._check_size("a file of the output", content)
+        except UserError as error:
+            return FailedResult(facts, InvalidSubmission.of_whole_file(error))
+        return self._score(files, "", facts)
+
+    def _score(self, files: Mapping[str, bytes], scored_name: str, facts: ResultFacts) -> PredictionResult:
+        import tempfile
+
         try:
             with tempfile.TemporaryDirectory(prefix="gissa-") as folder:
-                path = Path(folder, self._file_stem + Path(facts.file_name).suffix.lower())
-                path.write_bytes(content)
-                value = self._score_files(str(self._key_path), str(path))
+                for name, content in files.items():
+                    Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                    Path(folder, name).write_bytes(content)
+                value = self._score_files(str(self._key_path), str(Path(folder, scored_name)))
         except (InvalidSubmission, JudgeError) as failure:
             return FailedResult(facts, failure)
         values = (

@@ -400,6 +400,8 @@ class FailedResult(PredictionResult):
         else:
             title = f"{self.verdict}, so no score"
             views = [Text(self.message)]
+            if self._cause.error:
+                views.append(Listing(self._cause.error.splitlines()[:_MAX_STDERR_LINES], "The error"))
             if printed := self._cause.stderr.splitlines()[-_MAX_STDERR_LINES:]:
                 views.append(Listing(printed, "It printed"))
         yield Section(title, views, verdict=self.verdict)

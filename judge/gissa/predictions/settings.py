@@ -4,23 +4,33 @@ The fields of the settings classes are the keys of task.yaml. A `SettingsLocatio
 an error can name the key in the file or the option on the command line.
 """
 
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from gissa.errors import UserError
+from gissa.files import MIB
 from gissa.options import MAX_TIME_LIMIT_SECONDS, TaskOptions, flag_spelling
 from gissa.predictions.classes import MAX_CLASSES, Class
-from gissa.predictions.points import FULL_POINTS, SCALE_ENDS, MaxPoints, PointScale
+from gissa.predictions.points import FULL_POINTS, SCALE_ENDS, Curve, MaxPoints, PointScale
 
 TASK_FILE = "task.yaml"
 DEFAULT_OUTPUT = "submission.csv"
+MAX_SOURCE_BYTES = 32 * MIB  # This is generous because a notebook holds its pictures.
 NO_ID = "none"  # The value of `--id` that matches rows by their order.
 METRIC_SETTINGS = ("classes", "positive", "tolerance")  # Each of these applies to some metrics only.
 _LABELS_OPTIONS = ("labels", "metric", "id", "answer", "positive", "train")
 _SUBTASK_SETTINGS = ("metric", "scorer", "scorer_arguments", "better", *METRIC_SETTINGS, "max", "points")
+_PROGRAM_SETTINGS = ("data_at", "env", "parameters", "driver", "models")
+# A program needs the real folders of these names, so the data cannot appear in them.
+_SYSTEM_FOLDERS = ("bin", "dev", "etc", "lib", "lib64", "proc", "sys", "tmp", "usr")
+_EXPONENT_WITHOUT_POINT = re.compile(r"-?\d+[eE]-?\d{1,2}")
+_MAX_CORES = 64
 _MAX_LIMIT_MIB = 1 << 20
 _MAX_SUBTASKS = 100
 _CLASS_COUNT = Meta(min_length=1, max_length=MAX_CLASSES)
@@ -50,7 +60,11 @@ class ScoringSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     positive: str | None = None
     tolerance: Annotated[float, Meta(ge=0)] | None = None
     max: MaxPoints | None = None
-    points: PointScale | None = None
+    points: PointScale | Curve | None = None
+
+    @property
+    def scale(self) -> PointScale | None:
+        return PointScale(curve=self.points) if isinstance(self.points, list) else self.points
 
     @property
     def max_points(self) -> float:
@@ -72,19 +86,38 @@ class LimitSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     time: Seconds = 600  # A program's CPU time.
     memory: Mebibytes = 4096
     output: Mebibytes = 128  # The size of the file that a program writes, or that `score_files` gets.
+    cores: Annotated[int, Meta(gt=0, le=_MAX_CORES)] = 1
     scorer_time: Seconds = 30
+
+
+class OutputForm(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What a handout, which has no key, knows of the output. With no `answer`, it need not be a table."""
+
+    id: list[str] = []
+    answer: list[str] = []
+    numbers: list[str] = []  # These answers must be numbers.
+    rows: str | None = None  # A table with the ids that must be answered.
 
 
 class TaskSettings(ScoringSettings, frozen=True, kw_only=True):
     """The whole of task.yaml."""
 
-    key: str
+    key: str | None = None  # Only a handout has none, and it has a `form` instead.
+    form: OutputForm | None = None
     note: str = ""  # Who made the key, and how far to trust it.
+    statement: str | None = None
     data: str | None = None
+    handout: str | None = None  # The data that students get, if it is not `data`.
+    data_at: OneOrMore | dict[str, str] | None = None  # See `data_places`.
+    env: dict[str, str] = {}
+    parameters: dict[str, Any] = {}
+    driver: str | None = None
+    models: OneOrMore | None = None
+    entries: Literal["programs", "predictions", "both"] = "both"
     texts: str | None = None  # A file of `id,text`, for showing wrong rows.
     id: OneOrMore | None = None
     subtasks: Annotated[list[SubtaskSettings], Meta(max_length=_MAX_SUBTASKS)] = []
-    output: str = DEFAULT_OUTPUT
+    output: str | Annotated[list[str], Meta(min_length=1)] = DEFAULT_OUTPUT
     libraries: OneOrMore = field(
         default_factory=lambda: ["pandas", "scikit-learn"]
     )  # numpy is always allowed.
@@ -147,7 +180,23 @@ def load_settings(folder: Path | None, options: TaskOptions) -> tuple[TaskSettin
     settings = convert(read_yaml(file, unique_keys=True), TaskSettings, file)
     location = SettingsLocation(file)
     _check_settings(settings, location)
+    if settings.parameters:  # Their types come from how they are written, so they are read once more.
+        written = read_yaml(file)["parameters"]
+        settings = replace(settings, parameters={str(name): _typed(written[name]) for name in written})
     return settings, location
+
+
+def _typed(value: object) -> object:
+    """YAML takes 1e-3 for text, since it has no decimal point."""
+    return float(value) if isinstance(value, str) and _EXPONENT_WITHOUT_POINT.fullmatch(value) else value
+
+
+def data_places(settings: TaskSettings) -> dict[str, str]:
+    """Map each place in `data_at` to the part of the data that appears there, which is "." for all of it."""
+    places = settings.data_at
+    if not isinstance(places, dict):
+        places = dict.fromkeys(as_list(places), ".")
+    return {os.path.normpath(place): os.path.normpath(part) for place, part in places.items()}
 
 
 def _settings_from_options(options: TaskOptions) -> TaskSettings:
@@ -165,6 +214,10 @@ def _settings_from_options(options: TaskOptions) -> TaskSettings:
 
 
 def _check_settings(settings: TaskSettings, location: SettingsLocation) -> None:
+    if settings.key is None and settings.form is None:
+        raise location.error("key", "this key is required")
+    if settings.key is not None and settings.form is not None:
+        raise location.error("form", "belongs only in a handout, which has no key")
     if settings.subtasks:
         for setting in _SUBTASK_SETTINGS:
             if getattr(settings, setting) is not None:
@@ -172,11 +225,56 @@ def _check_settings(settings: TaskSettings, location: SettingsLocation) -> None:
     for scoring, own_location in task_and_subtask_settings(settings, location):
         if scoring.scorer_arguments is not None and scoring.scorer is None:
             raise own_location.error("scorer_arguments", "applies only where there is a `scorer`")
-    if settings.data and not location.path("data", settings.data).is_dir():
-        raise location.error("data", "must be a folder")
-    output = Path(settings.output)
-    if not settings.output or output.is_absolute() or ".." in output.parts:
+    for setting, written in (("data", settings.data), ("handout", settings.handout)):
+        if written and not location.path(setting, written).is_dir():
+            raise location.error(setting, "must be a folder")
+    if settings.statement and not location.path("statement", settings.statement).is_file():
+        raise location.error("statement", "must be a file")
+    if not all(map(_stays_inside, as_list(settings.output))) or "." in map(
+        os.path.normpath, as_list(settings.output)
+    ):
         raise location.error("output", "must name a file in the program's working folder")
+    _check_program_settings(settings, location)
+
+
+def _stays_inside(path: str) -> bool:
+    return not os.path.isabs(path) and ".." not in Path(path).parts and "\0" not in path
+
+
+def _check_program_settings(settings: TaskSettings, location: SettingsLocation) -> None:
+    if not settings.data:
+        for setting in _PROGRAM_SETTINGS:
+            if getattr(settings, setting):
+                raise location.error(setting, "applies only where there is `data`")
+        if settings.entries == "programs":
+            raise location.error("entries", "programs need `data`")
+        return
+    for place, part in data_places(settings).items():
+        if os.path.isabs(place):
+            is_allowed = place.split("/")[1] not in ("", *_SYSTEM_FOLDERS)
+        else:
+            is_allowed = not place.startswith("../..")
+        if not is_allowed or "\0" in place:
+            raise location.error("data_at", f"{place!r} is among the system's folders, or too far up")
+        if not _stays_inside(part):
+            raise location.error("data_at", f"{part!r} must be a path within the data")
+        location.path("data_at", os.path.join(settings.data, part))
+    for setting, names in (("env", settings.env), ("parameters", settings.parameters)):
+        for name in names:
+            if not name.isidentifier():
+                raise location.error(setting, f"{name!r} is not the name of a variable")
+    if any("\0" in value for value in settings.env.values()):
+        raise location.error("env", "a value cannot hold a null character")
+    if settings.driver:
+        path = location.path("driver", settings.driver)
+        if path.suffix != ".py" or not path.is_file():
+            raise location.error("driver", "must be a .py file")
+        if any(scoring.scorer == settings.driver for scoring in (settings, *settings.subtasks)):
+            raise location.error("driver", "must not be the scorer, since a program can read it")
+        try:
+            compile(path.read_bytes(), path, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError) as error:
+            raise location.error("driver", f"is not valid Python: {error}") from None
 
 
 def task_and_subtask_settings(
@@ -208,5 +306,5 @@ def total_points(settings: TaskSettings, options: TaskOptions) -> float | None:
     """The points of a perfect submission, or None if the task gives only a metric's value."""
     if settings.subtasks:
         return sum(subtask.max_points for subtask in settings.subtasks)
-    has_scale = settings.points or settings.max or chosen_scale_ends(options)
+    has_scale = settings.scale or settings.max or chosen_scale_ends(options)
     return settings.max_points if has_scale else None

@@ -45,12 +45,9 @@ from gissa.sandbox.pool import LauncherPool
 from gissa.sandbox.records import Jail
 from gissa.submission import Submission, list_files, read_submission
 
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = {
-    # More threads for linear algebra would only multiply the CPU time.
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
+    **dict.fromkeys(THREAD_VARIABLES, "1"),  # On one core, more threads would only multiply the CPU time.
     "MPLBACKEND": "Agg",  # There is no screen.
     "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     "PYTHONUTF8": "1",
@@ -82,7 +79,7 @@ class Builder:
     def runtime(self) -> Runtime:
         """The Python that submissions run on, with the problem's libraries and those in the options."""
         libraries = dict.fromkeys((*self._permissions.libraries, *self._options.libraries))
-        return load_runtime(self._options.runtime, tuple(libraries))
+        return load_runtime(self._options.runtime, tuple(libraries), self._permissions.optional_libraries)
 
     def build_submission(
         self,
@@ -90,21 +87,24 @@ class Builder:
         language: Language,
         included: Mapping[str, bytes] | None = None,
         entry_point: str | None = None,
+        keeps_notebooks: bool = False,
     ) -> Program:
         """Build a submission together with the problem's `included` files. Raises CompileError.
 
         `entry_point` is its main file or, on the JVM, its main class. By default we work that out.
+        Notebooks are turned into scripts, unless the caller `keeps_notebooks` to run them in IPython.
         """
         included = included or {}
         is_driven = has_driver(language, included)
-        prepared = _prepare_files(submission.files, language, must_be_importable=is_driven)
+        prepared = _prepare_files(submission.files, language, is_driven, keeps_notebooks)
         main = _choose_main_file(language, prepared.files, included, entry_point)
         files = {**prepared.files, **included}
         runtime = self.runtime if language.is_python else None
         python = runtime.python if runtime else ""
         env = _ENVIRONMENT | (runtime.env if runtime else {})
 
-        commands = _build_commands(language, files, main, python)
+        checked = {name: code for name, code in files.items() if not (keeps_notebooks and is_notebook(name))}
+        commands = _build_commands(language, checked, main, python)
         commands += [(python, *_CHECK_NOTEBOOK_FLAGS, f"./{name}") for name in prepared.notebook_names]
         compiler_jail = self._make_jail(language, _COMPILER_PERMISSIONS, compiling=True)
         folder = self.compiler.build(files, commands, env, compiler_jail, _header_command(language, files))
@@ -182,9 +182,9 @@ def _read_first_line(path: Path) -> bytes:
 
 def _build_commands(language: Language, files: Mapping[str, bytes], main: str, python: str) -> list[Argv]:
     template = language.compile or language.check
-    if not template:
-        return []
     sources = language.source_names(files)
+    if not template or not sources:
+        return []
     return [fill_command(template, language, folder=".", sources=sources, main=main, python=python)]
 
 
@@ -220,7 +220,7 @@ class _PreparedFiles(NamedTuple):
 
 
 def _prepare_files(
-    files: Mapping[str, bytes], language: Language, must_be_importable: bool
+    files: Mapping[str, bytes], language: Language, must_be_importable: bool, keeps_notebooks: bool
 ) -> _PreparedFiles:
     """Give source files the extensions that the tools expect, and turn notebooks into scripts.
 
@@ -244,7 +244,7 @@ def _prepare_files(
             new_name = str(path.with_suffix(path.suffix.lower()))
         if new_name in files:
             new_name = name
-        if is_notebook(name):
+        if is_notebook(name) and not keeps_notebooks:
             try:
                 content, notes = notebook_script(name, content)
             except NotANotebook as error:

@@ -80,11 +80,16 @@ class ExplainedVerdict(NamedTuple):
 
 
 def find_failure(
-    ended: ProcessExit, spec: ProcessSpec, validator_state: ProcessState | None = None
+    ended: ProcessExit,
+    spec: ProcessSpec,
+    validator_state: ProcessState | None = None,
+    place: str | None = None,
+    exception: str | None = None,
 ) -> ExplainedVerdict | None:
     """Return the verdict on a submission that crashed or passed a limit, or None if it did neither.
 
     In an interactive run, `validator_state` is what the validator was doing when the program was found idle.
+    A caller that knows may give the `place` in the code, such as "cell 3", and the `exception` raised there.
     """
     if ended.status == -signal.SIGXCPU and not ended.stop_reason:  # The kernel's own CPU limit ended it.
         ended = ended._replace(stop_reason="cpu")
@@ -99,7 +104,17 @@ def find_failure(
         verdict = "MLE"
     else:
         verdict = "RTE"
-    return ExplainedVerdict(verdict, _explain_failure(ended, spec, validator_state))
+    sentence = f"The program {describe_ending(ended, spec)}"
+    if ended.stop_reason == "idle" and validator_state:
+        return ExplainedVerdict(verdict, _explain_idleness(sentence, ended.state, validator_state))
+    if exception and verdict == "RTE" and not ended.stop_reason:
+        sentence = f"The program raised {exception}"
+    if place is None:
+        place = _place_in_traceback(ended)
+    if place:
+        sentence += f" in {place}"
+    advice = "" if ended.stop_reason else _likely_cause_of_crash(ended, spec)
+    return ExplainedVerdict(verdict, f"{sentence}. {advice}".rstrip())
 
 
 def describe_ending(ended: ProcessExit, spec: ProcessSpec) -> str:
@@ -145,17 +160,13 @@ def _describe_signal(number: int) -> str:
     return known.name
 
 
-def _explain_failure(ended: ProcessExit, spec: ProcessSpec, validator_state: ProcessState | None) -> str:
-    sentence = f"The program {describe_ending(ended, spec)}"
-    if ended.stop_reason == "idle" and validator_state:
-        return _explain_idleness(sentence, ended.state, validator_state)
-    if ended.stop_reason:
-        return f"{sentence}."
+def _place_in_traceback(ended: ProcessExit) -> str:
+    """Return the cell and the line in which a notebook crashed, if it did."""
     frames = _NOTEBOOK_FRAME.findall(ended.stderr)
-    if frames:
-        cell, line = frames[-1]
-        sentence += f" in {cell.decode()}, line {line.decode()}"
-    return f"{sentence}. {_likely_cause_of_crash(ended, spec)}".rstrip()
+    if ended.stop_reason or not frames:
+        return ""
+    cell, line = frames[-1]
+    return f"{cell.decode()}, line {line.decode()}"
 
 
 def _explain_idleness(sentence: str, program_state: ProcessState, validator_state: ProcessState) -> str:

@@ -1,8 +1,9 @@
-"""Reading a Jupyter notebook as plain Python.
+"""Reading a Jupyter notebook, as it is or as plain Python.
 
 A notebook's code cells may hold lines that only IPython understands: *magics*, such as `%matplotlib inline`,
-and shell lines, such as `!pip install`. `read_cells` gives the cells without those, and `notebook_script`
-makes a script that runs them.
+and shell lines, such as `!pip install`. A prediction task gives IPython the cells from `read_sources`. A
+package allows no processes and may run on PyPy, so for it `read_cells` gives the cells without those lines,
+and `notebook_script` makes a script that runs them.
 """
 
 import json
@@ -155,14 +156,19 @@ def _convert_cell(number: int, source: str) -> CodeCell:
     return CodeCell(number, "".join(statements), skipped)
 
 
-def read_cells(content: bytes) -> list[CodeCell]:
-    """Return a notebook's code cells as plain Python. Raises NotANotebook."""
+def read_sources(content: bytes) -> list[tuple[int, str]]:
+    """Return the number and the text of each code cell. Raises NotANotebook."""
     sources = list(_read_code_cells(content))
     if sum(len(source) for _, source in sources) > _MAX_CODE_CHARACTERS:
         raise NotANotebook(
             f"has over {_MAX_CODE_CHARACTERS:,} characters of code; keep data in files of its own"
         )
-    return [_convert_cell(number, source) for number, source in sources]
+    return sources
+
+
+def read_cells(content: bytes) -> list[CodeCell]:
+    """Return a notebook's code cells as plain Python. Raises NotANotebook."""
+    return [_convert_cell(number, source) for number, source in read_sources(content)]
 
 
 def python_of(name: str, content: bytes) -> bytes:

@@ -28,6 +28,7 @@ class Runtime(msgspec.Struct, frozen=True):
     """An interpreter with its allowed libraries."""
 
     description: str  # An example is "CPython 3.11.7, numpy 2.4.6".
+    libraries: tuple[str, ...]  # These are the libraries that were asked for and found.
     folder: Path  # This is the virtual environment.
     readable: tuple[str, ...]  # A jail must grant these paths.
     hidden: tuple[str, ...]  # A jail must not grant these, which hold all the other installed libraries.
@@ -57,8 +58,11 @@ class _ProbeReply(msgspec.Struct, frozen=True):
     site: list[str]  # These are the site-packages folders.
 
 
-def load_runtime(name: str = "python", libraries: tuple[str, ...] = ()) -> Runtime:
-    """Return the named interpreter with `libraries` and their dependencies, and with numpy if it has that."""
+def load_runtime(
+    name: str = "python", libraries: tuple[str, ...] = (), optional_libraries: tuple[str, ...] = ()
+) -> Runtime:
+    """Return the named interpreter with `libraries`, and with numpy and the optional ones if it has them."""
+    libraries = ("numpy?", *libraries, *(f"{library}?" for library in optional_libraries))
     interpreter = find_interpreter(name)
     probe_script = inside.read_script("probe.py")
     modules = {module: inside.read_script(script) for module, script in _INSTALLED_SCRIPTS.items()}
@@ -81,6 +85,7 @@ def load_runtime(name: str = "python", libraries: tuple[str, ...] = ()) -> Runti
     pypy_libraries = [str(path) for path in Path(probe.executable).parent.glob("libpypy*")]
     return Runtime(
         description=f"{probe.description}, {', '.join(versions) or 'no numpy'}",
+        libraries=tuple(probe.versions),
         folder=folder,
         readable=(str(folder), probe.executable, *pypy_libraries, *probe.standard, *probe.libraries),
         hidden=tuple(probe.site),

@@ -20,7 +20,7 @@ from gissa.sandbox import procfs
 from gissa.sandbox.process import MonitoredProcess
 from gissa.sandbox.records import ProcessSpec, ProcessState, RunRecord, RunRequest
 from gissa.sandbox.spawn import raise_launcher_limits
-from gissa.sandbox.system import IS_LINUX, pinned_to_one_core, prctl, remove_tree
+from gissa.sandbox.system import IS_LINUX, pinned_to_cores, prctl, remove_tree
 
 _STDIN = 0
 _PR_SET_CHILD_SUBREAPER = 36
@@ -77,7 +77,7 @@ def _listen_for_signals() -> int:
 def _run(request: RunRequest, wakeup_fd: int) -> RunRecord | OSError:
     """Carry out one run. An error is returned, so that it is sent to the judge and raised there."""
     try:
-        with pinned_to_one_core():
+        with pinned_to_cores(request.program.cores):
             if request.partner:
                 return _run_with_partner(request, request.partner, wakeup_fd)
             return _run_alone(request.program, wakeup_fd)

@@ -55,6 +55,7 @@ class Permissions(Struct, frozen=True, kw_only=True):
     """What a problem lets its submissions do."""
 
     libraries: tuple[str, ...] = ()  # Python may import these besides numpy, by distribution or import name.
+    optional_libraries: tuple[str, ...] = ()  # It may import these too, if they are installed.
     processes: bool = False  # A driver among a package's included files may start processes regardless.
     file_writing: bool = True  # Writing is never allowed outside the working folder.
 

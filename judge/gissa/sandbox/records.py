@@ -59,6 +59,7 @@ class ProcessSpec(NamedTuple):
     stdout: str | None = None  # If there is neither a file nor a partner, the output goes to stderr.
     jail: Jail | None = None
     slowdown: float = 1  # Each second of CPU time is charged as this many seconds.
+    cores: int = 1  # The run is kept on this many cores, if the machine has them.
     keep_start_of_stderr: bool = False  # A compiler's first error matters most, and a program's last.
 
 

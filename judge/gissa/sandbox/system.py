@@ -12,7 +12,7 @@ import stat
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from itertools import product
 
@@ -93,8 +93,8 @@ def _is_second_hardware_thread(core: int) -> bool:
 
 
 @contextmanager
-def pinned_to_one_core() -> Iterator[None]:
-    """Keep this process and its children on the core that the fewest runs of any gissa process are using.
+def pinned_to_cores(count: int = 1) -> Iterator[None]:
+    """Keep this process and its children on the cores that the fewest runs of any gissa process are using.
 
     A program and its partner talk several times faster on one core than on two, and use less CPU time.
     We claim a place on a core by binding a name in the abstract socket namespace, because all users see
@@ -106,12 +106,18 @@ def pinned_to_one_core() -> Iterator[None]:
     allowed = os.sched_getaffinity(0)
     current = call_libc("sched_getcpu")  # The kernel's choice is our best guess at a core with no other work.
     cores = sorted(allowed, key=lambda core: (_is_second_hardware_thread(core), core != current))
-    with closing(_socket.socket(_socket.AF_UNIX)) as claim:
-        for place, core in product(range(_MAX_RUNS_PER_CORE), cores):
-            with suppress(OSError):
-                claim.bind(f"\0gissa-core-{core}-{place}")
-                os.sched_setaffinity(0, {core})
-                break
+    chosen: set[int] = set()
+    with ExitStack() as claims:
+        for _ in range(min(count, len(cores))):
+            claim = claims.enter_context(closing(_socket.socket(_socket.AF_UNIX)))
+            free_cores = [core for core in cores if core not in chosen]
+            for place, core in product(range(_MAX_RUNS_PER_CORE), free_cores):
+                with suppress(OSError):
+                    claim.bind(f"\0gissa-core-{core}-{place}")
+                    chosen.add(core)
+                    break
+        with suppress(OSError):  # No core is chosen if all their places are taken.
+            os.sched_setaffinity(0, chosen)
         try:
             yield
         finally:

@@ -1,10 +1,11 @@
 import os
+from contextlib import closing
 
 import pytest
 
 from gissa.options import Options
 from gissa.programs.program import Limits
-from gissa.programs.standalone import StandaloneRunner
+from gissa.programs.standalone import RunSetup, StandaloneRunner
 from gissa.sandbox.policy import Permissions
 from gissa.submission import read_submission
 
@@ -30,10 +31,12 @@ def run_alone(task, write, tmp_path):
     def run(code, sandbox="auto"):
         secrets = (task, task / "key.csv", task / "data/images/key.csv")
         source = read_submission(write("entry", {"model.py": code}) / "model.py")
-        with StandaloneRunner(
-            Options(hidden_paths=secrets, sandbox=sandbox), Permissions(processes=True)
-        ) as runner:
-            return runner.run(source, LIMITS, task / "data", "out.csv", tmp_path / "kept")
+        options = Options(hidden_paths=secrets, sandbox=sandbox)
+        with closing(StandaloneRunner(options, Permissions(processes=True))) as runner:
+            record, files = runner.run(source, LIMITS, RunSetup(data=task / "data", output="out.csv"))
+        for content in files.values():
+            (tmp_path / "kept").write_bytes(content)
+        return record
 
     return run
 
@@ -72,7 +75,7 @@ def test_no_name_of_a_key_opens_and_the_data_is_read_only(run_alone, task):
         ("import os; os.symlink('{task}/key.csv', 'out.csv')", "WA", "is a link"),
         ("import os; os.mkfifo('out.csv')", "WA", "a pipe"),
         ("open('out.csv', 'w').write('x' * 1001)", "OLE", "larger than"),
-        ("open('out.csv', 'w'); 1 / 0", "RTE", "status 1"),
+        ("open('out.csv', 'w'); 1 / 0", "RTE", "raised ZeroDivisionError in model.py, line 1"),
         ("def", "CE", "SyntaxError"),
         ("#" * 5001, "CE", "1 over the limit"),
     ],

@@ -143,8 +143,8 @@ def test_ps_stands_in_for_proc():
 
 @linux_only
 def test_runs_spread_over_the_cores():
-    code = "import os; from gissa.sandbox.system import pinned_to_one_core\n"
-    code += "with pinned_to_one_core(): print(*os.sched_getaffinity(0), flush=True); input()"
+    code = "import os; from gissa.sandbox.system import pinned_to_cores\n"
+    code += "with pinned_to_cores(): print(*os.sched_getaffinity(0), flush=True); input()"
     with ExitStack() as stack:
         chosen = []
         while len(set(chosen)) < min(2, count_cores()) and len(chosen) < 30:  # other tests hold cores too

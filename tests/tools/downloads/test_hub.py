@@ -10,7 +10,7 @@ from huggingface_hub import constants
 
 from gissa.errors import UserError
 from gissa.files import cache_dir
-from gissa_tools.downloads.hub import REVISIONS, model_folder
+from gissa.hub import REVISIONS, model_folder
 
 PINNED = "sentence-transformers/LaBSE"
 NEEDED = {"config.json": b"{}", "model.safetensors": bytes(range(200)), "2_Dense/pytorch_model.bin": b"dense"}

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from gissa.downloads import downloads_dir
 from gissa.errors import UserError
-from gissa_tools.downloads import downloads_dir
 from gissa_tools.vectors import sources
 from gissa_tools.vectors.sources import fetch_spacy_model, resolve
 

@@ -21,7 +21,7 @@ import click
 
 from gissa.render.terminal import table
 from gissa.sandbox.policy import Sandbox
-from gissa.sandbox.system import count_cores, pinned_to_one_core
+from gissa.sandbox.system import count_cores, pinned_to_cores
 from gissa_tools.bench.harness import (
     GISSA,
     json_option,
@@ -202,7 +202,7 @@ class JudgeBenchmark:
         validator = [python, package / _VALIDATOR_PATH, package / "data/secret/00.in"]
         pipe = subprocess.PIPE
         with (
-            pinned_to_one_core(),
+            pinned_to_cores(),
             subprocess.Popen(program, stdin=pipe, stdout=pipe, env=self._environment) as echo,
         ):
             subprocess.run(validator, stdin=echo.stdout, stdout=echo.stdin, env=self._environment)

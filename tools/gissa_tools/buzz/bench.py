@@ -18,6 +18,7 @@ import msgspec
 import numpy as np
 
 from gissa.files import OutputWriter
+from gissa.hub import load_sentence_transformer
 from gissa.intervals import Z95
 from gissa.render.terminal import brief_table, shortened
 from gissa_problems.buzz import PRACTICE
@@ -32,7 +33,6 @@ from gissa_solutions.buzz.methods import (
     writeup_method,
 )
 from gissa_tools.buzz.episodes import Episode, EpisodeSet, EpisodeShape, draw_episodes, read_contest
-from gissa_tools.downloads.hub import load_sentence_transformer
 
 _BEST_WRITEUP = "best_writeup"
 _LEVERS: dict[str, Method] = {

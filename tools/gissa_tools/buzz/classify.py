@@ -9,12 +9,12 @@ import click
 import numpy as np
 
 from gissa.files import OutputWriter
+from gissa.hub import load_sentence_transformer
 from gissa.render.terminal import brief_table
 from gissa.views import pluralise
 from gissa_solutions.buzz.baselines import PASSES, PROTOTYPES
 from gissa_solutions.buzz.episode import DEFAULT_MODEL, Encoder, EpisodeInput, Floats, read_episode_input
 from gissa_solutions.buzz.methods import METHODS, PREFIXES, writeup_method
-from gissa_tools.downloads.hub import load_sentence_transformer
 
 _PATH = click.Path(path_type=Path)
 

@@ -14,9 +14,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gissa.downloads import BYTES_PER_MB, downloads_dir
 from gissa.errors import UserError
 from gissa.programs.runtimes import kattis_prefix
-from gissa_tools.downloads import BYTES_PER_MB, downloads_dir
 from gissa_tools.downloads.transfer import download
 
 if TYPE_CHECKING:

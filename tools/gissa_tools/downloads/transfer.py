@@ -17,14 +17,14 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from gissa.files import KIB, file_digest
-from gissa_tools.downloads import (
+from gissa.downloads import (
     ABSENT_STATUSES,
     NoSuchDownload,
     download_failed,
     show_byte_progress,
     wrong_checksum,
 )
+from gissa.files import KIB, file_digest
 
 # A failed connection and the statuses of a busy server are tried again, after longer and longer waits.
 RETRY = urllib3.Retry(

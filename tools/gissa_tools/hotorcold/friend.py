@@ -226,7 +226,7 @@ BUNDLED_TABLES = {DEFAULT_FRIEND: FRIEND_TABLE} | {
 
 def derive_member(member: PanelMember, words: Sequence[str], sources_dir: Path | None) -> VectorTable:
     """Read a member's vectors from his model. This needs the `sources` extra, and can take minutes."""
-    from gissa_tools.downloads.hub import model_folder
+    from gissa.hub import model_folder
     from gissa_tools.vectors import models, sources
     from gissa_tools.vectors.rows import EXACT
     from gissa_tools.vectors.table import DataSource, Provenance, VectorTable

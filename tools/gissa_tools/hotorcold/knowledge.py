@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from gissa.hub import REVISIONS, model_folder
 from gissa.storage import cached_folder
 from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABLE, blend
 from gissa_solutions.hotorcold.knowledge.lexical import (
@@ -28,7 +29,6 @@ from gissa_solutions.hotorcold.knowledge.transfer import (
     encoder_states,
     transfer,
 )
-from gissa_tools.downloads.hub import REVISIONS, model_folder
 from gissa_tools.hotorcold.friend import DEFAULT_FRIEND, resolve_vectors
 from gissa_tools.vectors import sources, table
 from gissa_tools.vectors.table import DataSource, Provenance, Vectors, VectorTable

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from gissa.downloads import sources_folder
 from gissa.errors import UserError
 from gissa.files import OutputWriter
 from gissa.options import Choices
@@ -15,7 +16,6 @@ from gissa.programs.packing.packed_file import measure_parts, size_table
 from gissa.render.terminal import as_lines, printable
 from gissa_problems.hotorcold import PACKAGE
 from gissa_tools.commands.options import problem_command, show
-from gissa_tools.downloads import sources_folder
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import MAX_SOURCE_BYTES, build
 from gissa_tools.hotorcold.friend import PANEL

@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from gissa import hub
 from gissa.errors import UserError
-from gissa_tools.downloads import hub
 from gissa_tools.vectors.rows import EXACT, RowCollector
 from gissa_tools.vectors.streams import DamagedVectors
 from gissa_tools.vectors.subwords import FloretHashing, read_floret_npy

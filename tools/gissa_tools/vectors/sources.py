@@ -22,11 +22,11 @@ from pathlib import Path
 
 import numpy as np
 
+from gissa.downloads import downloads_dir, sources_folder
 from gissa.errors import UserError
 from gissa.files import MIB, tree_stamp
 from gissa.storage import cached_folder
 from gissa_solutions.geometry import unit
-from gissa_tools.downloads import downloads_dir, sources_folder
 from gissa_tools.vectors import models, subwords, table, word2vec
 from gissa_tools.vectors.rows import EXACT, RowCollector
 from gissa_tools.vectors.streams import DamagedVectors, open_stream, read_lines

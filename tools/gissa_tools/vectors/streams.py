@@ -23,9 +23,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from gissa.archives import can_read_in_pieces, is_encrypted, list_members
+from gissa.downloads import ByteProgress, show_byte_progress
 from gissa.errors import UserError
 from gissa.files import KIB, MIB
-from gissa_tools.downloads import ByteProgress, show_byte_progress
 
 BUFFER_BYTES = MIB
 MAX_LINE_BYTES = 512 * KIB

@@ -91,7 +91,7 @@ class MetricDefinition(NamedTuple):
 
 def scorer_definition(settings: ScoringSettings) -> MetricDefinition:
     """Describe a task's own scorer. Unless the settings give its direction, their scale shows it."""
-    implied: Direction = "lower" if settings.points and settings.points.favours_lower_values() else "higher"
+    implied: Direction = "lower" if settings.scale and settings.scale.favours_lower_values() else "higher"
     name = Path(settings.scorer or "").name
     return MetricDefinition(name, "Score", settings.better or implied, -math.inf, math.inf)
 

@@ -1,6 +1,7 @@
 """Describes this interpreter as JSON, and links some libraries, with all that they need, into a folder.
 
-The arguments are the folder, and then each library's distribution name or import name.
+The arguments are the folder, and then each library's distribution name or import name. A name that ends in
+a question mark is of a library that need not be installed.
 """
 
 from __future__ import annotations
@@ -16,7 +17,6 @@ import sysconfig
 from importlib import metadata
 from importlib.util import find_spec
 
-_ALWAYS_ALLOWED = "numpy"
 _REQUIREMENT = re.compile(r"\s*([\w.-]+)\s*(?:\[([^\]]*)\])?")
 _EXTRA = re.compile(r"""extra\s*==\s*["']([^"']+)""")
 _TESTS = re.compile(r"/tests/")
@@ -124,7 +124,7 @@ def main() -> None:
     paths: list[str] = []
     versions = {}
     missing = []
-    for name in dict.fromkeys([_ALWAYS_ALLOWED, *names]):
+    for name in dict.fromkeys(name.rstrip("?") for name in names):
         providers = _providers(name)
         module_paths = _module_paths(name)
         if providers or module_paths:

@@ -10,7 +10,7 @@ import ast
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
@@ -18,7 +18,14 @@ import msgspec
 
 from gissa.errors import UserError
 from gissa.files import MIB, file_digest, read_bytes
-from gissa.programs.notebooks import NotANotebook, is_notebook, notebook_script, python_of, read_cells
+from gissa.programs.notebooks import (
+    NotANotebook,
+    is_notebook,
+    notebook_script,
+    python_of,
+    read_cells,
+    read_sources,
+)
 
 _MAX_MODULE_BYTES = 4 * MIB
 _MAX_NOTEBOOK_BYTES = 64 * MIB
@@ -35,6 +42,9 @@ PACKED_STATEMENTS = re.compile(
 _HEADER_PREFIX = "# Packed by gissa from "
 _HEADER_LINE = re.compile(rb"^%s(\{.*\})\s*$" % _HEADER_PREFIX.encode(), re.MULTILINE)
 _DIGEST_CHARACTERS = 6
+# A notebook for IPython is not all Python, so we find its imports, and the scripts that it runs, by pattern.
+_IMPORT = re.compile(r"\b(?:from +([\w.]+) +)?import +(\([\w\s,]{1,2000}|[\w., *]{1,2000})")
+_SCRIPT_NAME = re.compile(r"(?:\bpython3?|%run)(?: +-\w+)* +(?:\./)?(\w[\w/-]{0,200})\.py\b")
 # A comment that is meant for the judge, such as the one in which a starter names its vocabulary. A byte order
 # mark may come before it.
 _JUDGE_COMMENT = re.compile(rb"^(?:\xef\xbb\xbf)?(# gissa [ -~]+)", re.MULTILINE)
@@ -90,6 +100,39 @@ def find_program_files(program: Path, data_paths: Sequence[Path] = ()) -> list[P
             _parse_file(file)  # This only refuses a file that is not valid Python.
         files[file.name] = file
     return list(files.values())
+
+
+def find_modules(program: Path, content: bytes, is_wanted: Callable[[Path], bool]) -> list[ProgramFile]:
+    """Read the modules beside a program that it may import or run, directly or not. It need not be valid."""
+    modules: dict[str, ProgramFile] = {}
+    queue = [ProgramFile(program.name, program, content)]
+    for file in queue:
+        for imported in _mentioned_modules(file):
+            for name in _files_run_by_import(imported, program.parent):
+                path = program.parent / name
+                if name not in modules and name != program.name and path.is_file() and is_wanted(path):
+                    modules[name] = _read_module(name, program.parent)
+                    queue.append(modules[name])
+    return list(modules.values())
+
+
+def _mentioned_modules(file: ProgramFile) -> Iterator[list[str]]:
+    code = file.content.decode(errors="replace")
+    if is_notebook(file.name):
+        try:
+            code = "\n".join(source for _, source in read_sources(file.content))
+        except NotANotebook:
+            return
+    for script in _SCRIPT_NAME.findall(code):
+        yield script.split("/")
+    for origin, names in dict.fromkeys(_IMPORT.findall(code)):
+        level = len(origin) - len(origin.lstrip("."))
+        package = file.name.split("/")[:-level] if level else []
+        for name in names.split(","):
+            dotted = f"{origin}.{name.strip('( ').strip().partition(' ')[0]}"
+            parts = [*package, *filter(None, dotted.split("."))]
+            if len(dotted) <= _MAX_PATH_CHARACTERS:
+                yield parts
 
 
 def contents_to_pack(files: Sequence[ProgramFile]) -> tuple[dict[str, bytes], list[str]]:

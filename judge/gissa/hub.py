@@ -20,16 +20,16 @@ from typing import Any
 
 import msgspec
 
-from gissa.errors import UserError
-from gissa.files import file_digest, file_stamp
-from gissa.storage import cached_folder
-from gissa_tools.downloads import (
+from gissa.downloads import (
     ABSENT_STATUSES,
     NoSuchDownload,
     download_failed,
     sources_folder,
     wrong_checksum,
 )
+from gissa.errors import UserError
+from gissa.files import file_digest, file_stamp
+from gissa.storage import cached_folder
 
 # The models that gissa names itself. Any other stays at the commit that it had when it was first used.
 REVISIONS = {

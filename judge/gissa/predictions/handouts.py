@@ -1,0 +1,201 @@
+"""What students get of a task, and the rehearsal that it allows.
+
+`write_handout` writes a task's folder that has no key and no scorer. Its task.yaml has a `form` instead,
+which describes the output, and a `FormChecker` takes the place of the grader.
+"""
+
+import csv
+import dataclasses
+import io
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from gissa.errors import UserError
+from gissa.files import MIB, check_size
+from gissa.predictions.cells import is_number
+from gissa.predictions.documents import MAX_TABLE_BYTES, find_header, open_document
+from gissa.predictions.exposed_keys import refuse_exposed_keys
+from gissa.predictions.grading import TableGrader
+from gissa.predictions.key import Key
+from gissa.predictions.matching import ExpectedColumn, FileFault, InvalidSubmission, MatchedTable, is_filled
+from gissa.predictions.results import FailedResult, PredictionResult, ResultFacts, Subtask, WellFormedResult
+from gissa.predictions.settings import TASK_FILE, OutputForm, SettingsLocation, TaskSettings
+from gissa.predictions.tables import CsvTable, read_table
+
+_DATA_FOLDER = "data"
+_ROWS_FILE = "rows.csv"
+# Only these settings are handed out, so that a setting that is added later is secret until it is listed.
+_PUBLIC_SETTINGS = ("data_at", "env", "parameters", "models", "output", "entries", "libraries")
+_UNKNOWN_ROWS_NOTE = "The handout has no sample submission, so nothing checked that every id is answered."
+
+
+class FormChecker:
+    """Says whether an output has the form that a handout describes."""
+
+    subtasks: Sequence[Subtask] = ()
+
+    def __init__(self, form: OutputForm, settings: TaskSettings, location: SettingsLocation) -> None:
+        self._form = form
+        self._location = location
+        self.max_bytes = MAX_TABLE_BYTES if form.answer else settings.limits.output * MIB
+        self._rows = read_table(location.path("form.rows", form.rows)) if form.rows else None
+
+    def grade(self, content: bytes, facts: ResultFacts) -> PredictionResult:
+        try:
+            check_size(facts.file_name, content, self.max_bytes)
+            return self._check_table(content, facts) if self._form.answer else WellFormedResult(facts)
+        except UserError as error:
+            return FailedResult(facts, InvalidSubmission.of_whole_file(error))
+
+    def _check_table(self, content: bytes, facts: ResultFacts) -> PredictionResult:
+        form = self._form
+        rows = self._rows
+        if rows is None:  # The table is then matched to itself, which still finds repeated ids.
+            document = open_document(facts.file_name, content)
+            rows = CsvTable(document, find_header(document))
+            for heading in form.id:
+                rows.column(heading)
+        key = Key(rows, form.id, form.answer, self._location)
+        columns = [
+            ExpectedColumn(heading, is_number if heading in form.numbers else is_filled)
+            for heading in form.answer
+        ]
+        table = MatchedTable(open_document(facts.file_name, content), key, columns, ids_are_optional=False)
+        answered = table.answered(key.rows)
+        for column in columns:
+            cells = zip(answered, table.cells(column.heading, answered), strict=True)
+            wrong = [row for row, cell in cells if not column.could_be_answer(cell)]
+            table.reject(column.heading, wrong, "number", f"the {column.heading} must be a number, and not")
+        if table.faults:
+            return FailedResult(facts, InvalidSubmission(sorted(table.faults, key=FileFault.position)))
+        facts = dataclasses.replace(
+            facts,
+            id_columns=[column.heading for column in table.id_columns],
+            answer_columns=[column.heading for column in table.answers.values()],
+            format_warnings=list(table.format_warnings),
+            notes=[*facts.notes, *([] if form.rows else [_UNKNOWN_ROWS_NOTE])],
+        )
+        return WellFormedResult(facts)
+
+
+def write_handout(
+    settings: TaskSettings,
+    location: SettingsLocation,
+    grader: TableGrader | None,
+    secrets: Sequence[Path],
+    target: Path,
+) -> None:
+    """Create the folder `target`, whole or not at all. There is no `grader` if a scorer reads the files."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UserError(f"{target} exists and is not an empty folder; name a new one.")
+    data_files = _find_data_files(settings, location, grader, secrets, target)
+    copies = {f"{_DATA_FOLDER}/{name}": path for name, path in data_files.items()}
+    assert location.file
+    public: dict[str, Any] = {"name": settings.name or location.file.parent.resolve().name}
+    for setting in ("statement", "driver"):
+        if written := getattr(settings, setting):
+            path = location.path(setting, written)
+            if any(map(path.samefile, secrets)):
+                raise location.error(setting, f"{path} is the task's key, scorer or settings")
+            public[setting] = path.name
+            copies[path.name] = str(path)
+    if settings.data:
+        public[_DATA_FOLDER] = _DATA_FOLDER
+        public["limits"] = msgspec.to_builtins(settings.limits)
+        del public["limits"]["scorer_time"]
+    defaults = TaskSettings()
+    for setting in _PUBLIC_SETTINGS:
+        if getattr(settings, setting) != getattr(defaults, setting):
+            public[setting] = getattr(settings, setting)
+
+    hides_rows = bool(settings.data and settings.handout) and not location.path(
+        "handout", settings.handout or ""
+    ).samefile(location.path("data", settings.data or ""))
+    form = OutputForm()
+    if grader:
+        form = _describe_table(grader, _find_sample(data_files, grader) if hides_rows else _ROWS_FILE)
+    public["form"] = msgspec.to_builtins(form)
+
+    draft = target.resolve().with_name(f".{os.urandom(4).hex()}.{target.resolve().name}")
+    try:
+        (draft / _DATA_FOLDER if settings.data else draft).mkdir(parents=True)
+        for name, source in copies.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, draft / name)
+        if grader and form.rows == _ROWS_FILE:
+            (draft / _ROWS_FILE).write_text(_rows_without_answers(grader.key, form), "utf-8")
+        (draft / TASK_FILE).write_text(yaml.safe_dump(public, sort_keys=False, allow_unicode=True), "utf-8")
+        draft.rename(target.resolve())
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _find_data_files(
+    settings: TaskSettings,
+    location: SettingsLocation,
+    grader: TableGrader | None,
+    secrets: Sequence[Path],
+    target: Path,
+) -> dict[str, str]:
+    """Return the real path of each file of data to hand out, by its name."""
+    from gissa.programs.layout import DataFolder
+
+    setting = "handout" if settings.handout else "data"
+    written = settings.handout or settings.data
+    if not written:
+        return {}
+    folder = location.path(setting, written).resolve()
+    if target.resolve().is_relative_to(folder):
+        raise UserError(f"{target} lies in the data that is handed out; name another folder.")
+    refuse_exposed_keys(settings, location, grader.key if grader else None, setting)
+    if settings.data:
+        judged = location.path("data", settings.data).resolve()
+        if judged != folder and judged.is_relative_to(folder):
+            raise location.error("handout", "must not hold the `data` folder, which is hidden")
+        for parent, subfolders, _ in os.walk(folder):
+            if judged != folder and any(
+                judged.is_relative_to(Path(parent, name).resolve()) for name in subfolders
+            ):
+                raise location.error("handout", f"{parent} has a link that leads to all of the hidden `data`")
+    return dict(DataFolder(folder, secrets).files())
+
+
+def _describe_table(grader: TableGrader, rows: str | None) -> OutputForm:
+    columns = [column for metric in grader.metrics for column in metric.expected_columns]
+    # A test that is distinctive would tell of the key's classes, so those columns count as text.
+    texts = {column.heading for column in columns if column.is_distinctive or column.could_be_answer("word")}
+    headings = list(dict.fromkeys(column.heading for column in columns))
+    return OutputForm(
+        id=[column.heading for column in grader.key.id_columns],
+        answer=headings,
+        numbers=[heading for heading in headings if heading not in texts],
+        rows=rows,
+    )
+
+
+def _find_sample(data_files: dict[str, str], grader: TableGrader) -> str | None:
+    """Return the path in the handout of a sample submission, which has the ids of the handed-out rows."""
+    for name, path in sorted(data_files.items()):
+        if name.lower().startswith("sample") and name.lower().endswith(".csv"):
+            with suppress(UserError):
+                table = read_table(Path(path))
+                if all(table.find(column.heading) for column in grader.key.id_columns):
+                    return f"{_DATA_FOLDER}/{name}"
+    return None
+
+
+def _rows_without_answers(key: Key, form: OutputForm) -> str:
+    """The ids are sorted, since a key's own order may follow its answers."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*form.id, *form.answer])
+    ids = sorted([column[row] for column in key.id_columns] for row in range(len(key.table)))
+    writer.writerows([*cells, *"?" * len(form.answer)] for cells in ids)
+    return text.getvalue()

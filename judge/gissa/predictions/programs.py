@@ -1,0 +1,165 @@
+"""Submissions to a task that are programs: finding their files, and running them as task.yaml says.
+
+Only tasks that take programs import this, since the sandbox takes time to load.
+"""
+
+import os
+import re
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from gissa.errors import UserError
+from gissa.files import MIB, read_text
+from gissa.options import TaskOptions
+from gissa.predictions.settings import (
+    MAX_SOURCE_BYTES,
+    SettingsLocation,
+    TaskSettings,
+    as_list,
+    data_places,
+)
+from gissa.programs.packing.sources import find_modules
+from gissa.programs.program import Limits
+from gissa.programs.runtimes import load_runtime
+from gissa.programs.standalone import RunSetup, StandaloneRunner
+from gissa.result import StoredRun
+from gissa.sandbox.policy import Permissions
+from gissa.submission import Submission, list_files, read_submission
+
+# Notebooks take these for granted, so every task allows them.
+_NOTEBOOK_LIBRARIES = ("ipython", "matplotlib", "tqdm")
+_MODEL_LIBRARIES = ("torch", "transformers", "sentence-transformers")
+_PYTHON_ENDINGS = (".py", ".ipynb")
+
+
+class TaskPrograms:
+    """Reads and runs the programs of one task. Threads may share it."""
+
+    def __init__(
+        self,
+        settings: TaskSettings,
+        location: SettingsLocation,
+        options: TaskOptions,
+        secrets: Sequence[Path],
+    ) -> None:
+        """`secrets` are the task's own files, such as its key, which no program may read."""
+        assert location.file and settings.data
+        self._settings = settings
+        self._location = location
+        self._secrets = secrets
+        self._data = location.path("data", settings.data).resolve()
+        self._driver = None
+        if settings.driver:
+            self._driver = read_text(location.path("driver", settings.driver), MAX_SOURCE_BYTES)
+        hidden = [location.file.parent, *secrets, *options.hidden_paths]
+        self._options = replace(options, hidden_paths=tuple(path.resolve() for path in hidden))
+        self._lock = threading.Lock()
+        self._runners: dict[bool, StandaloneRunner] = {}  # The key says if it has the models' libraries.
+
+    def close(self) -> None:
+        for runner in self._runners.values():
+            runner.close()
+
+    def read(self, path: Path) -> Submission:
+        """Read a folder, or a program with the modules beside it. The task's secrets never come along."""
+        if path.is_dir():
+            for file in list_files(path).values():
+                if self._is_secret(file):
+                    raise UserError(f"{path} holds {file}, which belongs to the task; name one program.")
+            return read_submission(path)
+        submission = read_submission(path)
+        if path.suffix.lower() not in _PYTHON_ENDINGS:
+            return submission
+        modules = find_modules(
+            path, submission.files[path.name], is_wanted=lambda file: not self._is_secret(file)
+        )
+        return replace(
+            submission,
+            files=submission.files | {module.name: module.content for module in modules},
+            packed_from=tuple(module.path for module in modules),
+        )
+
+    def _is_secret(self, path: Path) -> bool:
+        places = [place for place in (path, *path.resolve().parents) if os.path.exists(place)]
+        return any(place.samefile(secret) for place in places for secret in self._secrets)
+
+    def run(self, submission: Submission) -> StoredRun:
+        settings = self._settings
+        limits = Limits(
+            cpu_seconds=settings.limits.time,
+            cpu_origin="package",
+            memory_bytes=settings.limits.memory * MIB,
+            output_bytes=settings.limits.output * MIB,
+            size_bytes=MAX_SOURCE_BYTES,
+        )
+        models = self._fetch_models(self._models_for(submission))
+        setup = RunSetup(
+            data=self._data,
+            output=settings.output,
+            data_is_hidden=self._is_data_hidden(),
+            data_at=data_places(settings),
+            env=settings.env,
+            parameters=settings.parameters,
+            driver=self._driver,
+            models=models,
+            cores=settings.limits.cores,
+        )
+        run, files = self._runner(bool(models)).run(submission, limits, setup)
+        return StoredRun(record=msgspec.json.encode(run), outputs=files, is_judge_error=run.verdict == "JE")
+
+    def _is_data_hidden(self) -> bool:
+        handout = self._settings.handout
+        return handout is not None and not self._location.path("handout", handout).samefile(self._data)
+
+    def _models_for(self, submission: Submission) -> list[str]:
+        """A program that mentions neither a model nor a library that loads one causes no download."""
+        models = as_list(self._settings.models)
+        code = b"\n".join([*submission.files.values(), (self._driver or "").encode()])
+        named = [name for name in models if name.rpartition("/")[2].encode() in code]
+        may_load_one = named or re.search(rb"transformers|huggingface|pretrained", code)
+        has_modules_in_data = any(self._data.glob("*.py")) if models else False
+        return models if may_load_one or has_modules_in_data else []
+
+    def _fetch_models(self, names: Iterable[str]) -> dict[str, Path]:
+        folders = {}
+        for name in names:
+            from gissa.hub import model_folder
+
+            try:
+                with self._lock:
+                    folders[name] = model_folder(name)
+            except UserError as error:
+                raise self._location.error("models", str(error).rstrip(".")) from None
+        return folders
+
+    def _runner(self, has_models: bool) -> StandaloneRunner:
+        with self._lock:
+            if has_models not in self._runners:
+                permissions = Permissions(
+                    libraries=tuple(as_list(self._settings.libraries)),
+                    optional_libraries=_NOTEBOOK_LIBRARIES + (_MODEL_LIBRARIES if has_models else ()),
+                    processes=True,
+                )
+                self._runners[has_models] = StandaloneRunner(self._options, permissions)
+            return self._runners[has_models]
+
+    def fingerprint(self) -> str:
+        """Add a setting here only if a program can notice it, since a change runs every program again."""
+        from gissa.fingerprints import content_fingerprint, fingerprint_of, running_conditions
+
+        settings = self._settings
+        cpu_seconds = float(self._options.time_limit or settings.limits.time)
+        return fingerprint_of(
+            content_fingerprint(self._data, left_out=self._secrets),
+            settings.output,
+            sorted(as_list(settings.libraries)),
+            sorted(as_list(settings.models)),
+            repr([data_places(settings), sorted(settings.env.items()), sorted(settings.parameters.items())]),
+            [self._driver, self._is_data_hidden()],  # The record of a run on hidden data says less.
+            [cpu_seconds, settings.limits.memory, settings.limits.output, settings.limits.cores],
+            running_conditions(self._options, load_runtime(self._options.runtime, ()).description),
+        )
