@@ -88,6 +88,8 @@ def compare_submissions(
     The first games are those that `judge` would play with these choices. Further ones use the next seeds.
     """
     choices = {**choices, "explain_failures": False}
+    if definition.accepts_option("reuse_results"):
+        choices = {**choices, "reuse_results": True}
     first_seed = choices.get("seed", 0)
     later_seeds = list(range(first_seed + 1, first_seed + seed_count))
     results_a: list[Result] = []

@@ -90,12 +90,13 @@ def compare_programs(a: Results, b: Results) -> Comparison:
         advice=list(_advice(gap, groups, a)) if gap else [],
         figures={
             "seeds": [result.seed for result in a],
+            "reused": {"a": _count_reused(a), "b": _count_reused(b)},
             "score_a": total_a.score,
             "score_b": total_b.score,
             "groups": [group.json_fields() for group in groups],
             "failures": as_lines(failures),
         },
-        notes=_notes(first, b[0]),
+        notes=[*_reuse_notes("A", a), *_reuse_notes("B", b), *_notes(first, b[0])],
     )
     comparison.mask = first.mask
     return comparison
@@ -250,6 +251,18 @@ def _advice(gap: Estimate, groups: list[GroupComparison], results: Results) -> I
         seeds = len(results) * (_DETECTABLE_MARGINS * gap.margin / gap.value) ** 2
         if seeds <= MAX_SEEDS:
             yield f"If a gap of this size is real, --seeds {math.ceil(seeds)} would probably show it."
+
+
+def _count_reused(results: Results) -> int:
+    return sum(result.is_reused for result in results)
+
+
+def _reuse_notes(label: str, results: Results) -> list[str]:
+    reused = _count_reused(results)
+    if not reused:
+        return []
+    scope = f" for {reused} of the {len(results)} seeds" if len(results) > 1 else ""
+    return [f"{label} is unchanged, so its earlier result was reused{scope}. --rejudge runs it again."]
 
 
 def _notes(a: PackageResult, b: PackageResult) -> list[str]:

@@ -1,8 +1,10 @@
 """A Kattis package as a `Problem`, which is how the commands, the API and contests use one."""
 
+import hashlib
 import json
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +14,7 @@ from msgspec.structs import replace
 
 from gissa.config import read_yaml
 from gissa.errors import UserError
-from gissa.files import MIB, OutputWriter
+from gissa.files import MIB, OutputWriter, write_bytes
 from gissa.fingerprints import content_fingerprint, fingerprint_of, running_conditions
 from gissa.kattis.format import load_package
 from gissa.kattis.format.package import DescriptiveKeys, Package
@@ -26,7 +28,8 @@ from gissa.problem import Problem
 from gissa.programs.languages import load_languages
 from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress, show_progress
-from gissa.result import Report, StoredRun
+from gissa.result import RUN_FORMAT, SCORING_VERSION, Report, StoredRun
+from gissa.storage import cached_folder
 from gissa.submission import Submission
 
 if TYPE_CHECKING:
@@ -103,14 +106,43 @@ class PackageProblem(Problem[PackageResult]):
         return True  # Even a file of answers goes through the package's validators.
 
     def run(self, submission: Submission) -> StoredRun:
+        return self._as_stored_run(self._run(submission, ignore_progress))
+
+    def _as_stored_run(self, judgement: Judgement) -> StoredRun:
         """The validators take part in the run, so its record is the whole judgement."""
-        judgement = self._run(submission, ignore_progress)
         # The standard library's encoder can write a file name that is not valid UTF-8, and an infinite score.
         record = json.dumps(msgspec.to_builtins(judgement)).encode()
         return StoredRun(record=record, is_judge_error=PackageResult(judgement, self.package).failure == "JE")
 
     def score(self, submission: Submission, run: StoredRun) -> PackageResult:
         return self._result_of(submission, msgspec.convert(json.loads(run.record), Judgement))
+
+    def judge_with_progress(self, submission: Submission, remark: str = "") -> PackageResult:
+        if not self.options.reuse_results:
+            return super().judge_with_progress(submission, remark)
+        kept = cached_folder("results", self._result_cache_key(submission), lambda _folder: None) / "run"
+        if kept.exists() and not self.options.rejudge:
+            result = self.score(submission, msgspec.msgpack.decode(kept.read_bytes(), type=StoredRun))
+            result.is_reused = True
+            return result
+
+        result = super().judge_with_progress(submission, remark)
+        # A judge error may not recur, and a compile error may be mended by a new compiler.
+        if result.failure not in ("JE", "CE"):
+            with suppress(OSError):  # The cache only saves time.
+                write_bytes(kept, msgspec.msgpack.encode(self._as_stored_run(result.judgement)))
+        return result
+
+    def _result_cache_key(self, submission: Submission) -> object:
+        """All that can change a judgement, including the names and the notes that it holds."""
+        from importlib.metadata import version
+
+        digests = sorted((name, hashlib.sha256(code).digest()) for name, code in submission.files.items())
+        return (
+            (version("gissa"), RUN_FORMAT, SCORING_VERSION),
+            (self.name, self.fingerprint(), self.options.sandbox),
+            (str(submission.path), digests, submission.notes),
+        )
 
     def _result_of(self, submission: Submission, judgement: Judgement) -> PackageResult:
         return PackageResult(judgement, self.package)

@@ -62,6 +62,7 @@ class PackageResult(Result):
     HAS_RANDOM_DRAWS = False  # True if another seed gives other draws.
     EXTRA_COLUMNS: tuple[str, ...] = ()  # The headings of `_extra_cells`, in the table of groups.
     seed: int | None = None
+    is_reused = False  # True if the judgement comes from an earlier command, and nothing was run.
 
     def __init__(self, judgement: Judgement, package: Package) -> None:
         self.judgement = judgement

@@ -159,3 +159,20 @@ def test_the_kattis_conditions_enforce_the_wall_limit_and_yield_to_typed_options
     assert report["rows"][0]["cells"][0]["verdict"] == "AC"
     for part in ("at slowdown 1.", "at 20 microseconds a reply", "not run on PyPy"):
         assert part in " ".join(report["notes"])
+
+
+def test_an_unchanged_player_is_not_played_again_on_the_same_games(gissa, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("GISSA_CACHE", str(tmp_path))
+
+    def compare(*options):
+        games = ["--vocabulary", "words.txt", "--group", "sample", "--seed", 1]
+        return json.loads(gissa("compare", "up.py", "down.py", *games, *options, "--json", cwd=folder).stdout)
+
+    first, second = compare(), compare()
+    assert (first.pop("reused"), second.pop("reused")) == ({"a": 0, "b": 0}, {"a": 1, "b": 1})
+    assert "B is unchanged, so its earlier result was reused." in second["notes"][1]
+    assert second | {"notes": second["notes"][2:]} == first
+    assert len(list((tmp_path / "runs").iterdir())) == 2
+    assert "reused for 1 of the 2 seeds" in compare("--seeds", 2)["notes"][0]
+    for options in (["--friend", "other.npy"], ["--reply-time", 1]):
+        assert compare(*options)["reused"] == {"a": 0, "b": 0}

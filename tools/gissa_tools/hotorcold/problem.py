@@ -4,8 +4,6 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from gissa.errors import UserError, describe_os_error
 from gissa.kattis.format.package import Package
 from gissa.kattis.judgement import Judgement
@@ -77,8 +75,9 @@ class HotOrColdProblem(PackageProblem):
     def _result_of(
         self, submission: Submission, judgement: Judgement, recording: Recording | None = None
     ) -> HotOrColdResult:
-        judgement = replace(judgement, notes=(*judgement.notes, *self._check_player(submission)))
-        return HotOrColdResult(judgement, self.package, self.friend, self.options.vocabulary, recording)
+        result = HotOrColdResult(judgement, self.package, self.friend, self.options.vocabulary, recording)
+        result.notes = [*result.notes, *self._check_player(submission)]
+        return result
 
     def find_objections(self, submission: Submission) -> tuple[list[str], list[str]]:
         header = vocabulary.parse_header(b"\n".join(submission.files.values()))
