@@ -26,6 +26,7 @@ from gissa_solutions.hotorcold.knowledge.lexical import (
 from gissa_solutions.hotorcold.knowledge.transfer import (
     DIRECT_LAYERS,
     TRANSFER_LAYERS,
+    NeuralEncoder,
     encoder_states,
     transfer,
 )
@@ -133,7 +134,7 @@ def _hidden_states(
     def fill(folder: Path) -> None:
         model_path = model_folder(model, sources_dir)
         print(f"Reading {len(words):,} words with {model}", file=sys.stderr)
-        states = encoder_states(model_path, layers, words, conjunction)
+        states = encoder_states(NeuralEncoder(model_path, max(layers)), layers, words, conjunction)
         np.save(folder / "states.npy", states.astype(np.float16))
 
     cache_key = (model, REVISIONS[model], layers, conjunction, list(words))

@@ -40,11 +40,9 @@ class SwedishDictionary:
 
     def translate(self, word: str) -> WeightedWords:
         """English words, each with its weight in the meaning of `word`."""
-        from wordfreq import zipf_frequency
-
         entries = self._look_up(word)
         if not entries:
-            if zipf_frequency(word, "en") > zipf_frequency(word, "sv") - _LOAN_WORD_ZIPF_GAP:
+            if _englishness(word):
                 return [(word, 1), (word.capitalize(), 1)]  # A name or a loan word translates to itself.
             entries = self._look_up_inflected(word) or self._look_up_compound(word)
         return [weighted_word for entry in entries for weighted_word in _weigh_words(entry)]
@@ -79,6 +77,17 @@ class SwedishDictionary:
             if headword in self._entries:
                 return self._entries[headword]
         return []
+
+
+def _englishness(word: str) -> float:
+    """How much a word is English too. It is 0 for a word that is only Swedish, however rare."""
+    from wordfreq import zipf_frequency
+
+    english = zipf_frequency(word, "en")
+    if not english:
+        return 0
+    lead = english - zipf_frequency(word, "sv") + _LOAN_WORD_ZIPF_GAP
+    return float(np.clip(lead, 0, _MAX_ENGLISHNESS))
 
 
 def _weigh_words(entry: str) -> Iterator[tuple[str, float]]:
@@ -126,7 +135,6 @@ def frequency_vectors(words: Sequence[str]) -> Vectors:
     from wordfreq import zipf_frequency
 
     swedish = np.array([zipf_frequency(word, "sv") for word in words])
-    english = np.array([zipf_frequency(word, "en") for word in words])
-    englishness = np.clip(english - swedish + _LOAN_WORD_ZIPF_GAP, 0, _MAX_ENGLISHNESS)
+    englishness = [_englishness(word) for word in words]
     # One is added because a row of zeros would mean that the word has no vector.
     return np.column_stack([swedish + 1, englishness]).astype(np.float32)

@@ -55,40 +55,58 @@ def transfer(states: Vectors, teacher_states: Vectors, teacher_vectors: Vectors)
     return predicted
 
 
-def encoder_states(model: Path, layers: Sequence[int], words: Sequence[str], conjunction: str) -> Vectors:
+class NeuralEncoder:
+    """The first layers of a model in the format of the transformers library. Only this class needs torch."""
+
+    def __init__(self, folder: Path, layer_count: int) -> None:
+        from transformers import AutoModel, AutoTokenizer, logging
+
+        logging.set_verbosity_error()  # type: ignore[no-untyped-call, unused-ignore]
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call, unused-ignore]
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
+        self._model = AutoModel.from_pretrained(folder, num_hidden_layers=layer_count).eval()
+        self.unknown_token: int = self._tokenizer.unk_token_id
+        self.state_size: int = self._model.config.hidden_size
+
+    def tokenize(self, texts: list[str], mark_ends: bool = False) -> list[list[int]]:
+        """With `mark_ends`, each text gets the model's tokens for a start and an end."""
+        return list(self._tokenizer(texts, add_special_tokens=mark_ends)["input_ids"])
+
+    def read(self, batch: list[list[int]]) -> list[Vectors]:
+        """For each layer, from the embeddings on, the state of each token of each text."""
+        import torch
+
+        with torch.inference_mode():
+            hidden_states = self._model(torch.tensor(batch), output_hidden_states=True).hidden_states
+        return [layer.numpy() for layer in hidden_states]
+
+
+def encoder_states(
+    encoder: NeuralEncoder, layers: Sequence[int], words: Sequence[str], conjunction: str
+) -> Vectors:
     """For each word, each layer's mean state over its tokens: centred, of unit length, and side by side.
 
     The word is read after `conjunction`, which is "and" in its language. That tells the encoder the language.
     Without it, Swedish "vann" (won) is read as Norwegian "vann" (water). With an empty conjunction the word
     is read alone and exactly as it is spelt, as a friend would read it.
     """
-    import torch
-    from transformers import AutoModel, AutoTokenizer, logging
-
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call, unused-ignore]
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call, unused-ignore]
-    tokenizer = AutoTokenizer.from_pretrained(model)
-    encoder = AutoModel.from_pretrained(model, num_hidden_layers=max(layers)).eval()
-
-    *prefix_tokens, end_token = tokenizer(conjunction)["input_ids"]
-    word_tokens = tokenizer(list(words), add_special_tokens=False)["input_ids"]
+    *prefix_tokens, end_token = encoder.tokenize([conjunction], mark_ends=True)[0]
+    word_tokens = encoder.tokenize(list(words))
     if conjunction:
         # The vocabulary is in lower case, but an encoder knows a name better in its capitalised form.
-        capitalised = tokenizer([word.capitalize() for word in words], add_special_tokens=False)["input_ids"]
+        capitalised = encoder.tokenize([word.capitalize() for word in words])
         word_tokens = [min(forms, key=_unfamiliarity) for forms in zip(word_tokens, capitalised, strict=True)]
-    word_tokens = [tokens or [tokenizer.unk_token_id] for tokens in word_tokens]
+    word_tokens = [tokens or [encoder.unknown_token] for tokens in word_tokens]
 
     # A batch holds words with equally many tokens, so it needs no padding.
     token_counts = np.array([len(tokens) for tokens in word_tokens])
-    states = np.zeros((len(layers), len(words), encoder.config.hidden_size), np.float32)
-    with torch.inference_mode():
-        for token_count in np.unique(token_counts):
-            group = np.flatnonzero(token_counts == token_count)
-            for rows in np.array_split(group, len(group) // _ENCODER_BATCH_WORDS + 1):
-                batch = torch.tensor([[*prefix_tokens, *word_tokens[row], end_token] for row in rows])
-                hidden_states = encoder(batch, output_hidden_states=True).hidden_states
-                for index, layer in enumerate(layers):
-                    states[index, rows] = hidden_states[layer][:, len(prefix_tokens) : -1].mean(dim=1).numpy()
+    states = np.zeros((len(layers), len(words), encoder.state_size), np.float32)
+    for token_count in np.unique(token_counts):
+        group = np.flatnonzero(token_counts == token_count)
+        for rows in np.array_split(group, len(group) // _ENCODER_BATCH_WORDS + 1):
+            hidden_states = encoder.read([[*prefix_tokens, *word_tokens[row], end_token] for row in rows])
+            for index, layer in enumerate(layers):
+                states[index, rows] = hidden_states[layer][:, len(prefix_tokens) : -1].mean(axis=1)
     return np.hstack([unit(vectors - vectors.mean(axis=0)) for vectors in map(unit, states)])
 
 
