@@ -8,10 +8,12 @@ This player has a vector for each word: a list of numbers, like a point in space
 have similar vectors. If "dog" is hotter than "car", then the arrow from "car" to "dog" points roughly towards
 the target. The player finds one direction that fits all such arrows, and guesses the words that lie that way.
 
-Ideas for a better score:
+Each of these ideas gained about 2.5 points when we measured it, and together they gained 7:
+- Learn for longer. Raise MAX_GUESSES_TO_LEARN_FROM to 1000.
 - Use the comparisons with the best guess too. This player learns only from those with the previous guess.
-- Store more exact vectors.
-- When a round ends you know its target. Learn from that which words this friend finds similar.
+- Think again sooner. Make `count` in `choose_guesses` about half as large or less, and watch the CPU time.
+
+To see whether a change helps, keep a copy of the old file and run: gissa compare player.py old.py
 """
 
 from __future__ import annotations

@@ -95,6 +95,7 @@ def test_kattis_warns_against_a_file_that_fails_on_the_kattis_runtime(gissa, fol
     result = gissa("kattis", "words.txt", "--group", "sample", "--friend", DEFAULT_FRIEND, cwd=folder)
     assert result.returncode == 1
     assert "RTE" in result.stdout
+    assert "--runtime kattis --slowdown 2 --reply-time 20 --wall-limit` says why" in result.stdout
     assert "Do not upload" in result.stdout and "Python 3 with NumPy" not in result.stdout
 
 

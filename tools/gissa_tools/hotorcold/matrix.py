@@ -5,6 +5,7 @@ A player that was built from the same word vectors as a friend *shares a source*
 than it would against a stranger. Such a score is marked, and left out of the spread.
 """
 
+import shlex
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +22,7 @@ from gissa.errors import UserError
 from gissa.intervals import Interval
 from gissa.kattis.result import sandbox_line, short_name
 from gissa.kattis.wall_limit import wall_limit_seconds
-from gissa.options import Choices
+from gissa.options import Choices, flag_spelling
 from gissa.programs.runtimes import find_interpreter
 from gissa.result import Report, first_failure
 from gissa.submission import Submission
@@ -122,12 +123,25 @@ def _table_row(row: PlayerRow) -> list[object]:
     return [name, *row.cells, mean, span]
 
 
+def _flags_for_conditions(options: GameOptions) -> list[str]:
+    """The flags with which `gissa judge` plays the same games under the same conditions."""
+    flags = []
+    for name in ("vocabulary", "seed", "runtime", "time_limit", "slowdown", "reply_time"):
+        if name in options.changed_names():
+            value = getattr(options, name)
+            flags += [flag_spelling(name), f"{value:g}" if isinstance(value, float) else str(value)]
+    return [*flags, "--wall-limit"] if options.wall_limit else flags
+
+
 class FriendMatrix(Report):
-    def __init__(self, friends: list[str], rows: list[PlayerRow], notes: list[str]) -> None:
+    def __init__(
+        self, friends: list[str], rows: list[PlayerRow], notes: list[str], options: GameOptions
+    ) -> None:
         self.title = ""
         self.friends = friends
         self.rows = rows
         self.notes = notes
+        self._judge_flags = _flags_for_conditions(options)
         self._cells = [cell for row in rows for cell in row.cells]
         self.verdict = first_failure(cell.verdict for cell in self._cells)
 
@@ -137,7 +151,8 @@ class FriendMatrix(Report):
         if any(row.sources is None for row in self.rows):
             yield "? The file does not name its sources, so it may share one with any friend."
         if self.verdict != "AC":
-            yield "A verdict means that some cases failed; `gissa judge FILE --friend NAME` says why."
+            command = shlex.join(["gissa", "judge", "FILE", "--friend", "NAME", *self._judge_flags])
+            yield f"A verdict means that some cases failed; `{command}` says why."
         if margins := [(cell.interval[1] - cell.interval[0]) / 2 for cell in self._cells if cell.interval]:
             yield f"The luck of the draw moves a cell by up to {max(margins):.1f} points (95%)."
         if len(self.friends) == 1:
@@ -181,7 +196,7 @@ def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOpt
     notes.append(f"These are not official scores: {stand_ins} are stand-ins.")
     if not judgement.sandboxed:
         notes.append(sandbox_line(judgement))
-    return FriendMatrix(labels, rows, notes)
+    return FriendMatrix(labels, rows, notes, options)
 
 
 def _wall_time_note(rows: list[PlayerRow], options: GameOptions, limit_seconds: int) -> str:
