@@ -25,11 +25,12 @@ from gissa.predictions.exposed_keys import refuse_exposed_keys
 from gissa.predictions.grading import TableGrader
 from gissa.predictions.key import Key
 from gissa.predictions.matching import ExpectedColumn, FileFault, InvalidSubmission, MatchedTable, is_filled
+from gissa.predictions.programs import is_secret
 from gissa.predictions.results import FailedResult, PredictionResult, ResultFacts, Subtask, WellFormedResult
-from gissa.predictions.settings import TASK_FILE, OutputForm, SettingsLocation, TaskSettings
+from gissa.predictions.settings import TASK_FILE, OutputForm, SettingsLocation, TaskSettings, is_data_hidden
 from gissa.predictions.tables import CsvTable, read_table
+from gissa.programs.layout import DATA_FOLDER, DataFolder
 
-_DATA_FOLDER = "data"
 _ROWS_FILE = "rows.csv"
 # Only these settings are handed out, so that a setting that is added later is secret until it is listed.
 _PUBLIC_SETTINGS = ("data_at", "env", "parameters", "models", "output", "entries", "libraries")
@@ -96,18 +97,18 @@ def write_handout(
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UserError(f"{target} exists and is not an empty folder; name a new one.")
     data_files = _find_data_files(settings, location, grader, secrets, target)
-    copies = {f"{_DATA_FOLDER}/{name}": path for name, path in data_files.items()}
+    copies = {f"{DATA_FOLDER}/{name}": path for name, path in data_files.items()}
     assert location.file
     public: dict[str, Any] = {"name": settings.name or location.file.parent.resolve().name}
     for setting in ("statement", "driver"):
         if written := getattr(settings, setting):
             path = location.path(setting, written)
-            if any(map(path.samefile, secrets)):
+            if is_secret(path, secrets):
                 raise location.error(setting, f"{path} is the task's key, scorer or settings")
             public[setting] = path.name
             copies[path.name] = str(path)
     if settings.data:
-        public[_DATA_FOLDER] = _DATA_FOLDER
+        public[DATA_FOLDER] = DATA_FOLDER
         public["limits"] = msgspec.to_builtins(settings.limits)
         del public["limits"]["scorer_time"]
     defaults = TaskSettings()
@@ -115,9 +116,7 @@ def write_handout(
         if getattr(settings, setting) != getattr(defaults, setting):
             public[setting] = getattr(settings, setting)
 
-    hides_rows = bool(settings.data and settings.handout) and not location.path(
-        "handout", settings.handout or ""
-    ).samefile(location.path("data", settings.data or ""))
+    hides_rows = is_data_hidden(settings, location)
     form = OutputForm()
     if grader:
         form = _describe_table(grader, _find_sample(data_files, grader) if hides_rows else _ROWS_FILE)
@@ -125,7 +124,7 @@ def write_handout(
 
     draft = target.resolve().with_name(f".{os.urandom(4).hex()}.{target.resolve().name}")
     try:
-        (draft / _DATA_FOLDER if settings.data else draft).mkdir(parents=True)
+        (draft / DATA_FOLDER if settings.data else draft).mkdir(parents=True)
         for name, source in copies.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, draft / name)
@@ -145,8 +144,6 @@ def _find_data_files(
     target: Path,
 ) -> dict[str, str]:
     """Return the real path of each file of data to hand out, by its name."""
-    from gissa.programs.layout import DataFolder
-
     setting = "handout" if settings.handout else "data"
     written = settings.handout or settings.data
     if not written:
@@ -155,16 +152,13 @@ def _find_data_files(
     if target.resolve().is_relative_to(folder):
         raise UserError(f"{target} lies in the data that is handed out; name another folder.")
     refuse_exposed_keys(settings, location, grader.key if grader else None, setting)
-    if settings.data:
-        judged = location.path("data", settings.data).resolve()
-        if judged != folder and judged.is_relative_to(folder):
-            raise location.error("handout", "must not hold the `data` folder, which is hidden")
-        for parent, subfolders, _ in os.walk(folder):
-            if judged != folder and any(
-                judged.is_relative_to(Path(parent, name).resolve()) for name in subfolders
-            ):
-                raise location.error("handout", f"{parent} has a link that leads to all of the hidden `data`")
-    return dict(DataFolder(folder, secrets).files())
+    data = DataFolder(folder, secrets)
+    if is_data_hidden(settings, location):
+        # Single files and subfolders may be shared by links, as training data is, but not the whole.
+        judged = location.path("data", settings.data or "").resolve()
+        if any(judged.is_relative_to(path) for path in data.folders):
+            raise location.error("handout", "must not hold the hidden `data`, or a link to it")
+    return dict(data.files())
 
 
 def _describe_table(grader: TableGrader, rows: str | None) -> OutputForm:
@@ -187,7 +181,7 @@ def _find_sample(data_files: dict[str, str], grader: TableGrader) -> str | None:
             with suppress(UserError):
                 table = read_table(Path(path))
                 if all(table.find(column.heading) for column in grader.key.id_columns):
-                    return f"{_DATA_FOLDER}/{name}"
+                    return f"{DATA_FOLDER}/{name}"
     return None
 
 

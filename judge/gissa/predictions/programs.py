@@ -21,6 +21,7 @@ from gissa.predictions.settings import (
     TaskSettings,
     as_list,
     data_places,
+    is_data_hidden,
 )
 from gissa.programs.packing.sources import find_modules
 from gissa.programs.program import Limits
@@ -33,7 +34,14 @@ from gissa.submission import Submission, list_files, read_submission
 # Notebooks take these for granted, so every task allows them.
 _NOTEBOOK_LIBRARIES = ("ipython", "matplotlib", "tqdm")
 _MODEL_LIBRARIES = ("torch", "transformers", "sentence-transformers")
+_LIBRARY_OF_THE_HUB = re.compile(rb"transformers|huggingface_hub")
 _PYTHON_ENDINGS = (".py", ".ipynb")
+
+
+def is_secret(path: Path, secrets: Sequence[Path]) -> bool:
+    """True if the path is one of the secrets under any name, or lies in one that is a folder."""
+    places = [place for place in (path, *path.resolve().parents) if os.path.exists(place)]
+    return any(place.samefile(secret) for place in places for secret in secrets)
 
 
 class TaskPrograms:
@@ -54,7 +62,10 @@ class TaskPrograms:
         self._data = location.path("data", settings.data).resolve()
         self._driver = None
         if settings.driver:
-            self._driver = read_text(location.path("driver", settings.driver), MAX_SOURCE_BYTES)
+            driver = location.path("driver", settings.driver)
+            if is_secret(driver, secrets):
+                raise location.error("driver", "must not be the scorer, since a program can read it")
+            self._driver = read_text(driver, MAX_SOURCE_BYTES)
         hidden = [location.file.parent, *secrets, *options.hidden_paths]
         self._options = replace(options, hidden_paths=tuple(path.resolve() for path in hidden))
         self._lock = threading.Lock()
@@ -68,24 +79,20 @@ class TaskPrograms:
         """Read a folder, or a program with the modules beside it. The task's secrets never come along."""
         if path.is_dir():
             for file in list_files(path).values():
-                if self._is_secret(file):
+                if is_secret(file, self._secrets):
                     raise UserError(f"{path} holds {file}, which belongs to the task; name one program.")
             return read_submission(path)
         submission = read_submission(path)
         if path.suffix.lower() not in _PYTHON_ENDINGS:
             return submission
         modules = find_modules(
-            path, submission.files[path.name], is_wanted=lambda file: not self._is_secret(file)
+            path, submission.files[path.name], is_wanted=lambda file: not is_secret(file, self._secrets)
         )
         return replace(
             submission,
             files=submission.files | {module.name: module.content for module in modules},
             packed_from=tuple(module.path for module in modules),
         )
-
-    def _is_secret(self, path: Path) -> bool:
-        places = [place for place in (path, *path.resolve().parents) if os.path.exists(place)]
-        return any(place.samefile(secret) for place in places for secret in self._secrets)
 
     def run(self, submission: Submission) -> StoredRun:
         settings = self._settings
@@ -100,7 +107,7 @@ class TaskPrograms:
         setup = RunSetup(
             data=self._data,
             output=settings.output,
-            data_is_hidden=self._is_data_hidden(),
+            data_is_hidden=is_data_hidden(settings, self._location),
             data_at=data_places(settings),
             env=settings.env,
             parameters=settings.parameters,
@@ -111,18 +118,14 @@ class TaskPrograms:
         run, files = self._runner(bool(models)).run(submission, limits, setup)
         return StoredRun(record=msgspec.json.encode(run), outputs=files, is_judge_error=run.verdict == "JE")
 
-    def _is_data_hidden(self) -> bool:
-        handout = self._settings.handout
-        return handout is not None and not self._location.path("handout", handout).samefile(self._data)
-
     def _models_for(self, submission: Submission) -> list[str]:
-        """A program that mentions neither a model nor a library that loads one causes no download."""
+        """A program that has no way to load a model causes no download."""
         models = as_list(self._settings.models)
-        code = b"\n".join([*submission.files.values(), (self._driver or "").encode()])
-        named = [name for name in models if name.rpartition("/")[2].encode() in code]
-        may_load_one = named or re.search(rb"transformers|huggingface|pretrained", code)
-        has_modules_in_data = any(self._data.glob("*.py")) if models else False
-        return models if may_load_one or has_modules_in_data else []
+        if not models or self._settings.libraries != TaskSettings().libraries:
+            return models
+        codes = [*submission.files.values(), (self._driver or "").encode()]
+        has_modules_in_data = any(self._data.glob("*.py")) or any(self._data.glob("*/*.py"))
+        return models if has_modules_in_data or any(map(_LIBRARY_OF_THE_HUB.search, codes)) else []
 
     def _fetch_models(self, names: Iterable[str]) -> dict[str, Path]:
         folders = {}
@@ -159,7 +162,10 @@ class TaskPrograms:
             sorted(as_list(settings.libraries)),
             sorted(as_list(settings.models)),
             repr([data_places(settings), sorted(settings.env.items()), sorted(settings.parameters.items())]),
-            [self._driver, self._is_data_hidden()],  # The record of a run on hidden data says less.
+            [
+                self._driver,
+                is_data_hidden(settings, self._location),
+            ],  # The record of a run on hidden data says less.
             [cpu_seconds, settings.limits.memory, settings.limits.output, settings.limits.cores],
             running_conditions(self._options, load_runtime(self._options.runtime, ()).description),
         )

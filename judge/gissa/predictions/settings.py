@@ -191,6 +191,13 @@ def _typed(value: object) -> object:
     return float(value) if isinstance(value, str) and _EXPONENT_WITHOUT_POINT.fullmatch(value) else value
 
 
+def is_data_hidden(settings: TaskSettings, location: SettingsLocation) -> bool:
+    """True if programs are judged on other data than students get."""
+    if not settings.data or not settings.handout:
+        return False
+    return not location.path("handout", settings.handout).samefile(location.path("data", settings.data))
+
+
 def data_places(settings: TaskSettings) -> dict[str, str]:
     """Map each place in `data_at` to the part of the data that appears there, which is "." for all of it."""
     places = settings.data_at
@@ -269,8 +276,6 @@ def _check_program_settings(settings: TaskSettings, location: SettingsLocation) 
         path = location.path("driver", settings.driver)
         if path.suffix != ".py" or not path.is_file():
             raise location.error("driver", "must be a .py file")
-        if any(scoring.scorer == settings.driver for scoring in (settings, *settings.subtasks)):
-            raise location.error("driver", "must not be the scorer, since a program can read it")
         try:
             compile(path.read_bytes(), path, "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:

@@ -145,7 +145,13 @@ class Layout:
                 (repository / "refs" / "main").write_text(_MODEL_COMMIT)
             self.readable.append(str(folder))
             self.readable += [str(path.resolve()) for path in folder.rglob("*") if path.is_file()]
-        return {"HF_HUB_CACHE": str(cache), "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+        return {
+            "HF_HUB_CACHE": str(cache),
+            "HF_HUB_OFFLINE": "1",
+            "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+            # The client loads certificates even offline, and the system's are closed to it. Here are none.
+            "SSL_CERT_DIR": str(cache),
+        }
 
 
 def is_untouched(status: os.stat_result) -> bool:
@@ -229,6 +235,7 @@ class DataFolder:
         self._secret_names = {path.name.casefold() for path in hidden}
         self._has_hard_links = any(path.is_file() and path.stat().st_nlink > 1 for path in hidden)
         self.readable: list[str] = []  # A jail must grant these real paths.
+        self.folders: list[str] = []  # These are the real paths of all the folders that it shows.
         self.listing, _ = self._list_folder(str(self.path), ancestors=())
 
     def find(self, part: str) -> _Listing | None:
@@ -258,6 +265,7 @@ class DataFolder:
     def _list_folder(self, folder: str, ancestors: tuple[str, ...]) -> tuple[_Listing, bool]:
         """Return the folder's listing, and whether it is free of secrets."""
         ancestors = (folder, *ancestors)
+        self.folders.append(folder)
         listing = _Listing({}, {})
         is_free_of_secrets = True
         for entry in os.scandir(folder):

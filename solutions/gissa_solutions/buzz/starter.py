@@ -3,7 +3,7 @@
 train.csv has an example and a description for each class, and test.csv has the messages to classify. This
 program turns every text into a vector, which is a list of numbers. Then it gives each message the class whose
 vector is most like the message's. The two files beside it are a practice set that a language model wrote.
-Put the contest's files in their place.
+Put the contest's files in their place. `gissa grade buzz.py` runs this on the practice set, as a judge would.
 
 Ideas for a better score:
 - Counting letters knows nothing about meaning. Let `embed` use a pretrained model instead, by returning

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib.resources import files
 from itertools import combinations
 
 import pytest
@@ -77,3 +78,14 @@ def test_its_folder_is_an_ordinary_task_that_imports_no_heavy_library(tmp_path):
 result = gissa.grade({str(path)!r}, problem={str(tmp_path / "copy")!r})
 print(round(result.points), "Finance" in str(result), "numpy" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "96 True False\n"
+
+
+def test_the_starter_is_run_on_the_practice_set(gissa, tmp_path):
+    starter = files("gissa_solutions.buzz") / "starter.py"
+    report = json.loads(gissa("grade", starter, "--json").stdout)
+    assert (report["key"], report["run"]["verdict"]) == ("practice", "AC")
+    for file in (starter, PRACTICE / "train.csv", PRACTICE / "test.csv"):
+        shutil.copy(file, tmp_path)
+    subprocess.run([sys.executable, tmp_path / "starter.py"], check=True)
+    unconfined = json.loads(gissa("grade", tmp_path / "submission.csv", "--json").stdout)
+    assert report["confusion"] == unconfined["confusion"]

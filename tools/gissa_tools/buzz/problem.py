@@ -1,7 +1,8 @@
 """What's the Buzz, a prediction task with two keys: one for Kaggle's messages, and one for a practice set.
 
-A submission's ids show which key it answers. Nobody knows which of Kaggle's messages were public, so a result
-says what a public split of that size could have shown.
+A file's ids show which key it answers. A program always runs on the practice set, since Kaggle's messages are
+not bundled. Nobody knows which of Kaggle's messages were public, so a result says
+what a public split of that size could have shown.
 """
 
 from bisect import bisect_left
@@ -32,6 +33,7 @@ _KEY_NAMES = {KAGGLE: "kaggle", PRACTICE: "practice"}  # By the folder of each k
 _BOARDS = {KAGGLE: "0", PRACTICE: "1"}  # Each key has a leaderboard of its own. Marks store these names.
 _KAGGLE_ID_PREFIX = "msg_"
 _PRACTICE_ID_PREFIX = "practice_"
+_PLAIN_TABLE_ENDINGS = (".csv", ".tsv", ".gz")  # Such a file is no program, so one key is enough to read.
 _LIKELY_QUANTILES = (0.025, 0.975)
 
 
@@ -67,7 +69,13 @@ class BuzzProblem(Problem[PredictionResult]):
         folder = PRACTICE if self._folder == KAGGLE else KAGGLE
         return self._open_task(folder, replace(self.options, test=None))
 
+    @property
+    def _practice(self) -> PredictionTask:
+        return self._main if self._folder == PRACTICE else self._other
+
     def _task_for(self, submission: Submission) -> PredictionTask:
+        if self.is_program(submission):
+            return self._practice
         (content,) = submission.files.values()
         is_for_main = _folder_of_key_for(content, self.max_submission_bytes) == self._folder
         return self._main if is_for_main else self._other
@@ -79,10 +87,11 @@ class BuzzProblem(Problem[PredictionResult]):
         return self._main.accepts_file(file_name)
 
     def read(self, path: Path) -> Submission:
-        return self._main.read(path)
+        is_table = path.name.lower().endswith(_PLAIN_TABLE_ENDINGS)
+        return (self._main if is_table else self._practice).read(path)
 
     def require_suitable(self, submission: Submission) -> None:
-        self._main.require_suitable(submission)
+        (self._practice if self.is_program(submission) else self._main).require_suitable(submission)
 
     def judge(self, submission: Submission, progress: Progress = ignore_progress) -> PredictionResult:
         result = self._task_for(submission).judge(submission)
@@ -93,13 +102,14 @@ class BuzzProblem(Problem[PredictionResult]):
         return result
 
     def is_program(self, submission: Submission) -> bool:
-        return self._main.is_program(submission)
+        is_table = all(name.lower().endswith(_PLAIN_TABLE_ENDINGS) for name in submission.files)
+        return not is_table and self._practice.is_program(submission)
 
     def run(self, submission: Submission) -> StoredRun:
-        return self._main.run(submission)
+        return self._practice.run(submission)
 
     def score(self, submission: Submission, run: StoredRun) -> PredictionResult:
-        return self._main.score(submission, run)
+        return self._practice.score(submission, run)
 
     def check(self, path: Path, run: bool = True) -> Report:
         submission = self.read(path)
@@ -109,7 +119,7 @@ class BuzzProblem(Problem[PredictionResult]):
         return self._main.compare(a, b)
 
     def run_fingerprint(self) -> str:
-        return self._main.run_fingerprint()
+        return self._practice.run_fingerprint()
 
     def fingerprint(self) -> str:
         return self._main.fingerprint() + self._other.fingerprint()

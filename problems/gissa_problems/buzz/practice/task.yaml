@@ -1,7 +1,9 @@
 name: What's the Buzz
 key: key.csv
 note: "Model-written and model-labelled: a demonstration, and no evidence for a method."
-texts: test.csv
+data: data
+texts: data/test.csv
+models: [sentence-transformers/all-MiniLM-L6-v2, intfloat/e5-small-v2]
 metric: accuracy
 classes:
   0: Personal Finance
