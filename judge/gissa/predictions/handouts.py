@@ -115,6 +115,11 @@ def write_handout(
     for setting in _PUBLIC_SETTINGS:
         if getattr(settings, setting) != getattr(defaults, setting):
             public[setting] = getattr(settings, setting)
+    if isinstance(settings.data_at, dict):  # A part of the hidden data may have no public counterpart.
+        folder = location.path("handout", settings.handout or settings.data or "")
+        public["data_at"] = {
+            place: part for place, part in settings.data_at.items() if (folder / part).exists()
+        }
 
     hides_rows = is_data_hidden(settings, location)
     form = OutputForm()

@@ -379,6 +379,8 @@ class FailedResult(PredictionResult):
         if isinstance(self._cause, JudgeError):
             return "The task's scorer failed.", self.message
         if isinstance(self._cause, InvalidSubmission):
+            if self.facts.run and self.facts.run.data_is_hidden:  # A fault quotes what the program wrote.
+                return "The program's output is invalid.", self.message
             return ("The scorer refused it.", self.message) if self._public_result else (self.message, "")
         last_line = self._cause.stderr.strip().rpartition("\n")[2]
         return self.message, last_line

@@ -215,8 +215,9 @@ class _DataPlacer:
         elif not os.path.lexists(target):
             shutil.copyfile(source, target)
             self.added_bytes += os.path.getsize(target)
-            os.utime(target, (_UNTOUCHED_TIME, _UNTOUCHED_TIME))
-            if not is_output:
+            if is_output:
+                os.utime(target, (_UNTOUCHED_TIME, _UNTOUCHED_TIME))
+            else:
                 os.chmod(target, _READ_ONLY_MODE)
 
 

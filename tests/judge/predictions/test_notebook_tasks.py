@@ -108,6 +108,8 @@ def test_with_hidden_data_the_message_cannot_spell_it_out(run, save):
     result = run("raise type('Secret', (KeyError,), {})('secret')", settings="handout: public", script=True)
     assert result.message == "The program raised KeyError in main.py, line 1."
     assert result.facts.run.data_is_hidden
+    quoting = run(SOLVE.replace("a,2", "a,secret"), settings="handout: public", script=True).to_mark()
+    assert "secret" in quoting.detail and "secret" not in quoting.reason
 
 
 @pytest.mark.parametrize("script", [False, True])
@@ -262,8 +264,9 @@ def test_a_handout_rehearses_without_a_key(make_task, save, tmp_path):
 def test_a_handout_holds_no_secret(make_task, save, tmp_path):
     scorer = "def score(solution, submission, row_id_column_name, salt): return 0"
     scoring = "scorer: score.py\nscorer_arguments: {salt: pepper}"
-    folder = make_task("handout: public", scoring=scoring, score_py=scorer)
+    folder = make_task("handout: public\ndata_at: {x: hidden}", scoring=scoring, score_py=scorer)
     save("task/public/test.csv", "id,x\nc,5\n")
+    save("task/data/hidden/test.csv", TEST)
     (folder / "public/score.py").symlink_to(folder / "score.py")
     files = write_handout(folder, tmp_path / "out")
     assert files.keys() == {"task.yaml", "data/test.csv"} and "pepper" not in files["task.yaml"]
