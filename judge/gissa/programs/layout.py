@@ -159,11 +159,11 @@ def is_untouched(status: os.stat_result) -> bool:
     return status.st_mtime == _UNTOUCHED_TIME
 
 
-class _Listing(NamedTuple):
+class _VisibleFolder(NamedTuple):
     """What a program may see of one folder."""
 
     files: dict[str, str]  # These are the real paths, by name.
-    folders: dict[str, "_Listing"]
+    folders: dict[str, "_VisibleFolder"]
 
     def count_entries(self) -> int:
         return len(self.files) + sum(1 + inner.count_entries() for inner in self.folders.values())
@@ -181,7 +181,7 @@ class _DataPlacer:
         self.added_files = 0
         self.added_bytes = 0
 
-    def place(self, listing: _Listing | None, source: str, target: str) -> None:
+    def place(self, listing: _VisibleFolder | None, source: str, target: str) -> None:
         """Without a `listing`, the source is a file."""
         self._files_left = _MAX_MIRRORED_FILES
         if listing is None:
@@ -189,7 +189,9 @@ class _DataPlacer:
         else:
             self._place_folder(listing, source, target)
 
-    def _place_folder(self, listing: _Listing, source: str, target: str, is_counted: bool = False) -> None:
+    def _place_folder(
+        self, listing: _VisibleFolder, source: str, target: str, is_counted: bool = False
+    ) -> None:
         if target in self._outputs or os.path.islink(target) or os.path.isfile(target):
             return
         self.added_files += 1
@@ -239,7 +241,7 @@ class DataFolder:
         self.folders: list[str] = []  # These are the real paths of all the folders that it shows.
         self.listing, _ = self._list_folder(str(self.path), ancestors=())
 
-    def find(self, part: str) -> _Listing | None:
+    def find(self, part: str) -> _VisibleFolder | None:
         """Return the listing of a folder in the data, or None if `part` is a file."""
         listing = self.listing
         for name in PurePosixPath(part).parts:
@@ -263,11 +265,11 @@ class DataFolder:
             yield from ((prefix + name, path) for name, path in listing.files.items())
             pending += [(inner, f"{prefix}{name}/") for name, inner in listing.folders.items()]
 
-    def _list_folder(self, folder: str, ancestors: tuple[str, ...]) -> tuple[_Listing, bool]:
+    def _list_folder(self, folder: str, ancestors: tuple[str, ...]) -> tuple[_VisibleFolder, bool]:
         """Return the folder's listing, and whether it is free of secrets."""
         ancestors = (folder, *ancestors)
         self.folders.append(folder)
-        listing = _Listing({}, {})
+        listing = _VisibleFolder({}, {})
         is_free_of_secrets = True
         for entry in os.scandir(folder):
             if not (entry.is_dir() or entry.is_file()):

@@ -107,7 +107,7 @@ class _Plan(Struct):
     status_file: str
 
 
-class _Status(Struct):
+class _RunnerStatus(Struct):
     """How far inside/task_runner.py got. The program can write this too, so none of it is trusted."""
 
     cell: int | None = None
@@ -295,9 +295,9 @@ def _explain_failed_run(
     """Add the verdict and the place. Of the status, only what names a real place gets into the message."""
     try:
         content = _read_written_file(layout.working_folder, _STATUS_FILE, _MAX_STATUS_BYTES)
-        status = msgspec.json.decode(content, type=_Status)
+        status = msgspec.json.decode(content, type=_RunnerStatus)
     except (_BadOutput, ValueError):
-        status = _Status()
+        status = _RunnerStatus()
     cells = code.cells or {}
     cell = status.cell if status.cell in cells else None
     file = status.file if status.file in code.files else None

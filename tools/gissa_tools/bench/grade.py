@@ -147,7 +147,7 @@ def measure(workload: GradingWorkload, repeats: int) -> dict[str, Any]:
 
 def write_notebook_task(folder: Path, file_count: int) -> Path:
     """Write a task with its notebook. Nothing reads the further files, so they are sparse."""
-    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cell: dict[str, object] = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
     notebook = {
         "cells": [cell | {"source": source} for source in _NOTEBOOK_CELLS],
         "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},
