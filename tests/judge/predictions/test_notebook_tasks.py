@@ -127,11 +127,24 @@ def test_a_driver_calls_the_submission_with_its_parameters(script, run):
     assert missing.message == "The program raised NameError in the task's driver."
 
 
+@pytest.mark.parametrize("script", [False, True])
+def test_a_file_that_is_left_open_is_complete(script, run):
+    code = "def unused(): pass\nfile = open('submission.csv', 'w')\nfile.write('id,y\\na,2\\nb,4\\n')"
+    assert_perfect(run(code, script=script))
+
+
 def test_a_handed_out_file_is_never_graded(run, save):
     sample = save("task/data/submission.csv", "id,y\na,0\nb,0\n")
     assert "without writing" in run("open('submission.csv').read()", script=True).message
     assert_perfect(run(SOLVE, script=True))
     assert sample.read_text() == "id,y\na,0\nb,0\n"
+
+
+def test_without_a_sandbox_a_write_in_the_working_folder_spares_the_data(make_task, save):
+    folder = make_task()
+    program = save("a.py", f"import os\nos.chmod('test.csv', 0o600)\nopen('test.csv', 'w')\n{SOLVE}")
+    assert_perfect(gissa.grade(program, problem=folder, sandbox="off"))
+    assert (folder / "data/test.csv").read_text() == TEST
 
 
 @sandboxed

@@ -5,19 +5,20 @@ from pathlib import Path
 
 import click
 
+from gissa.catalogue import find_problem
 from gissa.options import TaskOptions
 from gissa.predictions.task import PredictionTask
 
 
 @click.command()
-@click.argument("task", type=click.Path(path_type=Path))
+@click.argument("task")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-def command(task: Path, folder: Path) -> None:
+def command(task: str, folder: Path) -> None:
     """Write the statement, the data and a task.yaml with no key into a new folder.
 
-    TASK is the folder of a prediction task. With DIR, a student can rehearse a run and check its output.
+    TASK is a prediction task, as for --problem. With DIR, a student can rehearse a run and check its output.
     """
-    with PredictionTask(task, TaskOptions()) as opened:
+    with PredictionTask(find_problem(task).folder, TaskOptions()) as opened:
         opened.write_handout(folder)
         example = "solution.ipynb" if opened.takes_programs else opened.output_name
     click.echo(

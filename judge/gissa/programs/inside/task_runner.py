@@ -7,6 +7,8 @@ date, so that the judge can name the cell even of a program that it had to kill.
 from __future__ import annotations
 
 import ast
+import atexit
+import gc
 import importlib
 import json
 import os
@@ -145,7 +147,12 @@ class _Session:
         sys.argv = [main]
         sys.modules["__main__"] = self._module
         sys.meta_path.insert(0, self._stand_ins)
+        atexit.register(self._release_objects)
+        # Looking for garbage among the objects that imports create takes a fifth of a short notebook's time.
+        gc.disable()
         shell = None if self._plan["cells"] is None else self._start_ipython()
+        gc.freeze()
+        gc.enable()
         # The submission's files come first only now, so that none of them hides a module that we need.
         sys.path[0] = os.path.dirname(main)
         try:
@@ -161,6 +168,12 @@ class _Session:
             self._fail(error)
         if self._plan["driver"] is not None:
             self._run_driver(self._plan["driver"])
+
+    def _release_objects(self) -> None:
+        """Collect garbage once, which closes the files left open. Python's exit would do so several times."""
+        vars(self._module).clear()
+        gc.collect()
+        gc.freeze()
 
     def visit(self, tree: ast.Module) -> ast.Module:
         """Prepare a cell or a script. IPython calls this method, as it would that of a NodeTransformer."""
