@@ -8,9 +8,10 @@ import tarfile
 
 import pytest
 
+from gissa.downloads import downloads_dir
 from gissa.errors import UserError
 from gissa.programs.runtimes import find_interpreter, kattis_prefix
-from gissa_tools.downloads import conda, downloads_dir
+from gissa_tools.downloads import conda
 from gissa_tools.vectors.sources import fetch_spacy_model
 
 pytestmark = pytest.mark.needs("rattler")
