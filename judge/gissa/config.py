@@ -153,14 +153,48 @@ def convert(content: object, wanted_type: type[T], path: Path, within: str = "")
     try:
         return msgspec.convert(content, wanted_type, strict=False)
     except msgspec.ValidationError as error:
+        from difflib import get_close_matches
+
         # msgspec gives the place only within its message, as in "Expected `int` - at `$.limits.time`".
         cause, _, location = str(error).partition(" - at `$")
-        keys = [within, location.strip(".`")]
+        location = location.strip(".`")
+        keys = [within, location]
         if field := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", cause, re.S):
             keys.append(field[2])
-            cause = "unknown key" if "unknown" in field[1] else "this key is required"
-        cause = cause.replace("Invalid enum value", "cannot be").replace("Expected", "expected")
+            cause = "this key is required"
+            if "unknown" in field[1]:
+                near_keys = get_close_matches(field[2].lower(), _words_allowed_at(location, wanted_type), n=1)
+                cause = f"unknown key, perhaps for `{near_keys[0]}`" if near_keys else "unknown key"
+        elif cause.startswith("Invalid enum value"):
+            cause = cause.replace("Invalid enum value", "cannot be")
+            if allowed := _words_allowed_at(location, wanted_type):
+                cause += f"; write one of {', '.join(allowed)}"
+        cause = cause.replace("Expected", "expected")
         raise bad_key(path, ".".join(key for key in keys if key), cause) from None
+
+
+def _words_allowed_at(location: str, wanted_type: type) -> list[str]:
+    """Return the keys, or the fixed values, that may stand at a place such as `subtasks[0].points`."""
+    from msgspec import inspect
+
+    def alternatives(kind: inspect.Type) -> list[inspect.Type]:
+        match kind:
+            case inspect.UnionType(types=members):
+                return [alternative for member in members for alternative in alternatives(member)]
+            case inspect.Metadata(type=inner) | inspect.ListType(item_type=inner):
+                return alternatives(inner)
+        return [kind]
+
+    def fields_of(kinds: list[inspect.Type]) -> dict[str, inspect.Type]:
+        structs = [kind for kind in kinds if isinstance(kind, inspect.StructType)]
+        return {field.encode_name: field.type for struct in structs for field in struct.fields}
+
+    kinds = alternatives(inspect.type_info(wanted_type))
+    for step in filter(None, location.split(".")):
+        field_type = fields_of(kinds).get(step.partition("[")[0])
+        kinds = alternatives(field_type) if field_type else []
+    values = [value for kind in kinds if isinstance(kind, inspect.LiteralType) for value in kind.values]
+    return [*fields_of(kinds), *(str(value) for value in values if value is not None)]
 
 
 def bad_key(path: Path, key: str, cause: str) -> UserError:

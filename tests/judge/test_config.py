@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
-from gissa.config import read_yaml
+from gissa.config import convert, read_yaml
 from gissa.errors import UserError
+from gissa.predictions.settings import TaskSettings
 
 SETTINGS = "key: key.csv\npoints:\n  baseline: 9 # the mean\nid: [a, b]\nlibraries:\n  - pandas \n"
 
@@ -33,3 +36,19 @@ def test_a_tab_indent_is_named_with_its_line(tmp_path, text, line):
 def test_a_syntax_error_names_the_line_on_which_it_shows(tmp_path):
     with pytest.raises(UserError, match="lines 1 to 4: not YAML"):
         read(tmp_path, "key: k\npoints:\n    best: 1\n  baseline: 2\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ({"drivr": "a.py"}, "`drivr`: unknown key, perhaps for `driver`."),
+        ({"limits": {"Core": 2}}, "`limits.Core`: unknown key, perhaps for `cores`."),
+        ({"subtasks": [{"metrik": "mae"}]}, "`subtasks[0].metrik`: unknown key, perhaps for `metric`."),
+        ({"zzz": 1}, "`zzz`: unknown key."),
+        ({"entries": "program"}, "`entries`: cannot be 'program'; write one of both, predictions, programs."),
+    ],
+)
+def test_a_slip_in_a_setting_names_what_may_stand_there(content, message):
+    with pytest.raises(UserError) as raised:
+        convert(content, TaskSettings, Path("task.yaml"))
+    assert str(raised.value) == f"task.yaml: {message}"
