@@ -24,7 +24,8 @@ def wall_limit_seconds(limits: Limits) -> int:
 def kattis_wall_seconds(record: RunRecord, limits: Limits) -> float:
     """The Kattis wall time of an interactive run. A slower processor slows the validator down too."""
     assert record.partner
-    return record.program.cpu_seconds + limits.slowdown * record.partner.cpu_seconds
+    cpu_seconds = record.program.cpu_seconds + limits.slowdown * record.partner.cpu_seconds
+    return cpu_seconds + record.program.idle_seconds + record.partner.idle_seconds
 
 
 def is_over_wall_limit(case: CaseResult, limits: Limits) -> bool:

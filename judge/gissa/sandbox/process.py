@@ -153,6 +153,7 @@ class MonitoredProcess:
             memory_bytes=self._memory.peak_bytes,
             stderr=self._stderr,
             stderr_bytes=self._stderr_bytes,
+            idle_seconds=self.idle_seconds,
             stack_limit_bytes=stack_limit_bytes(),
             had_broker=not self.spec.jail or self._broker is not None,
         )

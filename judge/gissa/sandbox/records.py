@@ -85,6 +85,7 @@ class ProcessExit(NamedTuple):
     memory_bytes: int
     stderr: bytes  # Only the start or the end is kept.
     stderr_bytes: int = 0  # This is the size of all that it wrote there.
+    idle_seconds: float = 0  # The run waited this long for it while no process could work.
     stack_limit_bytes: float = inf
     machine_fault: str = ""  # This says what was wrong with the machine, such as a full disk.
     had_broker: bool = True  # This is False if a confined process had to run without one; see broker.py.

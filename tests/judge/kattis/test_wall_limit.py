@@ -57,3 +57,8 @@ def test_a_problem_that_is_not_interactive_has_none(batch, write, gissa):
     assert report["wall_limit_seconds"] is report["groups"][0]["kattis_wall_seconds"] is None
     refused = gissa(*command, "--wall-limit")
     assert (refused.returncode, "no wall limit" in refused.stderr) == (2, True)
+
+
+def test_a_sleep_counts_too(package, run):
+    (case,) = run(package, f"import time; time.sleep(1); {ECHO}").root.all_cases()
+    assert case.kattis_wall_seconds > case.cpu_seconds + 0.5

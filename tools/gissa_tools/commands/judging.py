@@ -16,7 +16,7 @@ from gissa_tools.commands.options import html_option, json_option, problem_comma
 _REPORT_OPTIONS = ("transcripts", "test", "baseline", "committee", "best")
 
 
-@problem_command("judge", PackageOptions)
+@problem_command("judge", PackageOptions, without=["rejudge"])
 @click.argument("file", type=Path)
 @problem_option
 @json_option
@@ -52,7 +52,7 @@ def grade(file: Path, problem: str | None, choices: Choices, as_json: bool, html
     return show(result, as_json, html, force="force" in choices)
 
 
-@problem_command("check", PackageOptions, TaskOptions, without=[*_REPORT_OPTIONS, "force"])
+@problem_command("check", PackageOptions, TaskOptions, without=[*_REPORT_OPTIONS, "rejudge", "force"])
 @click.argument("file", type=Path)
 @problem_option
 @click.option("--no-run", is_flag=True, help="Only read the file: its size, and what Kattis lacks.")
