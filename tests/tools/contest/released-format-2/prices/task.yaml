@@ -1,0 +1,5 @@
+key: key.csv
+data: data
+libraries: []
+metric: mae
+points: {baseline: 100, best: 0}
