@@ -11,7 +11,7 @@ import pytest
 
 from gissa.sandbox.policy import Sandbox
 from gissa_tools import cli
-from gissa_tools.contest.mock import collecting
+from gissa_tools.contest import collect
 
 
 def write(folder, files):
@@ -35,7 +35,7 @@ def sandbox():
 @pytest.fixture
 def here(monkeypatch, capsys):
     """Run the command line in this process, which is far quicker, and without waiting for files to settle."""
-    monkeypatch.setattr(collecting, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(collect, "SETTLE_SECONDS", 0)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["gissa", *map(str, arguments)])
@@ -129,7 +129,7 @@ def contest(tmp_path, here):
 @pytest.fixture
 def until():
     def wait(condition, process):
-        end = time.monotonic() + 200
+        end = time.monotonic() + 90
         while not condition():
             assert process.poll() is None and time.monotonic() < end
             time.sleep(0.02)

@@ -95,10 +95,7 @@ def test_watching(contest, package, until, write):
     def shows(text):
         return lambda: (contest.results / "leaderboard.html").exists() and text in contest.page
 
-    write(
-        package,
-        {"problem.yaml": "validation: custom", "output_validators/v.py": "import time; time.sleep(600)"},
-    )
+    write(package, {".timelimit": "600"})
     contest.rules("attempts: 1", problems="[../prices, ../p]")
     with contest.started("--watch", "--jobs", "1") as process:
         until(shows("Nobody has handed in"), process)
@@ -108,8 +105,8 @@ def test_watching(contest, package, until, write):
         contest.hand_in("anna/prices/2.csv", 99)
         until(lambda: shows("41.25")() and shows("over the cap")(), process)
 
-        contest.put("bo/p.py", "pass")
+        contest.put("bo/p.py", "while True: pass")
         until(shows("in line to be judged"), process)
-        contest.hand_in("eva/prices.csv", 50)  # it is timed while the only core is taken
-        until(lambda: query(contest, "SELECT 1 FROM attempts WHERE student = 'eva'"), process)
-        assert len(query(contest, "SELECT 1 FROM marks")) == 1
+        contest.hand_in("eva/prices.csv", 52.75)  # It is graded while the only core is taken.
+        until(shows("52.75"), process)
+        assert "Live" in contest.page and "in line to be judged" in contest.page

@@ -22,8 +22,8 @@ from gissa.result import Mark
 from gissa.sandbox.policy import Sandbox
 from gissa_problems.buzz import KAGGLE, PRACTICE
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
-from gissa_tools.contest.gradebook import as_spreadsheet
-from gissa_tools.contest.plain.memory import ledger_folder, open_ledger
+from gissa_tools.contest.plain import history_folder, open_plain_history
+from gissa_tools.contest.results import as_spreadsheet
 
 SWEEP = (PACKAGE / "submissions" / "accepted" / "sweep.py").read_text()
 
@@ -36,7 +36,7 @@ def answers(wrong):
 
 
 def marks_kept(folder):
-    with open_ledger(ledger_folder(folder)) as ledger, closing(sqlite3.connect(ledger.path)) as database:
+    with open_plain_history(folder) as history, closing(sqlite3.connect(history.path)) as database:
         return database.execute("SELECT count(*) FROM marks").fetchone()[0]
 
 
@@ -50,7 +50,7 @@ def standings(gissa, *arguments):
 def test_a_mixed_class(gissa, tmp_path, write, sandbox):
     folder = write(tmp_path / "class", {"anna/sweep.py": SWEEP, "notes.txt": "x", "a.csv": answers(1)})
     seed = gissa("leaderboard", folder, "--show-seed").stdout.strip()
-    seed_file = ledger_folder(folder) / "ledger.sqlite"
+    seed_file = history_folder(folder) / "ledger.sqlite"
     secrets = {"friend.py": FRIEND_TABLE, "seed.py": seed_file, "rival.py": folder / "anna" / "sweep.py"}
     write(folder, {name: f"open({str(path)!r})\n{SWEEP}" for name, path in secrets.items()})
     expected = {
@@ -203,10 +203,10 @@ def test_no_gradebook_cell_is_a_formula_whatever_the_separator(text):
 
 
 def test_a_folder_without_entries(here, tmp_path):
-    for folder, words in (tmp_path, "holds no entries"), (tmp_path / "none", "does not exist"):
+    for folder, words in (tmp_path, "holds no submissions"), (tmp_path / "none", "does not exist"):
         result = here("leaderboard", folder)
         assert result.returncode == 2 and words in result.stderr
-        assert not ledger_folder(folder).exists()
+        assert not history_folder(folder).exists()
 
 
 def test_csvs_need_no_seed_and_no_sandbox(here, tmp_path, write, monkeypatch):
@@ -217,8 +217,8 @@ def test_csvs_need_no_seed_and_no_sandbox(here, tmp_path, write, monkeypatch):
     assert data["judged"] == len(entries) == 201 and {entry["verdict"] for entry in entries.values()} == {
         "AC"
     }
-    with open_ledger(ledger_folder(folder)) as ledger:
-        assert ledger.seed("public") is None
+    with open_plain_history(folder) as history:
+        assert history.seed("public") is None
 
 
 @pytest.mark.parametrize(

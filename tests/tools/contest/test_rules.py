@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gissa_tools.contest.mock.rules import parse_rules, read_rules
+from gissa_tools.contest.rules import parse_rules, read_rules
 
 BOMB = "\n".join(["a0: &a0 [x, x]", *(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]" for n in range(30))])
 
@@ -19,6 +19,9 @@ BOMB = "\n".join(["a0: &a0 [x, x]", *(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}
         ("counts: first", "`counts`"),
         ("deadline: 2027-03-01", "not a date with a time"),
         ("deadline: 01/03/2027 15:00", "not a date with a time"),
+        ("deadline: 2040-07-01 13:00-15:00", "looks like a span of time"),
+        ("deadline: 2040-07-01 09:00-11:00", "looks like a span of time"),
+        ("deadline: 2040-07-01T13:00-15:00", "looks like a span of time"),
         (BOMB, "too large"),
     ],
 )
@@ -126,8 +129,9 @@ def test_options_that_mean_nothing_are_refused(contest, options, words):
     assert words in contest.refusal(*options)
 
 
-def test_the_final_recalls_changes_that_nobody_was_asked_about(contest):
+def test_the_final_recalls_the_changes_of_rules(contest):
     contest.run()
     contest.rules("attempts: 9")
-    assert "`attempts` was nothing" in contest.command().stderr and "attempts" not in contest.command().stderr
+    assert "`attempts` was nothing" in contest.command("--accept-rules").stderr
+    assert "attempts" not in contest.command().stderr
     assert "`attempts` was nothing" in contest.command("--final").stderr

@@ -11,26 +11,24 @@ from gissa.render.terminal import printable
 from gissa.result import Report
 from gissa.views import pluralise
 from gissa_tools.commands.options import json_option, problem_command, problem_option, show
-from gissa_tools.contest.entries import require_folder
-from gissa_tools.contest.mock import run as mock
-from gissa_tools.contest.mock.history import HISTORY
-from gissa_tools.contest.mock.rules import RULES_FILE, is_contest
-from gissa_tools.contest.mock.rulings import export
-from gissa_tools.contest.mock.watching import watch
-from gissa_tools.contest.plain import run as plain
+from gissa_tools.contest.contest import contest_seed, export_attempts, open_contest_history
+from gissa_tools.contest.folders import require_folder
+from gissa_tools.contest.history import HISTORY_FILE
+from gissa_tools.contest.leaderboard import run_once, watch
+from gissa_tools.contest.plain import judge_folder, plain_seed
 from gissa_tools.contest.request import LeaderboardRequest, results_of
-from gissa_tools.contest.results import GRADEBOOK, PAGE
+from gissa_tools.contest.results import GRADEBOOK_FILE, PAGE_FILE
+from gissa_tools.contest.rules import RULES_FILE, choose_rules, is_contest
 
-_CONTEST_ONLY = ("--final", "--watch", "--admit", "--strike", "--accept-rules", "--export")
+_CHANGING_OPTIONS = ("--watch", "--admit", "--strike", "--rejudge", "--reopen")
+_CONTEST_ONLY = (*_CHANGING_OPTIONS, "--final", "--accept-rules", "--export", "--yes")
 _CLASHES = (
     ("--seed", "--new-seed"),
     ("--seed", "--show-seed"),
     ("--final", "--watch"),
-    *(("--show-seed", other) for other in ("--watch", "--admit", "--strike", "--export", "--publish")),
-    *(
-        ("--export", other)
-        for other in ("--watch", "--admit", "--strike", "--final", "--new-seed", "--publish")
-    ),
+    ("--final", "--reopen"),
+    *(("--show-seed", other) for other in (*_CHANGING_OPTIONS, "--export", "--publish")),
+    *(("--export", other) for other in (*_CHANGING_OPTIONS, "--final", "--new-seed", "--publish")),
 )
 _WHICH = "STUDENT[/PROBLEM[/N]]"
 
@@ -51,14 +49,15 @@ def _check_options(contest: bool, folder: Path) -> None:
 
 
 def _say_where(request: LeaderboardRequest, verb: str) -> None:
-    page, own = request.output / PAGE, f"the rest of that folder, with {GRADEBOOK}, is for you alone"
+    page = request.output / PAGE_FILE
+    own = f"the rest of that folder, with {GRADEBOOK_FILE}, is for you alone"
     copy = f"A copy is in {request.publish}" if request.publish else "--publish DIR shares the page by itself"
     click.echo(printable(f"{verb} {page} for the class; {own}. {copy}."), err=True)
 
 
-def _finish(request: LeaderboardRequest, report: Report, as_json: bool) -> int:
+def _finish(request: LeaderboardRequest, report: Report, as_json: bool, verb: str = "Wrote") -> int:
     status = show(report, as_json)
-    _say_where(request, "Wrote")
+    _say_where(request, verb)
     return status
 
 
@@ -72,8 +71,11 @@ def _finish(request: LeaderboardRequest, report: Report, as_json: bool) -> int:
     "--watch", "watching", is_flag=True, help="Judge a contest's files as they arrive, until Ctrl-C."
 )
 @click.option("--final", is_flag=True, help="Rank a contest by its private scores.")
+@click.option("--reopen", is_flag=True, help="Go back from the final to the public scores.")
+@click.option("--yes", is_flag=True, help="Publish the private scores even before the deadline.")
 @click.option("--admit", multiple=True, metavar=_WHICH, help="Count these late attempts; '*' is everyone.")
 @click.option("--strike", multiple=True, metavar=_WHICH, help="Do not count these attempts.")
+@click.option("--rejudge", multiple=True, metavar=_WHICH, help="Run and score these again; '*' is all.")
 @click.option("--accept-rules", is_flag=True, help="The change in contest.yaml is your own.")
 @click.option(
     "--export", "copies", type=Path, metavar="DIR", help="Copy every kept attempt there; judge nothing."
@@ -88,8 +90,11 @@ def command(
     publish: Path | None,
     watching: bool,
     final: bool,
+    reopen: bool,
+    yes: bool,
     admit: tuple[str, ...],
     strike: tuple[str, ...],
+    rejudge: tuple[str, ...],
     accept_rules: bool,
     copies: Path | None,
     problem: str | None,
@@ -106,25 +111,39 @@ def command(
     require_folder(folder)
     output = output or results_of(folder)
     request = LeaderboardRequest(
-        folder, output, problem, choices, publish, new_seed, final, accept_rules, admit, strike
+        folder,
+        output,
+        choices,
+        problem=problem,
+        publish=publish,
+        new_seed=new_seed,
+        final=final,
+        reopen=reopen,
+        accept_rules=accept_rules,
+        yes=yes,
+        admit=admit,
+        strike=strike,
+        rejudge=rejudge,
     )
     # A contest whose rules were deleted must not turn into a plain folder, whose page has the private scores.
-    contest = is_contest(folder) or (output / HISTORY).exists()
+    contest = is_contest(folder) or (output / HISTORY_FILE).exists()
     _check_options(contest, folder)
     if not contest:
         if not show_seed:
-            return _finish(request, plain.run(request), as_json)
-        click.echo(plain.secret_seed(request))
+            return _finish(request, judge_folder(request), as_json)
+        click.echo(plain_seed(request))
         return 0
-    with mock.open_history(request) as history:
+    with open_contest_history(request) as history:
         if copies:
-            count = export(history, copies, folder, request.force)
+            count = export_attempts(history, copies, folder, request.force)
             click.echo(printable(f"Wrote {pluralise(count, 'attempt')} in {copies}."), err=True)
         elif show_seed:
-            click.echo(mock.Contest(request, history).secret_seed())
+            click.echo(contest_seed(request, history, choose_rules(folder, history, accept_rules)))
         elif watching:
             _say_where(request, "Until Ctrl-C, writing")
-            watch(mock.Contest(request, history), partial(show, as_json=as_json))
+            watch(request, history, partial(show, as_json=as_json))
         else:
-            return _finish(request, mock.run(mock.Contest(request, history)), as_json)
+            report = run_once(request, history)
+            verb = "The run with --watch writes" if history.is_locked("watching") else "Wrote"
+            return _finish(request, report, as_json, verb)
     return 0

@@ -26,7 +26,7 @@ _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.argument("folder", metavar="DIR", type=Path)
 def contest(folder: Path) -> None:
     """Write a working mock contest in DIR, and its secret task beside it, in DIR-tasks."""
-    from gissa_tools.contest.mock.example import example
+    from gissa_tools.contest.example import example
     from gissa_tools.contest.request import results_of
 
     full_path = folder.resolve()  # A folder given as "." has no name until it is resolved.

@@ -10,10 +10,13 @@ from gissa.catalogue import DEFAULT_FOR_PROGRAMS
 from gissa.files import display_name
 from gissa.sandbox.policy import Sandbox
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.contest.mock.rules import RULES_FILE
+from gissa_tools.contest.rules import RULES_FILE
 
-_ROWS = 200  # for training, and as many for testing
-_BASE, _PER_SQUARE_METRE, _PER_YEAR, _NOISE = 100, 4, -1.5, 20
+_ROWS = 200  # There are this many for training, and as many for testing.
+_BASE_PRICE = 100
+_PRICE_PER_SQUARE_METRE = 4
+_PRICE_PER_YEAR = -1.5
+_NOISE = 20
 
 _RULES = """\
 # Each student hands in STUDENT/PROBLEM.ext, or one file an attempt under STUDENT/PROBLEM/.
@@ -49,8 +52,8 @@ def _flat(number: int) -> _Flat:
 
 
 def _worth(area: int = 85, age: int = 40) -> float:
-    """What is not given is taken to be the average."""
-    return _BASE + _PER_SQUARE_METRE * area + _PER_YEAR * age
+    """The price without noise. The defaults are those of the average flat."""
+    return _BASE_PRICE + _PRICE_PER_SQUARE_METRE * area + _PRICE_PER_YEAR * age
 
 
 def _csv(header: str, rows: Iterable[Sequence[object]]) -> str:
@@ -58,14 +61,16 @@ def _csv(header: str, rows: Iterable[Sequence[object]]) -> str:
 
 
 def example(folder: Path, tasks: Path) -> dict[Path, str]:
-    """Each file's text. `tasks` lies beside `folder`."""
-    train, test = ([_flat(first + n) for n in range(_ROWS)] for first in (1, 1 + _ROWS))
+    """Return the text of each file to write. `tasks` must lie beside `folder`."""
+    flats = [_flat(number) for number in range(1, 2 * _ROWS + 1)]
+    train, test = flats[:_ROWS], flats[_ROWS:]
     key = [(flat.id, flat.price, "Public" if flat.id % 2 else "Private") for flat in test]
 
     def attempt(guess: Callable[[_Flat], float]) -> str:
         return _csv("id,price", [(flat.id, guess(flat)) for flat in test])
 
-    runs_programs, prices = Sandbox("auto", []).is_complete, tasks / "prices"
+    runs_programs = Sandbox("auto", []).is_complete
+    prices = tasks / "prices"
     place = json.dumps(f"../{display_name(tasks.name)}/prices", ensure_ascii=False)
     files = {
         prices / "task.yaml": _TASK,

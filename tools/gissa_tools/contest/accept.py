@@ -1,0 +1,90 @@
+"""The first step, Accept. Every submission becomes an attempt here, however it was handed in."""
+
+import hashlib
+from contextlib import suppress
+
+from gissa.files import MIB
+from gissa.submission import Submission
+from gissa_tools.contest.history import Attempt, History, Slot, digests_of
+
+_GIB = 1024 * MIB
+# These limits hold for each student and problem.
+MAX_ATTEMPTS_KEPT = 1000
+MAX_BYTES_KEPT = 4 * _GIB
+
+
+class Refusal(Exception):
+    """A submission cannot be taken at all. The whole class may see the message."""
+
+
+class SlotIsFull(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            f"No more is kept than {MAX_ATTEMPTS_KEPT:,} files or {MAX_BYTES_KEPT // _GIB} GiB a problem."
+        )
+
+
+def accept_submission(
+    history: History, slot: Slot, submission: Submission, seen: float, modified: float | None = None
+) -> Attempt:
+    """Store a submission that was handed in at the time `seen`, and return its attempt.
+
+    No earlier attempt is ever changed. The rules are applied later, by `standings.py`, so a late attempt is
+    stored like any other. If the content is exactly that of the slot's latest attempt, that one is returned.
+    """
+    content = content_key(submission)
+    size = sum(map(len, submission.files.values()))
+    with history.transaction():
+        earlier = history.attempts(slot)
+        if earlier and earlier[-1].content == content:
+            return earlier[-1]
+        bytes_kept = sum(attempt.size for attempt in earlier)
+        if len(earlier) >= MAX_ATTEMPTS_KEPT or bytes_kept + size > MAX_BYTES_KEPT:
+            raise SlotIsFull
+        attempt = Attempt(
+            student=slot.student,
+            problem=slot.problem,
+            number=earlier[-1].number + 1 if earlier else 1,
+            path=submission.path.as_posix(),
+            content=content,
+            sha256=digests_of(submission.files),
+            size=size,
+            seen=seen,
+            modified=seen if modified is None else modified,
+            cut_short=False,
+            ruling="",
+            identity=identity_of(submission) or content,
+        )
+        files = {"": submission.files[submission.path.name]} if _is_one_file(submission) else submission.files
+        history.add_attempt(attempt, files)
+    return attempt
+
+
+def _is_one_file(submission: Submission) -> bool:
+    return list(submission.files) == [submission.path.name]
+
+
+def content_key(submission: Submission) -> str:
+    """Return a digest of the content. Of one file's name only the ending counts, which tells its language."""
+    names = submission.path.suffix.lower() if _is_one_file(submission) else list(submission.files)
+    return hashlib.sha256(ascii((names, digests_of(submission.files))).encode()).hexdigest()
+
+
+def identity_of(submission: Submission) -> str | None:
+    """Return a digest of only the code, if there is a notebook. Jupyter saves outputs and counters too."""
+    notebook_names = [name for name in submission.files if name.lower().endswith(".ipynb")]
+    if not notebook_names:
+        return None
+    files = dict(submission.files)
+    for name in notebook_names:
+        files[name] = ascii(code_of_notebook(files[name]) or files[name]).encode()
+    return f"code-{content_key(Submission(submission.path, files))}"
+
+
+def code_of_notebook(content: bytes) -> list[str]:
+    """Return the cells that would be run, or none if the file is no notebook."""
+    from gissa.programs.notebooks import NotANotebook, read_cells
+
+    with suppress(NotANotebook):
+        return [cell.code.rstrip() for cell in read_cells(content) if cell.code.strip()]
+    return []

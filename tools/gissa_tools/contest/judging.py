@@ -1,0 +1,355 @@
+"""The second and third steps, Run and Score, and the queue that attempts wait in for them.
+
+The queue has two lanes. Scoring is quick, so it has threads of its own, and a file of predictions never waits
+behind a program. In both lanes the students take turns. Only the caller's thread touches the history, so
+nothing that an interruption cuts short is ever stored.
+"""
+
+import math
+import time
+from collections import Counter, deque
+from collections.abc import Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cached_property
+from itertools import count
+from typing import Any, NamedTuple, Self
+
+from msgspec.structs import replace
+
+from gissa.errors import UserError
+from gissa.files import display_name
+from gissa.fingerprints import fingerprint_of
+from gissa.problem import Problem
+from gissa.render.terminal import shortened
+from gissa.result import INVALID, SCORING_VERSION, Mark, StoredRun
+from gissa.submission import Submission
+from gissa_tools.contest.history import Attempt, History, Marks, WorkKey
+
+JUDGE_ERROR = "JE"
+_MAX_REASON_CHARS = 200
+_MIN_SCORING_THREADS = 2
+_SCORINGS_PER_THREAD = 4  # A few wait in memory, so that no thread waits for the history.
+_SECONDS_BETWEEN_SAVES = 0.2
+# After a judge error, the wait for the next try doubles from the first of these to the second.
+_FIRST_RETRY_SECONDS = 5
+_MAX_RETRY_SECONDS = 300
+
+# A package's messages may hold hidden data, so the class sees only these fixed texts, if these words occur.
+_HINTS = {
+    "Flush after every line": "Flush the output after every line.",
+    "ModuleNotFoundError": "It may import only the standard library and {libraries}.",
+    "The sandbox denies": "The sandbox denies other files, the network and new processes.",
+    "Deep recursion may be the cause": "Deep recursion may be the cause.",
+}
+
+
+class OpenProblem:
+    """An open problem, on one seed, with the keys under which its runs and marks are stored."""
+
+    def __init__(self, key: str, problem: Problem[Any]) -> None:
+        self.key = key
+        self.problem = problem
+
+    @cached_property
+    def run_fingerprint(self) -> str:
+        return self.problem.run_fingerprint()
+
+    @cached_property
+    def mark_fingerprint(self) -> str:
+        """Reading this raises if the problem is broken."""
+        return fingerprint_of(self.problem.fingerprint(), SCORING_VERSION)
+
+    def run_key(self, attempt: Attempt) -> WorkKey:
+        return WorkKey(self.key, self.run_fingerprint, attempt.file_name, attempt.identity)
+
+    def mark_key(self, attempt: Attempt) -> WorkKey:
+        return WorkKey(self.key, self.mark_fingerprint, attempt.file_name, attempt.identity)
+
+
+class Job(NamedTuple):
+    """An attempt that needs marks."""
+
+    attempt: Attempt
+    problem: OpenProblem
+
+    @property
+    def run_key(self) -> WorkKey:
+        return self.problem.run_key(self.attempt)
+
+    @property
+    def mark_key(self) -> WorkKey:
+        return self.problem.mark_key(self.attempt)
+
+
+# The two steps. A worker thread makes each. They return a lone mark if there is nothing to store, because
+# the submission does not suit the problem or because the judge failed.
+
+
+def run_program(problem: Problem[Any], submission: Submission) -> StoredRun | Mark:
+    try:
+        if mark := _mark_if_unsuitable(problem, submission):
+            return mark
+        run = problem.run(submission)
+        if run.is_judge_error:
+            return _tidy(problem.score(submission, run).to_mark(final=False))
+        return run
+    except Exception as error:
+        return _judge_error(error)
+
+
+def score_submission(problem: Problem[Any], submission: Submission, run: StoredRun | None) -> Marks | Mark:
+    try:
+        if mark := _mark_if_unsuitable(problem, submission):
+            return mark
+        result = problem.score(submission, run) if run else problem.judge(submission)
+        public = _tidy(_with_hint(result.to_mark(final=False), problem))
+        final = _tidy(_with_hint(result.to_mark(final=True), problem))
+    except Exception as error:
+        return _judge_error(error)
+    # A failure on the private rows alone must change nothing that the class sees, so that one is stored.
+    return public if public.verdict == JUDGE_ERROR else Marks(public, final, was_run=run is not None)
+
+
+def refusal_mark(problem: Problem[Any], reason: str) -> Mark:
+    return Mark(verdict=INVALID, score=problem.min_score, reason=_shorten(reason))
+
+
+def _mark_if_unsuitable(problem: Problem[Any], submission: Submission) -> Mark | None:
+    try:
+        problem.require_suitable(submission)
+    except UserError as error:
+        return refusal_mark(problem, str(error))
+    return None
+
+
+def _judge_error(error: Exception) -> Mark:
+    return Mark(verdict=JUDGE_ERROR, reason="The judge failed.", detail=_shorten(str(error) or repr(error)))
+
+
+def _shorten(text: str) -> str:
+    return shortened(display_name(text), _MAX_REASON_CHARS)
+
+
+def _tidy(mark: Mark) -> Mark:
+    """Make a mark fit for a table and for JSON."""
+    return replace(
+        mark,
+        standing=mark.standing if mark.standing is not None and math.isfinite(mark.standing) else None,
+        figures={column: value for column, value in mark.figures.items() if math.isfinite(value)},
+        reason=_shorten(mark.reason),
+        detail=_shorten(mark.detail),
+    )
+
+
+def _with_hint(mark: Mark, problem: Problem[Any]) -> Mark:
+    """A task's reason already has gissa's own hints. A package's has only the verdict and the case."""
+    hints = [hint for words, hint in _HINTS.items() if words in mark.detail]
+    if not hints:
+        return mark
+    from gissa.kattis.problem import PackageProblem
+
+    if not isinstance(problem, PackageProblem):
+        return mark
+    libraries = ", ".join(dict.fromkeys(["numpy", *problem.package.libraries, *problem.options.libraries]))
+    return replace(mark, reason=f"{mark.reason} {hints[0].format(libraries=libraries)}")
+
+
+class JobQueue:
+    """Knows each attempt's marks, and works on those that lack them."""
+
+    def __init__(self, history: History, jobs: int) -> None:
+        """`jobs` programs run at once. With 0, programs are left for another process."""
+        self._history = history
+        self._run_slots = jobs
+        scoring_threads = max(jobs, _MIN_SCORING_THREADS)
+        self._score_slots = _SCORINGS_PER_THREAD * scoring_threads
+        self._runners = ThreadPoolExecutor(max(jobs, 1))
+        self._scorers = ThreadPoolExecutor(scoring_threads)
+
+        self._to_score: deque[Job] = deque()  # A program's job starts here too, in case its run is stored.
+        self._to_run: deque[Job] = deque()
+        self._running: dict[Future[Any], Job] = {}
+        self._scoring: dict[Future[Any], Job] = {}
+        self._known_to_need_run: set[WorkKey] = set()
+        self._turns = count(1)
+        self._last_turn: dict[str, int] = {}  # By student.
+
+        self._stored_marks: dict[tuple[str, str], dict[WorkKey, Marks]] = {}  # By problem and fingerprint.
+        self._unstored_marks: dict[WorkKey, Mark] = {}
+        self._retry_times: dict[WorkKey, float] = {}  # On the monotonic clock.
+        self._tries: Counter[WorkKey] = Counter()
+        # Finished work waits in these two until it is saved, which a full disk may delay.
+        self._unsaved_runs: list[tuple[Job, StoredRun]] = []
+        self._unsaved_marks: dict[WorkKey, Marks] = {}
+        self.judged: set[WorkKey] = set()  # What this process has given marks to.
+        self.refused: set[WorkKey] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """A program that still runs ends when its problem is closed."""
+        self._runners.shutdown(wait=False, cancel_futures=True)
+        self._scorers.shutdown(wait=False, cancel_futures=True)
+
+    # The marks.
+
+    def _marks_of_problem(self, key: WorkKey) -> dict[WorkKey, Marks]:
+        problem = key.problem, key.fingerprint
+        if problem not in self._stored_marks:
+            self._stored_marks[problem] = self._history.all_marks(*problem)
+        return self._stored_marks[problem]
+
+    def marks(self, job: Job, final: bool = False) -> Marks | None:
+        """Return None if the job is yet to be done. For the `final`, so is one whose private part failed."""
+        key = job.mark_key
+        marks = self._marks_of_problem(key).get(key)
+        if marks is None and key in self._unstored_marks:
+            mark = self._unstored_marks[key]
+            return Marks(mark, mark)
+        if marks and final and marks.final.verdict == JUDGE_ERROR and key not in self.judged:
+            return None
+        return marks
+
+    def reload_marks(self) -> None:
+        """Call this when another connection has changed the history."""
+        self._stored_marks.clear()
+
+    def release_judge_errors(self) -> bool:
+        """Let the judge errors that have waited long enough be tried again. Return True if there were any."""
+        now = time.monotonic()
+        due = [key for key, retry_time in self._retry_times.items() if retry_time <= now]
+        for key in due:
+            del self._retry_times[key]
+        return bool(due)
+
+    # The order of the jobs.
+
+    def set_jobs(self, jobs: Iterable[Job]) -> None:
+        """Replace the waiting jobs. Everyone's first comes before anyone's second, the longest idle first."""
+        started = [*self._running.values(), *self._scoring.values(), *(job for job, _ in self._unsaved_runs)]
+        taken = {job.mark_key for job in started} | self._unsaved_marks.keys() | self._retry_times.keys()
+        running = {job.run_key for job in self._running.values()}
+        to_score: list[Job] = []
+        to_run: list[Job] = []
+        for job in sorted(jobs, key=lambda job: (job.attempt.seen, job.attempt.number)):
+            if job.mark_key in taken or (running and job.run_key in running):
+                continue
+            taken.add(job.mark_key)
+            needs_run = self._known_to_need_run and job.run_key in self._known_to_need_run
+            (to_run if needs_run else to_score).append(job)
+        self._to_score = self._in_turns(to_score)
+        self._to_run = self._in_turns(to_run)
+
+    def _in_turns(self, jobs: Iterable[Job]) -> deque[Job]:
+        jobs_before: Counter[str] = Counter()
+        places = []
+        for job in jobs:
+            student = job.attempt.student
+            places.append(((jobs_before[student], self._last_turn.get(student, 0)), job))
+            jobs_before[student] += 1
+        places.sort(key=lambda place_and_job: place_and_job[0])
+        return deque(job for _, job in places)
+
+    def waiting_programs(self) -> list[Job]:
+        """The programs in the order in which they will start."""
+        return list(self._to_run)
+
+    def is_using(self, problem: OpenProblem) -> bool:
+        started = [*self._running.values(), *self._scoring.values()]
+        return any(job.problem is problem for job in started)
+
+    def abandon(self, problem: OpenProblem) -> None:
+        """Ignore the work in progress on a problem that is about to be closed."""
+        for started in (self._running, self._scoring):
+            for future in [future for future, job in started.items() if job.problem is problem]:
+                del started[future]
+        self._to_score.clear()
+        self._to_run.clear()
+
+    @property
+    def is_busy(self) -> bool:
+        can_run = self._to_run and self._run_slots
+        is_unsaved = self._unsaved_runs or self._unsaved_marks
+        return bool(self._to_score or can_run or self._running or self._scoring or is_unsaved)
+
+    # Doing the jobs.
+
+    def work(self, seconds: float) -> bool:
+        """Work for about this long, or until all is done. Return True if any job got further."""
+        end = time.monotonic() + seconds
+        next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+        has_advanced = self._save()
+        while self.is_busy and time.monotonic() < end:
+            self._start_scoring()
+            self._start_runs()
+            started = [*self._running, *self._scoring]
+            for future in wait(started, _SECONDS_BETWEEN_SAVES, FIRST_COMPLETED).done:
+                self._finish(future)
+                has_advanced = True
+            if self._unsaved_runs or not self._scoring or time.monotonic() > next_save:
+                self._save()
+                next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+        self._save()
+        return has_advanced
+
+    def _start_scoring(self) -> None:
+        has_found_programs = False
+        while self._to_score and len(self._scoring) < self._score_slots:
+            job = self._to_score[0]
+            problem = job.problem.problem
+            submission = self._history.submission(job.attempt)
+            is_program = problem.is_program(submission)
+            run = self._history.run(job.run_key) if is_program else None
+            self._to_score.popleft()
+            if is_program and not run:
+                self._known_to_need_run.add(job.run_key)
+                self._to_run.append(job)
+                has_found_programs = True
+            else:
+                self._scoring[self._scorers.submit(score_submission, problem, submission, run)] = job
+        if has_found_programs:
+            self._to_run = self._in_turns(self._to_run)
+
+    def _start_runs(self) -> None:
+        while self._to_run and len(self._running) < self._run_slots:
+            job = self._to_run.popleft()
+            submission = self._history.submission(job.attempt)
+            self._last_turn[job.attempt.student] = next(self._turns)
+            self._running[self._runners.submit(run_program, job.problem.problem, submission)] = job
+
+    def _finish(self, future: Future[StoredRun | Marks | Mark]) -> None:
+        job = self._running.pop(future, None) or self._scoring.pop(future)
+        key = job.mark_key
+        found = future.result()
+        if isinstance(found, StoredRun):
+            self._unsaved_runs.append((job, found))
+        elif isinstance(found, Marks):
+            self._unsaved_marks[key] = found
+            self.judged.add(key)
+        elif found.verdict == JUDGE_ERROR:
+            delay = min(_FIRST_RETRY_SECONDS * 2 ** self._tries[key], _MAX_RETRY_SECONDS)
+            self._tries[key] += 1
+            self._unstored_marks[key] = found
+            self._retry_times[key] = time.monotonic() + delay
+            self.judged.add(key)
+        else:
+            self._unstored_marks[key] = found
+            self.refused.add(key)
+
+    def _save(self) -> bool:
+        if not self._unsaved_runs and not self._unsaved_marks:
+            return False
+        with self._history.transaction():
+            for job, run in self._unsaved_runs:
+                self._history.keep_run(job.run_key, run)
+            for key, marks in self._unsaved_marks.items():
+                self._history.keep_marks(key, marks)
+        for job, _ in self._unsaved_runs:
+            self._known_to_need_run.discard(job.run_key)
+            self._to_score.appendleft(job)
+        for key, marks in self._unsaved_marks.items():
+            self._marks_of_problem(key)[key] = marks
+        self._unsaved_runs = []
+        self._unsaved_marks = {}
+        return True

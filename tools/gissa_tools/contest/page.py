@@ -1,0 +1,171 @@
+"""The class's page of a contest. It shows no seed, path, stderr or right answer, and only contest points.
+
+A student's row says where they stand: their points, their attempts left, and what became of their latest
+attempt. The boards of the problems, with their metrics, follow further down.
+"""
+
+import time
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from gissa.views import Badge, Section, Text, View, format_points
+from gissa_tools.contest.reports import (
+    board_table,
+    decimals_for,
+    describe_empty_board,
+    describe_rules,
+    left_out_section,
+    max_total,
+    timestamp,
+)
+from gissa_tools.contest.standings import AttemptStatus, Placing, ProblemStandings, Standings, Status
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+WatcherState = Literal["none", "watching", "stopped"]
+WATCHER_SECONDS = 5  # A watcher writes the page at least this often.
+_REFRESH_SECONDS = 10
+_MINUTES_PER_HOUR = 60
+_MINUTES_PER_DAY = 24 * _MINUTES_PER_HOUR
+
+_MEANINGS = {
+    Status.WAITING: "It is in line to be judged.",
+    Status.HALF_COPIED: "It broke off while it was being copied, and cost no attempt.",
+    Status.LATE: "It came after the deadline, and is not judged.",
+    Status.OVER_THE_CAP: "No attempts were left, so it is not judged.",
+    Status.STRUCK: "The coach has struck it out. It cost no attempt.",
+    Status.JUDGE_ERROR: "The judge failed, and will try again. It cost no attempt.",
+}
+
+
+class ProblemCell(NamedTuple):
+    """What a student's row shows for one problem."""
+
+    problem: str
+    points: str
+    attempts_left: int | None
+    latest: Badge | None  # What became of the latest attempt, unless it is simply the one that counts.
+    reason: str
+
+
+class StudentRow(NamedTuple):
+    placing: Placing
+    total: str
+    places_gained: int  # From the public standings to the final ones.
+    cells: list[ProblemCell]
+
+
+def _describe_latest(
+    latest: AttemptStatus, problem: ProblemStandings, is_chosen: bool
+) -> tuple[Badge | None, str]:
+    _, status, mark = latest
+    if status == Status.REPEATED and not mark:
+        status = Status.WAITING
+    if status in _MEANINGS:
+        colour = {Status.WAITING: "skipped", Status.JUDGE_ERROR: "JE"}.get(status, "WA")
+        return Badge(colour, status.value), _MEANINGS[status]
+    assert mark
+    if mark.verdict != "AC":
+        return Badge(mark.verdict), mark.reason
+    if is_chosen:
+        return (Badge("partly", "partly"), mark.reason) if mark.partly else (None, "")
+    points = format_points(problem.public_scale.points(mark))
+    return Badge("skipped", f"last {points}"), f"It earned {points} public points, so another attempt counts."
+
+
+def _cell(student: str, problem: ProblemStandings, standings: Standings) -> ProblemCell:
+    cap = None if standings.is_final else standings.rules.attempts
+    record = problem.records.get(student)
+    if not record:
+        return ProblemCell(problem.name, "-", cap, None, "")
+    latest = record.attempts[-1]
+    is_chosen = bool(record.chosen and record.chosen.identity == latest.attempt.identity)
+    badge, reason = _describe_latest(latest, problem, is_chosen)
+    if standings.is_final and record.mark and record.mark.verdict != "AC":
+        badge, reason = Badge(record.mark.verdict), record.mark.reason
+    elif record.passed_over:
+        badge, reason = Badge("skipped", "next best"), "The first choice failed on the private tests."
+    elif standings.is_final and latest.status in (Status.COUNTED, Status.REPEATED):
+        badge, reason = None, ""
+    attempts_left = max(0, cap - record.used - len(record.waiting)) if cap else None
+    points = format_points(problem.points[student] if record.mark else None)
+    return ProblemCell(problem.name, points, attempts_left, badge, reason)
+
+
+def student_rows(standings: Standings) -> list[StudentRow]:
+    decimals = decimals_for(placing.total for placing in standings.placings)
+    rows = []
+    for placing in standings.placings:
+        gained = placing.public_rank - placing.rank if placing.rank and placing.public_rank else 0
+        cells = [_cell(placing.student, problem, standings) for problem in standings.problems]
+        rows.append(StudentRow(placing, f"{placing.total:,.{decimals}f}", gained, cells))
+    return rows
+
+
+def _problem_section(problem: ProblemStandings) -> Section:
+    """The board shows contest points in place of the problem's own score."""
+    board = problem.board
+    rows = []
+    for row in board.rows:
+        figures = {"Attempts": problem.records[row.name].used} | row.mark.figures
+        if problem.scale.best_standing and row.mark.score is not None:
+            figures["Own score"] = row.mark.score
+        rows.append(row._replace(mark=replace(row.mark, score=problem.points[row.name], figures=figures)))
+    table = board_table(board._replace(max_score=problem.scale.max_points, rows=rows), "Student", "Points")
+    notes = list(board.notes)
+    if problem.scale.factor != 1:
+        notes.append(
+            f"In this contest, those points are scaled to a maximum of {problem.scale.max_points:g}."
+        )
+    title = board.title if board.title == problem.name else f"{problem.name}: {board.title}"
+    return Section(title, [table, Text("\n".join(notes))])
+
+
+def describe_time_left(seconds: float) -> str:
+    if seconds <= 0:
+        return "The deadline has passed"
+    days, minutes = divmod(int(seconds // 60), _MINUTES_PER_DAY)
+    hours, minutes = divmod(minutes, _MINUTES_PER_HOUR)
+    if days:
+        return f"{days:,} d {hours} h left"
+    if hours:
+        return f"{hours} h {minutes} min left"
+    return f"{minutes} min left" if minutes else "Under 1 min left"
+
+
+@cache
+def _template() -> "Template":
+    import jinja2
+
+    from gissa.render.page import template_environment
+
+    environment = template_environment()
+    assert environment.loader
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader("gissa_tools.contest"), environment.loader])
+    return environment.overlay(loader=loader).get_template("class_page.html")
+
+
+def class_page(standings: Standings, watcher: WatcherState) -> str:
+    from gissa.render.page import arrange
+
+    now = time.time()
+    deadline = None if standings.is_final else standings.rules.deadline
+    views: list[View] = [*left_out_section(standings.left_out)]
+    views += [_problem_section(problem) for problem in standings.problems]
+    return _template().render(
+        title=standings.rules.name,
+        standings=standings,
+        rows=student_rows(standings),
+        max_total=max_total(standings),
+        empty_text=describe_empty_board(standings),
+        rules=describe_rules(standings),
+        time_left=describe_time_left(deadline.timestamp() - now) if deadline else "",
+        updated=timestamp(now),
+        watcher=watcher,
+        watcher_seconds=_REFRESH_SECONDS,
+        refresh_seconds=0 if watcher == "none" else _REFRESH_SECONDS,
+        blocks=arrange(views),
+    )

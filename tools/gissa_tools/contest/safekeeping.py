@@ -1,0 +1,137 @@
+"""Opening a history safely, and backing it up. It is the coach's only record, so it is never guessed at."""
+
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gissa.errors import MachineFault, UserError
+from gissa.files import atomic_path, file_stamp
+from gissa.render.terminal import printable
+from gissa_tools.contest import upgrade
+from gissa_tools.contest.history import APPLICATION_ID, FORMAT, TABLES, History, backups_of, damaged
+
+_PRIVATE_MODE = 0o600
+_BACKUPS_KEPT = 3
+_MIN_SECONDS_BETWEEN_BACKUPS = 10
+_PAUSE_PER_BACKUP_SECOND = 20  # A large history is backed up less often, so that this takes 5% of the time.
+
+
+@contextmanager
+def open_history(path: Path) -> Iterator[History]:
+    """Create, check or upgrade a history. It is backed up now and then while it is open, and at the end."""
+    history = History(path)
+    with history.lock("opening", quiet=True):
+        if not path.exists():
+            _create(path)
+        with history:
+            _check_and_upgrade(history)
+    is_closing = threading.Event()
+    threading.Thread(target=_back_up_regularly, args=(path, is_closing), daemon=True).start()
+    try:
+        with history:
+            yield history
+    finally:
+        is_closing.set()
+        if _try_to_back_up(path):
+            with suppress(OSError):  # Without the stamp, the history is only checked once more.
+                _stamp_file(path).write_text(_stamp(path))
+
+
+def _create(path: Path) -> None:
+    """The file appears whole, so an empty one can only be a damaged one."""
+    if backups_of(path):
+        raise damaged(path, "it has gone")
+    with atomic_path(path) as draft:
+        draft.touch(_PRIVATE_MODE)
+        with History(draft) as history, history.transaction():
+            for table, columns in TABLES.items():
+                history.query(f"CREATE TABLE {table} ({columns})")
+            history.query(f"PRAGMA application_id = {APPLICATION_ID}")
+            history.query(f"PRAGMA user_version = {FORMAT}")
+
+
+def _stamp(path: Path) -> str:
+    return repr((path.stat().st_ino, file_stamp(path)))
+
+
+def _stamp_file(path: Path) -> Path:
+    """This file holds the history's stamp from when gissa last closed it."""
+    return path.with_name(f".{path.name}.closed")
+
+
+def _check_and_upgrade(history: History) -> None:
+    path = history.path
+    if not history.query("SELECT 1 FROM sqlite_master"):
+        raise damaged(path, "it is empty")
+    ((application_id,),) = history.query("PRAGMA application_id")
+    ((found_format,),) = history.query("PRAGMA user_version")
+    if application_id not in (APPLICATION_ID, upgrade.PLAIN_APPLICATION_ID):
+        raise UserError(f"{path} was not written by gissa; move it, or name another folder with -o.")
+    if found_format == upgrade.OLD_FORMAT:
+        backup = path.parent / "backups" / f"{path.stem}-format-{found_format}.sqlite"
+        _copy(history, backup, must_check=False)
+        upgrade.upgrade_tables(history)
+        print(printable(f"Upgraded {path}. The old file is kept as {backup}."), file=sys.stderr)
+    elif found_format != FORMAT:
+        raise UserError(f"{path} is in format {found_format}, and this gissa reads {FORMAT}; upgrade it.")
+    # Reading gigabytes at every run would be slow, so a file that nothing has touched is not checked here.
+    # Each kept file is still checked whenever it is judged or backed up.
+    stamp_file = _stamp_file(path)
+    if not stamp_file.exists() or stamp_file.read_bytes() != _stamp(path).encode():
+        history.check()
+
+
+def _copy(history: History, backup: Path, must_check: bool) -> None:
+    backup.parent.mkdir(0o700, exist_ok=True)
+    for unfinished in backup.parent.glob(f".*{history.path.stem}-*"):
+        unfinished.unlink()
+    if shutil.disk_usage(backup.parent).free < 2 * history.path.stat().st_size:
+        raise MachineFault(f"the disk has too little room for a backup of {history.path}.")
+    with atomic_path(backup) as draft:
+        draft.touch(_PRIVATE_MODE)
+        with History(draft) as copy:
+            history.copy_to(copy)
+            if must_check:  # Otherwise damaged backups could replace all the sound ones.
+                try:
+                    copy.check()
+                except UserError:
+                    history.check()  # This names the file that the coach knows, if the damage is there.
+                    raise
+
+
+def back_up(history: History) -> None:
+    """Make a backup if the record has changed since the last one, and remove the oldest."""
+    path = history.path
+    with history.lock("backing-up", quiet=True):
+        revision = history.setting("revision")
+        backups = backups_of(path)
+        if backups and revision == history.setting("backed-up revision"):
+            return
+        number = int(backups[-1].stem.rpartition("-")[2]) + 1 if backups else 1
+        _copy(history, path.parent / "backups" / f"{path.stem}-{number:06}.sqlite", must_check=True)
+        history.keep_setting("backed-up revision", revision)
+        for old in backups_of(path)[:-_BACKUPS_KEPT]:
+            old.unlink()
+
+
+def _try_to_back_up(path: Path) -> bool:
+    """A backup that fails must not stop the contest."""
+    try:
+        with History(path) as history:
+            back_up(history)
+    except (UserError, MachineFault, OSError) as error:
+        print(printable(f"gissa: no backup was made: {error}"), file=sys.stderr)
+        return False
+    return True
+
+
+def _back_up_regularly(path: Path, is_closing: threading.Event) -> None:
+    seconds_taken = 0.0
+    while not is_closing.wait(max(_MIN_SECONDS_BETWEEN_BACKUPS, _PAUSE_PER_BACKUP_SECOND * seconds_taken)):
+        start = time.monotonic()
+        _try_to_back_up(path)
+        seconds_taken = time.monotonic() - start
