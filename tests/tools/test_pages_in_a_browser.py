@@ -251,3 +251,25 @@ def test_a_page_that_refreshes_itself_keeps_its_place(tab, tmp_path):
     tab.get_by_text("After").wait_for()
     tab.wait_for_function("() => scrollY > 1000")
     tab.goto("about:blank")
+
+
+def test_a_contest_of_25_fits_a_projector_and_a_phone_shows_why_an_attempt_failed(tab, gissa, tmp_path):
+    (tmp_path / "key.csv").write_text("id,y\na,0\nb,0\n")
+    files = {"contest.yaml": "attempts: 20\nproblems:\n"}
+    for problem in "prices", "flowers", "sentiment":
+        files["contest.yaml"] += f"  {problem}: {{labels: ../key.csv, metric: mae}}\n"
+        for student in range(25):
+            files[f"Åsa Lindqvist {student}/{problem}/1.csv"] = f"id,y\na,{student + 1}\nb,1\n"
+            files[f"Åsa Lindqvist {student}/{problem}/2.csv"] = "id,y\na,1\n"
+    for name, text in files.items():
+        (tmp_path / "round" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "round" / name).write_text(text)
+    gissa("leaderboard", "round", cwd=tmp_path)
+    load(tab, (tmp_path / "round-leaderboard/leaderboard.html").read_text(encoding="utf-8"))
+    rows = tab.locator(".standings tbody tr")
+    assert "missing id 'b'" in rows.first.inner_text()
+    assert tab.evaluate("document.documentElement.scrollWidth") == PHONE
+    for width, height in (1280, 720), (PROJECTOR, 1080):
+        tab.set_viewport_size({"width": width, "height": height})
+        last_row = rows.nth(24).bounding_box()
+        assert last_row["y"] + last_row["height"] <= height

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import random
 import shutil
 import signal
@@ -286,7 +287,7 @@ def test_a_full_disk_is_never_charged_and_watching_goes_on(programs, tmp_path):
 
 @pytest.fixture
 def released(tmp_path, sandbox, monkeypatch):
-    """What the release left behind, on the Python that it was made with."""
+    """What the release left behind, on a machine like the one that made it."""
     load_runtime = runtimes.load_runtime
     description = "CPython 3.11.7, numpy 2.4.6"
     monkeypatch.setattr(
@@ -295,14 +296,20 @@ def released(tmp_path, sandbox, monkeypatch):
         lambda *given: msgspec.structs.replace(load_runtime(*given), description=description),
     )
     folder = shutil.copytree(RELEASED, tmp_path / "released")
-    (folder / "round-leaderboard/attempts.csv").touch()
-    return folder
+    os.utime(folder / "round-leaderboard/attempts.csv", (2**32, 2**32))  # Git keeps no times.
+    with monkeypatch.context() as patched:
+        patched.setenv("TZ", "CET-1")  # Its deadline has no offset, and was written in this time zone.
+        time.tzset()
+        yield folder
+    time.tzset()
 
 
 def test_a_released_history_opens_whole(released, here):
-    for name, options in ("public", []), ("final", ["--final"]):
+    # Only the four CSVs are graded again, and only the final's games are played again.
+    for name, options, judged in ("public", [], 4), ("final", ["--final"], 1):
         before = json.loads((released / f"{name}.json").read_text())
         now = json.loads(here("leaderboard", released / "round", "--json", "--force", *options).stdout)
+        assert now["judged"] == judged
         for part, keys in (
             ("standings", "rank student total scores"),
             ("attempts", "status ruling score chosen"),

@@ -1,5 +1,6 @@
 """`gissa leaderboard`."""
 
+import signal
 from functools import partial
 from pathlib import Path
 
@@ -140,6 +141,7 @@ def command(
         elif show_seed:
             click.echo(contest_seed(request, history, choose_rules(folder, history, accept_rules)))
         elif watching:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the page says it has stopped.
             _say_where(request, "Until Ctrl-C, writing")
             watch(request, history, partial(show, as_json=as_json))
         else:

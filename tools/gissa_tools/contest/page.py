@@ -73,7 +73,7 @@ def _describe_latest(
     if is_chosen:
         return (Badge("partly", "partly"), mark.reason) if mark.partly else (None, "")
     points = format_points(problem.public_scale.points(mark))
-    return Badge("skipped", f"last {points}"), f"It earned {points} public points, so another attempt counts."
+    return Badge("skipped", f"last {points}"), ""
 
 
 def _cell(student: str, problem: ProblemStandings, standings: Standings) -> ProblemCell:

@@ -176,8 +176,6 @@ def _old_fingerprint(task: "PredictionTask") -> str:
 
     scale = {name: getattr(options, name) for name in _NO_SCALE}
     running = {name: getattr(options, name) for name in _NO_RUNNING}
-    if options.slowdown == 1:
-        running["slowdown"] = 1
     choices = [
         _old_repr(settings),
         _OPTIONS_REPR.format(**scale, **_NO_RUNNING),
@@ -199,7 +197,9 @@ def _find_in_attempts_file(
     rules = history.rules()
     if not rules or not path.is_file() or not history.has_written(ATTEMPTS_FILE, file_digest(path)):
         return {}
+    # A bundled problem's files are as new as the installation.
     inputs = [place for place in opened.problem.input_paths() if "gissa_problems" not in place.parts]
+    inputs = [place for place in inputs if place.exists()]
     changes = [file.stat().st_mtime for place in inputs for file in walk_files(place, CLUTTER)]
     if max([rules.since, *changes]) > path.stat().st_mtime:
         return {}
