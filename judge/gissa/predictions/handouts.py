@@ -34,6 +34,7 @@ from gissa.programs.layout import DATA_FOLDER, DataFolder
 _ROWS_FILE = "rows.csv"
 # Only these settings are handed out, so that a setting that is added later is secret until it is listed.
 _PUBLIC_SETTINGS = ("data_at", "env", "parameters", "models", "output", "entries", "libraries")
+_UNREAD_NOTE = "The output is there, but a handout has no scorer, so nothing checked what it holds."
 _UNKNOWN_ROWS_NOTE = "The handout has no sample submission, so nothing checked that every id is answered."
 
 
@@ -51,9 +52,13 @@ class FormChecker:
     def grade(self, content: bytes, facts: ResultFacts) -> PredictionResult:
         try:
             check_size(facts.file_name, content, self.max_bytes)
-            return self._check_table(content, facts) if self._form.answer else WellFormedResult(facts)
+            return self._check_table(content, facts) if self._form.answer else self.accept_unread(facts)
         except UserError as error:
             return FailedResult(facts, InvalidSubmission.of_whole_file(error))
+
+    def accept_unread(self, facts: ResultFacts) -> PredictionResult:
+        """Pass an output that only the task's scorer could read, and say so."""
+        return WellFormedResult(dataclasses.replace(facts, notes=[*facts.notes, _UNREAD_NOTE]))
 
     def _check_table(self, content: bytes, facts: ResultFacts) -> PredictionResult:
         form = self._form

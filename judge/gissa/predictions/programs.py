@@ -25,7 +25,7 @@ from gissa.predictions.settings import (
 )
 from gissa.programs.packing.sources import find_modules
 from gissa.programs.program import Limits
-from gissa.programs.runtimes import load_runtime
+from gissa.programs.runtimes import MissingLibraries, load_runtime
 from gissa.programs.standalone import RunSetup, StandaloneRunner
 from gissa.result import StoredRun
 from gissa.sandbox.policy import Permissions
@@ -115,7 +115,12 @@ class TaskPrograms:
             models=models,
             cores=settings.limits.cores,
         )
-        run, files = self._runner(bool(models)).run(submission, limits, setup)
+        try:
+            run, files = self._runner(bool(models)).run(submission, limits, setup)
+        except MissingLibraries as error:
+            if set(error.names).isdisjoint(as_list(settings.libraries)):  # They came from `--library`.
+                raise
+            raise self._location.error("libraries", str(error).rstrip(".")) from None
         return StoredRun(record=msgspec.json.encode(run), outputs=files, is_judge_error=run.verdict == "JE")
 
     def _models_for(self, submission: Submission) -> list[str]:

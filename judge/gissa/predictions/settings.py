@@ -4,6 +4,7 @@ The fields of the settings classes are the keys of task.yaml. A `SettingsLocatio
 an error can name the key in the file or the option on the command line.
 """
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -183,6 +184,11 @@ def load_settings(folder: Path | None, options: TaskOptions) -> tuple[TaskSettin
     if settings.parameters:  # Their types come from how they are written, so they are read once more.
         written = read_yaml(file)["parameters"]
         settings = replace(settings, parameters={str(name): _typed(written[name]) for name in written})
+        try:
+            json.dumps(settings.parameters, allow_nan=False)  # They reach the program as JSON.
+        except (TypeError, ValueError):
+            reason = "a value must be text, a finite number, true, false or null, or a list or map of those"
+            raise location.error("parameters", reason) from None
     return settings, location
 
 
@@ -203,7 +209,11 @@ def data_places(settings: TaskSettings) -> dict[str, str]:
     places = settings.data_at
     if not isinstance(places, dict):
         places = dict.fromkeys(as_list(places), ".")
-    return {os.path.normpath(place): os.path.normpath(part) for place, part in places.items()}
+    return {
+        # A program's home is its working folder.
+        os.path.normpath(place.removeprefix("~/")): os.path.normpath(part)
+        for place, part in places.items()
+    }
 
 
 def _settings_from_options(options: TaskOptions) -> TaskSettings:

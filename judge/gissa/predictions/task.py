@@ -256,7 +256,8 @@ class PredictionTask(Problem[PredictionResult]):
             return FailedResult(facts, InvalidSubmission.of_whole_file(error))
         if isinstance(self._file_grader, FileGrader):
             return self._file_grader.grade_folder(files, facts)
-        return WellFormedResult(facts)
+        assert self._file_grader
+        return self._file_grader.accept_unread(facts)
 
     def _facts_about(self, submission: Submission) -> ResultFacts:
         return ResultFacts(

@@ -48,6 +48,7 @@ from gissa.submission import Submission, list_files, read_submission
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = {
     **dict.fromkeys(THREAD_VARIABLES, "1"),  # On one core, more threads would only multiply the CPU time.
+    "KMP_AFFINITY": "disabled",  # LLVM's OpenMP otherwise aborts, since it may not choose its own cores.
     "MPLBACKEND": "Agg",  # There is no screen.
     "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     "PYTHONUTF8": "1",

@@ -24,6 +24,14 @@ _INSTALLED_SCRIPTS = {"sitecustomize.py": "startup.py", "gissa_slow_clocks.py": 
 _PROBE_TIMEOUT_SECONDS = 900  # The probe may have to compile all of torch to bytecode.
 
 
+class MissingLibraries(UserError):
+    """Libraries that a program may import, but that its interpreter lacks."""
+
+    def __init__(self, interpreter: Path, names: list[str]) -> None:
+        super().__init__(f"{interpreter} cannot import {', '.join(names)}; install that there first.")
+        self.names = names
+
+
 class Runtime(msgspec.Struct, frozen=True):
     """An interpreter with its allowed libraries."""
 
@@ -140,5 +148,5 @@ def _run_probe(interpreter: Path, script: str, folder: Path, libraries: tuple[st
             f"{interpreter} is not a working Python 3.8 or later; choose another --runtime."
         ) from None
     if probe.missing:
-        raise UserError(f"{interpreter} cannot import {', '.join(probe.missing)}; install that there first.")
+        raise MissingLibraries(interpreter, probe.missing)
     return probe

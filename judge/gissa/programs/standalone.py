@@ -41,7 +41,12 @@ _STATUS_FILE = ".gissa-status"
 _MAX_STATUS_BYTES = 64 * KIB
 # There is no network, so these commands do nothing, in place of failing after many tries.
 _INSTALLERS = ("pip", "pip3", "uv", "conda", "mamba", "apt", "apt-get")
-_INSTALLING_LINE = re.compile(rf"^[^#\n]{{0,80}}\b(?:{'|'.join(_INSTALLERS)}) (?:-\S+ )*install\b", re.M)
+_DOWNLOADERS = ("wget", "curl", "gdown", "kaggle")
+# This matches a shell line or a magic, and not a Python string that tells the reader what to install.
+_INSTALLING_LINE = re.compile(
+    rf"^[ \t]*(?:[!%][^#\n]{{0,80}})?\b(?:{'|'.join(_INSTALLERS)}) (?:-\S+ )*install\b", re.MULTILINE
+)
+_MISSING_FILE_ADVICE = "The task's data is in ./data, and nothing can be downloaded."
 _READ_ONLY_ADVICE = "The task's data is read-only, so save a changed file under a new name."
 
 
@@ -279,9 +284,10 @@ class _PythonCode:
 
 
 def _add_commands(folder: Path, python: str, python_path: str) -> dict[str, str]:
-    """Provide `python` and installers that do nothing, and return the variables that make them found."""
+    """Provide `python` and idle installers and downloaders. Return the variables that make them found."""
     folder.mkdir()
     scripts = dict.fromkeys(_INSTALLERS, "") | dict.fromkeys(["python", "python3"], f'exec "{python}" "$@"')
+    scripts |= {name: f"echo {name} was skipped, since there is no network. >&2" for name in _DOWNLOADERS}
     for name, command in scripts.items():
         (folder / name).write_text(f"#!/bin/sh\n{command}\n")
         (folder / name).chmod(stat.S_IRWXU)
@@ -319,6 +325,8 @@ def _explain_failed_run(
         verdict, message = "CE", f"The notebook has a syntax error in {place or 'a cell'}."
     elif exception == "PermissionError" and _names_a_link(stderr_text(ended), layout.working_folder):
         message = f"{message} {_READ_ONLY_ADVICE}"
+    elif exception == "FileNotFoundError":
+        message = f"{message} {_MISSING_FILE_ADVICE}"
     return replace(
         run,
         verdict=verdict,

@@ -219,6 +219,8 @@ def test_an_output_of_several_files(make_task, save):
         ("data_at: {x: ../key.csv}", "data_at"),
         ("env: {'A=B': c}", "env"),
         ("parameters: {a b: 1}", "parameters"),
+        ("parameters: {LIMIT: .inf}", "parameters"),
+        ("parameters: {DAYS: [2020-01-01]}", "parameters"),
         ("driver: key.csv", "driver"),
         ("output: [a.csv, b.csv]", "output"),
         ("entries: csv", "entries"),
@@ -293,3 +295,63 @@ def test_a_handout_holds_no_secret(make_task, save, tmp_path):
     with pytest.raises(UserError, match="copy of the key"):
         write_handout(folder, tmp_path / "second")
     assert not (tmp_path / "second").exists()
+
+
+@sandboxed
+def test_a_download_is_skipped_and_advice_to_install_is_not_an_installation(run):
+    result = run("!wget --version\n!gdown --version", "advice = 'Run pip install gdown'", SOLVE)
+    assert_perfect(result)
+    assert "wget was skipped" in result.facts.run.stderr and "gdown was skipped" in result.facts.run.stderr
+    assert result.facts.run.notes == ()
+    (note,) = run("if True:\n    ! python -m pip -q install gdown", SOLVE).facts.run.notes
+    assert "install packages" in note
+
+
+def test_a_missing_file_shows_where_the_data_is_and_no_frame_of_ipython(run):
+    failed = run("open('/home/student/test.csv')").facts.run
+    assert failed.message.endswith("The task's data is in ./data, and nothing can be downloaded.")
+    assert 'File "cell 1", line 1' in failed.stderr and "IPython" not in failed.stderr
+
+
+def test_data_can_appear_in_the_home_folder(run):
+    assert_perfect(
+        run("import os\nopen(os.path.expanduser('~/kit/test.csv'))", SOLVE, settings="data_at: ~/kit")
+    )
+
+
+def test_openmp_is_told_not_to_choose_cores(run):
+    assert_perfect(run("import os\nassert os.environ['KMP_AFFINITY'] == 'disabled'", SOLVE, script=True))
+
+
+def test_a_missing_library_is_blamed_on_where_it_was_asked_for(task, save):
+    save("task/data/test.csv", TEST)
+    program = save("main.py", SOLVE)
+    folder = task("data: data\nmetric: mae\nlibraries: [torhc]", KEY)
+    with pytest.raises(UserError, match=r"`libraries`: .* cannot import torhc"):
+        gissa.grade(program, problem=folder)
+    folder = task("data: data\nmetric: mae\nlibraries: []", KEY)
+    with pytest.raises(UserError, match=r"^[^`]* cannot import torhc"):
+        gissa.grade(program, problem=folder, libraries=["torhc"])
+
+
+@pytest.mark.parametrize("output", ["a.txt", "[a.txt]"])
+def test_a_rehearsal_says_when_it_cannot_read_the_output(output, make_task, save, tmp_path):
+    folder = make_task(f"output: {output}", scoring="scorer: score.py", score_py=SCORER)
+    with PredictionTask(folder, TaskOptions()) as opened:
+        opened.write_handout(tmp_path / "handout")
+    with PredictionTask(tmp_path / "handout", TaskOptions()) as handout:
+        (note,) = handout.check(save("a.txt", "anything")).to_dict()["notes"]
+    assert "nothing checked what it holds" in note
+
+
+@sandboxed
+def test_joblib_starts_workers_although_psutil_is_there(task, save):
+    save("task/data/test.csv", TEST)
+    cells = [
+        "import psutil\nfrom joblib import Parallel, delayed\ndef inverse(x): return 1 / x",
+        "assert Parallel(2)(delayed(inverse)(x) for x in (1, 2)) == [1, 0.5]",
+        "try:\n    Parallel(2)(delayed(inverse)(x) for x in (0, 1))\nexcept ZeroDivisionError:\n    pass",
+        "import psutil as again\nassert again is psutil",
+    ]
+    folder = task("data: data\nmetric: mae\nlibraries: [joblib, psutil]", KEY)
+    assert_perfect(gissa.grade(save("main.ipynb", notebook(*cells, SOLVE)), problem=folder))

@@ -315,7 +315,10 @@ class _Session:
         """Print the submission's own frames and the innermost one, record the failure, and exit."""
         import traceback
 
-        frames = list(traceback.extract_tb(error.__traceback__))
+        # IPython wraps `open` and every magic, and those frames tell a student nothing.
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if "/IPython/" not in frame.filename
+        ]
         if isinstance(error, SyntaxError) and error.filename:
             frames.append(traceback.FrameSummary(error.filename, error.lineno, "", line=error.text))
         place: dict[str, Any] = {"cell": self._cell}
