@@ -1,4 +1,5 @@
 import itertools
+from array import array
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,12 @@ from gissa_solutions.hotorcold.knowledge import ENCODERS_TABLE, INDEPENDENT_TABL
 from gissa_solutions.hotorcold.players import alphabetical, hillclimb, latent, pace, writeup
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
-from gissa_solutions.hotorcold.players.ranking import SPELT_LIKE_BEST, SpellingIndex
+from gissa_solutions.hotorcold.players.ranking import (
+    SPELT_LIKE_BEST,
+    SPELT_LIKE_BEST_WEIGHT,
+    Ranker,
+    SpellingIndex,
+)
 from gissa_tools.hotorcold import tuning
 from gissa_tools.hotorcold.friend import BUNDLED_TABLES, DEFAULT_FRIEND
 from gissa_tools.hotorcold.simulator import SimulatedCase, Simulator, SteadyPace, play_steadily
@@ -61,7 +67,7 @@ def guesses_of(player, friend, games):
     cosines = rules.similarities(friend.vectors, [target for _, target in games])
     case = SimulatedCase(words, games, (row.data for row in cosines))
     sent = []
-    player(Link(words, case.read, lambda data: (sent.extend(data.split()), case.write(data)), lambda: 0.0))
+    player(Link(words, case.read, lambda data: (sent.extend(data.split()), case.write(data)), float, float))
     return sent, case.guess_counts
 
 
@@ -126,6 +132,17 @@ def test_the_player_finds_out_whether_spelling_matters(friend, knowledge):
     assert learnt_weight(bundled("panel:wordpiece", friend.words)) > 2 * abs(learnt_weight(random_friend))
 
 
+def test_one_surprising_target_cannot_overturn_the_weights(friend, knowledge):
+    words = [word.encode() for word in friend.words]
+    model = FriendModel(words, main_axes(knowledge.vectors, 16))
+    ranker = Ranker(words, model)
+    ranker.checkpoint = 1.0, np.zeros(len(ranker.learning_sample), np.float32)
+    # The clue is sure of a word that is not the target.
+    ranker.checkpoint_clues[SPELT_LIKE_BEST, 16] = 10
+    ranker.learn(target=5)
+    assert 0 < ranker.weights[SPELT_LIKE_BEST] < SPELT_LIKE_BEST_WEIGHT
+
+
 def test_the_log_odds_are_the_likelihood_of_the_gaussian(friend, knowledge):
     model = FriendModel([word.encode() for word in friend.words], main_axes(knowledge.vectors, 16))
     random = np.random.default_rng(0)
@@ -154,8 +171,8 @@ def test_the_spelling_index_agrees_with_sets_of_ngrams():
     padded = [f" {word} " for word in words]
     ngrams = [{word[at : at + n] for n in (3, 4) for at in range(len(word) - n + 1)} for word in padded]
     for row, word_ngrams in enumerate(ngrams):
-        totals = np.zeros(len(words), np.float32)
-        spelling.add_ngram_cosines(row, totals)
+        totals = array("f", [0] * len(words))
+        spelling.add_ngram_cosines(row, totals, 0)
         expected = [len(word_ngrams & other) / (len(word_ngrams) * len(other)) ** 0.5 for other in ngrams]
         assert np.allclose(totals, expected)
     assert (spelling.word_affixes[1] == spelling.word_affixes[2]).tolist() == [True, True, True, False, False]
@@ -173,7 +190,7 @@ def test_the_spelling_index_agrees_with_sets_of_ngrams():
 
 
 def test_tuning_mends_a_bad_constant_and_leaves_the_player_as_it_was(friend, knowledge, monkeypatch):
-    monkeypatch.setattr(tuning, "GAMES", [(15, 1, 12)])
+    monkeypatch.setattr(tuning, "GAMES", [(40, 1, 4)])
     monkeypatch.setattr(tuning, "tunable_constants", lambda: {"latent.HIT_VALUE": 0.5})
     before = dict(vars(latent))
     *_, tuned = tuning.tune([tuning.Pairing(main_axes(knowledge.vectors, 16), friend)], steps=6, seed=1)
@@ -213,7 +230,7 @@ def test_a_player_with_no_time_left_still_plays_far_better_than_chance(friend, k
 
 def test_the_pace_slows_when_behind_and_recovers():
     now = [0.0]
-    link = Link([], lambda size: b"1000\n", clock=lambda: now[0])
+    link = Link([], lambda size: b"1000\n", clock=lambda: now[0], waiting_clock=float)
     pacer = pace.Pace(link)
     for _ in range(1000):
         now[0] += 0.001 + 0.1 / pacer.stride  # a machine three times slower than the first stride assumes
@@ -222,17 +239,65 @@ def test_the_pace_slows_when_behind_and_recovers():
     assert 0.9 * pace.BUDGET_SECONDS < now[0] < 1.02 * pace.BUDGET_SECONDS
 
 
-def test_shortcuts_pay_back_what_the_longest_stride_overspends():
-    now, searched = [1.2], 0
-    link = Link([], lambda size: b"1000\n", clock=lambda: now[0])
+def play_on_fake_clocks(reply_seconds, pause_seconds=0.0):
+    """A game of 1,000 rounds, whose rounds cost about what they do under CPython. The friend pauses once.
+
+    Returns the wall time, the CPU time and the number of surveys.
+    """
+    times = {"cpu": 0.1, "waiting": 0.0}
+    link = Link(
+        [], lambda size: b"1000\n", clock=lambda: times["cpu"], waiting_clock=lambda: times["waiting"]
+    )
     pacer = pace.Pace(link)
-    for _ in range(1000):
-        now[0] += 0.003 if pacer.needs_shortcut else 0.012
-        searched += not pacer.needs_shortcut
+    times["waiting"] += pause_seconds
+    for length in np.random.default_rng(0).lognormal(4.6, 1.2, 1000).clip(1, 9000):
+        guesses = int(length + pacer.stride)
+        if pacer.start_survey(min(guesses, 999), 9000):
+            guesses += 9000
+        times["cpu"] += 0.001 + 0.03 / pacer.stride
+        times["waiting"] += reply_seconds * guesses
+        link.guesses_sent += guesses
         link.rounds_left -= 1
         pacer.finish_round()
-    assert now[0] < 7.6
-    assert searched > 250
+    return times["cpu"] + times["waiting"], times["cpu"], pacer.surveys_done
+
+
+@pytest.mark.parametrize("microseconds", [10, 20, 30, 40, 50])
+def test_a_game_against_a_slow_friend_ends_within_the_wall_time(microseconds):
+    wall_seconds, _, _ = play_on_fake_clocks(microseconds / 1e6)
+    assert wall_seconds < 15.2
+
+
+def test_a_quick_friend_costs_neither_surveys_nor_thinking():
+    _, cpu_seconds, surveys = play_on_fake_clocks(0)
+    assert cpu_seconds > 7
+    assert surveys > 20
+    assert play_on_fake_clocks(5e-6)[1:] == (cpu_seconds, surveys)
+    assert play_on_fake_clocks(5e-6, pause_seconds=2)[1:] == (cpu_seconds, surveys)
+
+
+def test_a_friend_who_is_too_slow_for_any_pace_does_not_make_the_player_stop_thinking():
+    """Wall time may also be lost to a busy machine, whose judge may not count it."""
+    _, cpu_seconds, surveys = play_on_fake_clocks(1e-3)
+    assert 2 < cpu_seconds < 3.5
+    assert surveys <= 2
+
+
+def test_the_whole_player_gives_up_its_surveys_against_a_slow_friend(friend, knowledge):
+    def surveys(reply_seconds):
+        counts = []
+
+        def play(link):
+            link.clock = float
+            player = latent.DefaultPlayer(link, main_axes(knowledge.vectors, 16), pace.Pace)
+            for _ in range(40):
+                player.play_round()
+            counts.append(player.pace.surveys_done)
+
+        Simulator(friend, 1000, 1, seed=5, reply_seconds=reply_seconds).run(play)
+        return counts[0]
+
+    assert surveys(100e-6) <= 2 < 10 < surveys(0)
 
 
 def test_the_link_reads_lines_however_they_arrive():
@@ -256,7 +321,9 @@ def test_the_link_sleeps_while_replies_pile_up(monkeypatch):
         slept[0], owed[0] = 0, owed[0] - reads[-1]
         return b"colder colder\n" * reads[-1] or b"100\n"
 
-    monkeypatch.setattr("time.sleep", lambda seconds: slept.__setitem__(0, seconds))
+    monkeypatch.setattr(
+        f"{Link.__module__}.select", lambda _r, _w, _x, seconds: slept.__setitem__(0, seconds)
+    )
     link = Link([b"a"], read, lambda data: owed.__setitem__(0, data.count(b"a")))
     for _ in range(200):
         assert link.ask([0] * 50) == b"cc" * 50

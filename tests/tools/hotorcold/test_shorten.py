@@ -39,7 +39,7 @@ def test_only_the_programs_own_names_are_shortened():
 
 @pytest.mark.parametrize("seconds_per_tick", [0.001, 1.0])
 def test_the_shortened_default_player_makes_the_same_guesses(monkeypatch, seconds_per_tick):
-    """The slow clock makes the player take shortcuts, whose code an ordinary game never runs."""
+    """The slow clock makes the player send bursts and reuse matrices, which a short game seldom does."""
     words = sorted(b"w%d" % number for number in range(400))
     our_vectors, friend_vectors = unit(np.random.default_rng(0).normal(size=(2, len(words), 8)))
     payload = {"vocabulary": encode_words(words), "vectors": encode_vectors(words, our_vectors, 2000)}
@@ -51,6 +51,7 @@ def test_the_shortened_default_player_makes_the_same_guesses(monkeypatch, second
         namespace = {}
         with monkeypatch.context() as patch:
             patch.setattr("time.process_time", itertools.count(0, seconds_per_tick).__next__)
+            patch.setattr("time.monotonic", float)
             patch.setattr("os.read", lambda _, size: case.read(size))
             patch.setattr("os.write", lambda _, data: case.write(data))
             exec(code, namespace)

@@ -63,6 +63,7 @@ class Simulator:
     rounds: int
     cases: int
     seed: int | None
+    reply_seconds: float = 0  # The wall time that the friend pretends to take over each guess.
 
     def run(self, player: Player) -> PlayedRounds:
         return self.run_each([player])[0]
@@ -81,22 +82,29 @@ class Simulator:
                 # A memoryview gives single numbers faster than an array does.
                 cosines = [row.data for row in islice(all_cosines, len(rounds))]
                 for player, guess_counts in zip(players, counts_by_player, strict=True):
-                    case = SimulatedCase(words, rounds, iter(cosines))
-                    player(Link(words, case.read, case.write, case.clock))
+                    case = SimulatedCase(words, rounds, iter(cosines), self.reply_seconds)
+                    player(Link(words, case.read, case.write, case.clock, case.waiting_clock))
                     guess_counts.extend(case.guess_counts)
         return [PlayedRounds(np.array(guess_counts)) for guess_counts in counts_by_player]
 
 
 class SimulatedCase:
-    """The friend's side of one case. `read`, `write` and `clock` are for the player to call.
+    """The friend's side of one case. `read`, `write` and the clocks are for the player to call.
 
     `rounds` holds each round's start word and target, as indices into `words`. For each round, `cosines`
     yields every word's cosine with the target.
     """
 
-    def __init__(self, words: list[bytes], rounds: Sequence[tuple[int, int]], cosines: Iterator[memoryview]):
+    def __init__(
+        self,
+        words: list[bytes],
+        rounds: Sequence[tuple[int, int]],
+        cosines: Iterator[memoryview],
+        reply_seconds: float = 0,
+    ):
         self.guess_counts: list[int] = []  # One for each finished round.
         self._words = words
+        self._reply_seconds = reply_seconds
         self._index_of_word = {word: index for index, word in enumerate(words)}
         self._rounds = rounds
         self._coming_cosines = cosines
@@ -141,6 +149,10 @@ class SimulatedCase:
         """The CPU time that the player has used in this case."""
         return time.process_time() - self._excluded_seconds
 
+    def waiting_clock(self) -> float:
+        """The time that the friend has taken over the finished rounds."""
+        return self._reply_seconds * sum(self.guess_counts)
+
 
 class SteadyPace(Pace):
     """Keeps one stride, about how many guesses the player chooses at once, whatever the clock says."""
@@ -151,11 +163,14 @@ class SteadyPace(Pace):
         self.deadline = math.inf
         self.learns = learns
 
-    def should_learn(self) -> bool:
-        return self.learns and super().should_learn()
+    def should_learn_words(self, guess_count: int) -> bool:
+        return self.learns and super().should_learn_words(guess_count)
 
-    def should_survey(self, guess_count: int, surveys_done: int) -> bool:
-        return self.learns and super().should_survey(guess_count, surveys_done)
+    def should_learn_metric(self, updates_done: int) -> bool:
+        return self.learns and super().should_learn_metric(updates_done)
+
+    def start_survey(self, guess_count: int, size: int) -> bool:
+        return self.learns and super().start_survey(guess_count, size)
 
     def finish_round(self) -> None:
         pass

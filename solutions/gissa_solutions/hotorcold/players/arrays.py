@@ -1,7 +1,9 @@
 """Helpers that keep numpy quick under PyPy, which is the Python that Kattis runs.
 
-Three facts about PyPy explain the unusual numpy style in the default player:
+Four facts about PyPy explain the unusual style in the default player:
 
+- A call of numpy costs several microseconds however small the array is, but a plain loop is compiled. So
+  arithmetic on each guess is written as a loop, and numpy is kept for matrices and for all words at once.
 - numpy's own conversions between lists and arrays cost a microsecond for each item.
 - `a.dot(b)` is several times quicker to call than `a @ b`. For the same reason the player writes
   `a.take(rows, 0)` for `a[rows]`, and `a.put(indices, values)` for `a[indices] = values`.
@@ -13,8 +15,6 @@ Three facts about PyPy explain the unusual numpy style in the default player:
 from __future__ import annotations
 
 from array import array
-from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,11 +29,26 @@ if TYPE_CHECKING:
 _THRESHOLD_SAMPLE_STEP = 16
 _THRESHOLD_MARGIN = 4
 
-# PyPy collects all garbage whenever its heap has grown by a fixed share. This list reserves room that is
-# never touched. That takes no real memory, but counts as heap and makes the collections several times rarer.
-with suppress(ImportError, MemoryError):
-    _HEAP_BALLAST = import_module("__pypy__").newlist_hint(10 << 20)
-    _HEAP_BALLAST.append(0.0)
+
+class SharedFloats:
+    """One block of numbers, which a loop reaches as the flat `items` and numpy as the shaped `values`."""
+
+    def __init__(self, initial: Floats) -> None:
+        self.items = float_items(initial)
+        self.values = np.frombuffer(self.items, np.float32).reshape(initial.shape)
+
+
+def float_items(numbers: Floats) -> array[float]:
+    """A flat copy of the numbers, which is quick to loop over."""
+    return array("f", numbers.astype(np.float32).tobytes())
+
+
+def integer_items(numbers: Integers) -> array[int]:
+    return array("q", numbers.astype(np.int64).tobytes())
+
+
+def to_floats(numbers: list[float]) -> Floats:
+    return np.frombuffer(array("f", numbers).tobytes(), np.float32)
 
 
 def to_array(numbers: list[int]) -> Integers:
@@ -41,7 +56,7 @@ def to_array(numbers: list[int]) -> Integers:
 
 
 def to_list(numbers: Integers) -> list[int]:
-    return array("q", numbers.astype(np.int64, copy=False).tobytes()).tolist()
+    return integer_items(numbers).tolist()
 
 
 def row_dots(left: Floats, right: Floats) -> Floats:

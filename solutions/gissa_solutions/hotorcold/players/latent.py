@@ -37,12 +37,15 @@ from functools import partial
 from math import log
 from typing import TYPE_CHECKING
 
+from gissa_solutions.hotorcold.players.interpreter import HEAP_BALLAST  # noqa: F401
+
+# isort: split
 import numpy as np
 
 from gissa_solutions.hotorcold.players.arrays import indices_of_largest, to_array, to_list
 from gissa_solutions.hotorcold.players.link import Link
 from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
-from gissa_solutions.hotorcold.players.pace import SURVEY_BURST_SIZE, Pace, Shortcut
+from gissa_solutions.hotorcold.players.pace import SURVEY_BURST_SIZE, Pace
 from gissa_solutions.hotorcold.players.ranking import Ranker
 from gissa_solutions.hotorcold.players.storage import decode_vectors, decode_words
 
@@ -67,8 +70,8 @@ EXPLORATION_GUESSES = 90.0
 
 # A block is picked from a shortlist of twice its size, plus this many words.
 _EXTRA_SHORTLISTED = 30
-# A survey leaves out the likeliest 1/4 of the words, so that it seldom ends the round before it is done.
-_SURVEY_OMITS_ONE_IN = 4
+# A survey leaves out the likeliest 1/10 of the words, so that it seldom ends the round before it is done.
+_SURVEY_OMITS_ONE_IN = 10
 # An `Uncertainty` holds the costly matrices that turn the belief into odds. They depend mostly on the number
 # of guesses, so one is cached for each *phase* of a round: a range of guess counts, this wide on a log scale.
 _PHASE_LOG_WIDTH = 0.45
@@ -102,18 +105,11 @@ class DefaultPlayer:
         # The first block of a round is reused for as long as the Uncertainty that it was chosen with.
         self.opening_uncertainty: Uncertainty | None = None
         self.opening_block: list[int] = []
-        self.surveys_done = 0
-        self.shortcut: Shortcut | None = None
         # The pace comes last, because it judges the machine's speed by how long the work above took.
         self.pace = make_pace(link)
 
     def play_round(self) -> None:
-        if self.pace.needs_shortcut:
-            if self.shortcut is None:
-                self.shortcut = Shortcut(self.link, self.model, self.probes)
-            self.shortcut.play_round()
-        else:
-            self.search()
+        self.search()
         self.pace.finish_round()
 
     def search(self) -> None:
@@ -124,7 +120,7 @@ class DefaultPlayer:
         uncertainty = self.uncertainty_for(posterior)
         block = self.first_block(posterior, uncertainty)
         guess_count = 0
-        is_survey = has_surveyed = False
+        is_survey = False
 
         while True:
             # Guesses that were still in flight when the last round ended are answered first.
@@ -138,34 +134,38 @@ class DefaultPlayer:
             guess_count += len(guesses)
 
             # Update the belief about the query, and from it each word's odds of being the target.
-            guess_array, residuals = posterior.observe(guesses, replies, uncertainty.covariance)
-            ranker.observe(guess_array, replies, residuals)
+            residuals = posterior.observe(guesses, replies, uncertainty.covariance)
+            ranker.observe(guesses, replies, residuals)
             uncertainty = self.uncertainty_for(posterior)
             posterior.update_mean(uncertainty.covariance)
             log_odds = ranker.log_odds(posterior, uncertainty)
 
-            leaves_enough_words = guess_count < len(log_odds) // _SURVEY_OMITS_ONE_IN
-            is_survey = leaves_enough_words and pace.should_survey(guess_count, self.surveys_done)
+            omitted_count = len(log_odds) // _SURVEY_OMITS_ONE_IN
+            survey_size = len(log_odds) - omitted_count - guess_count
+            is_survey = guess_count < omitted_count and pace.start_survey(guess_count, survey_size)
             if is_survey:
-                has_surveyed = True
-                self.surveys_done += 1
                 block = choose_survey(log_odds, posterior)
             else:
                 block = choose_block(log_odds, posterior, uncertainty, pace.block_size(guess_count))
 
-        has_any_reply = bool(replies) or guess_count > 0
-        if link.target_was_found and has_any_reply and (pace.should_learn() or has_surveyed):
-            if replies:  # The last block was cut short by the right guess, and has not been observed yet.
-                answered = guesses[: len(replies) // 2]
-                posterior.observe(answered, replies, uncertainty.covariance)
-            self.learn(posterior, link.target)
+        if link.target_was_found:
+            self.learn(posterior, uncertainty, guesses[: len(replies) // 2], replies)
 
-    def learn(self, posterior: Posterior, target: int) -> None:
-        """Learn about the guessed words and, if time allows, about the metric and the clues' weights."""
+    def learn(
+        self, posterior: Posterior, uncertainty: Uncertainty, guesses: list[int], replies: bytes
+    ) -> None:
+        """Learn from the round that has just ended, as far as time allows.
+
+        `guesses` are the wrong guesses of the last block, which have not been observed yet.
+        """
+        guess_count = len(posterior.chain) - 1 + len(guesses)
         includes_metric = self.pace.should_learn_metric(self.model.metric_updates)
-        posterior.teach_model(target, includes_metric)
-        if includes_metric:
-            self.ranker.learn(target)
+        if guess_count and (includes_metric or self.pace.should_learn_words(guess_count)):
+            if guesses:
+                posterior.observe(guesses, replies, uncertainty.covariance)
+            posterior.teach_model(self.link.target, includes_metric)
+            if includes_metric:
+                self.ranker.learn(self.link.target)
 
     def first_block(self, posterior: Posterior, uncertainty: Uncertainty) -> list[int]:
         if uncertainty is not self.opening_uncertainty:

@@ -16,6 +16,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from select import select
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,18 +32,22 @@ _EXTRA_READ_BYTES = 256
 _MAX_BURST_SIZE = 1000
 
 # The player estimates how long the friend takes for one reply, so that it can sleep while replies pile up.
-_MAX_SECONDS_PER_REPLY = 3e-5
 _MIN_SLEEP_SECONDS = 1e-5
-# After a sleep that was too short, the estimate rises by a factor and a step. Otherwise it falls a little.
-_ESTIMATE_RISE_FACTOR = 1.2
-_ESTIMATE_RISE_SECONDS = 1e-7
-_ESTIMATE_FALL_FACTOR = 0.97
+# After a sleep that was too short, the estimate rises by this factor and this step. Otherwise it falls by the
+# same factor, so it settles at the median, and a friend who is slow only now and then does not raise it.
+_ESTIMATE_FACTOR = 1.05
+_ESTIMATE_STEP_SECONDS = 1e-7
+
+
+def _waiting_time() -> float:
+    return time.monotonic() - time.process_time()
 
 
 class Link:
     """The connection to the friend. It works in bytes, so the locale does not matter.
 
-    The simulator passes its own `read`, `write` and `clock`.
+    `clock` counts the player's CPU time, and `waiting_clock` the rest of the wall time, in which the friend
+    or some other program runs. The simulator passes its own pipes and clocks.
     """
 
     def __init__(
@@ -51,12 +56,17 @@ class Link:
         read: Callable[[int], bytes] = lambda size: os.read(0, size),
         write: Callable[[bytes], object] = lambda data: os.write(1, data),
         clock: Callable[[], float] = time.process_time,
+        waiting_clock: Callable[[], float] = _waiting_time,
     ) -> None:
         self.words = words
         self.word_indices = {word: index for index, word in enumerate(words)}
         self.read = read
         self.write = write
         self.clock = clock
+        self.waiting_clock = waiting_clock
+        # The friend may have been starting up on our core for as long as we have, which no clock has seen.
+        self.waiting_origin = waiting_clock() - clock()
+        self.guesses_sent = 0
         self.unparsed = b""
         self.seconds_per_reply = 0.0
         self.in_flight: list[int] = []
@@ -66,6 +76,10 @@ class Link:
         self.target_was_found = False
         self.rounds = int(self._read_line())
         self.rounds_left = self.rounds  # This includes the round that is being played.
+
+    def seconds_waited(self) -> float:
+        """The wall time of this game so far, less the player's CPU time."""
+        return self.waiting_clock() - self.waiting_origin
 
     def start_round(self) -> int:
         """Start the next round, and return its start word."""
@@ -86,6 +100,7 @@ class Link:
         """
         if guesses:
             self.write(b"\n".join([self.words[guess] for guess in guesses]) + b"\n")
+            self.guesses_sent += len(guesses)
         sent = self.in_flight + guesses
         replies, ending = self._read_replies(len(sent))
         wrong_count = len(replies) // 2
@@ -141,15 +156,15 @@ class Link:
             # Sleeping until all replies have probably arrived costs none.
             sleep_seconds = missing_count * self.seconds_per_reply
             if missing_count > 2 and sleep_seconds > _MIN_SLEEP_SECONDS:
-                time.sleep(sleep_seconds)
+                # Unlike `time.sleep`, this counts as the friend's time under the judge's --slowdown.
+                select([], [], [], sleep_seconds)
             self._receive(missing_count)
             read_count += 1
 
         if read_count > 1:
-            raised = _ESTIMATE_RISE_FACTOR * self.seconds_per_reply + _ESTIMATE_RISE_SECONDS
-            self.seconds_per_reply = min(raised, _MAX_SECONDS_PER_REPLY)
+            self.seconds_per_reply = _ESTIMATE_FACTOR * self.seconds_per_reply + _ESTIMATE_STEP_SECONDS
         elif read_count == 1:
-            self.seconds_per_reply *= _ESTIMATE_FALL_FACTOR
+            self.seconds_per_reply /= _ESTIMATE_FACTOR
         return replies, ending
 
     def _parse_replies(self, count: int) -> tuple[bytes, bytes, int]:

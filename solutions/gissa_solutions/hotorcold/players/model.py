@@ -23,11 +23,12 @@ compared with the one before it. In the shapes below, W is the number of words.
 
 from __future__ import annotations
 
+from math import sqrt, tanh
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gissa_solutions.hotorcold.players.arrays import row_dots, to_array
+from gissa_solutions.hotorcold.players.arrays import SharedFloats, float_items, row_dots, to_array, to_floats
 from gissa_solutions.hotorcold.players.link import HOTTER
 
 if TYPE_CHECKING:
@@ -81,8 +82,6 @@ VECTOR_INFORMATION_SHARE = 0.036
 
 # Updating the belief within a round.
 
-# Consecutive comparisons share a guess and its noise, so each counts as this much of an independent one.
-COMPARISON_WEIGHT = 0.99
 # The variance of an ordinary word's similarity, as a share of that of the average probe.
 ORDINARY_WORD_SIGNAL = 0.27
 
@@ -99,12 +98,10 @@ _AXIS_VARIANCE_FLOOR = 0.2
 # `Posterior.update_mean` takes this many steps towards the exact mean.
 _DESCENT_STEPS = 2
 
-_SIGN_OF_BYTE = np.where(np.arange(256) == HOTTER, 1, -1).astype(np.float32)
 
-
-def reply_signs(replies: bytes) -> Floats:
+def reply_signs(replies: bytes) -> list[float]:
     """+1 for each guess that was hotter than the previous guess, and -1 for each that was colder."""
-    return _SIGN_OF_BYTE.take(np.frombuffer(replies[::2], np.uint8))
+    return [2.0 * (letter == HOTTER) - 1 for letter in replies[::2]]
 
 
 class FriendModel:
@@ -124,8 +121,10 @@ class FriendModel:
         # What we know about each word. Its noisiness is its guess noise relative to a typical word's.
         letter_counts = to_array(list(map(len, words))).astype(np.float32)
         self.noisiness = (letter_counts / letter_counts.mean()) ** -SHORT_WORD_POWER  # W
-        self.bias_variances = BIAS_VARIANCE * self.noisiness
-        self.vector_variances = VECTOR_VARIANCE * self.noisiness
+        self.pair_noise = SharedFloats(PAIR_NOISE * self.noisiness)
+        self.bias_variances = SharedFloats(BIAS_VARIANCE * self.noisiness)
+        self.vector_variances = SharedFloats(VECTOR_VARIANCE * self.noisiness)
+        self.guess_noise = SharedFloats(self.noisiness)  # The sum of those three; see `_derive_prior`.
         self.axis_step_sizes = variances**-VECTOR_STEP_POWER  # D
         self.axis_step_sizes[-1] = 0
         self.axis_step_sizes /= self.axis_step_sizes.dot(variances)
@@ -144,8 +143,10 @@ class FriendModel:
         self.metric_diagonal_variances = np.full_like(variances, METRIC_DIAGONAL_VARIANCE)
         self.metric_updates = 0
 
-        # Large temporary arrays are slow under PyPy, so results are written into these two buffers.
+        # Large temporary arrays are slow under PyPy, so results are written into these buffers.
         self.scratch = np.empty((2, *features.shape), np.float32)
+        self.matrix_buffer = self.metric.copy()
+        self.mask_buffer = np.zeros(self.word_count, np.float32)
         self._derive_prior()
 
     def _derive_prior(self) -> None:
@@ -159,9 +160,11 @@ class FriendModel:
         self.prior_precision = np.linalg.inv(noise + spread_of_targets)
 
         self.bias_weight_squared = float(self.offset[-1] ** 2 + self.offset_covariance[-1, -1])
-        self.pair_noise = PAIR_NOISE * self.noisiness
-        bias_noise = self.bias_weight_squared * self.bias_variances
-        self.guess_noise = self.pair_noise + bias_noise + self.vector_variances  # W variances
+        guess_noise = np.multiply(
+            self.bias_variances.values, self.bias_weight_squared, self.guess_noise.values
+        )
+        guess_noise += self.pair_noise.values
+        guess_noise += self.vector_variances.values
 
     def borrow_features(self, words: Integers) -> tuple[Floats, Floats]:
         """A copy of these words' features, and a spare array of its shape. The next call reuses both."""
@@ -219,25 +222,29 @@ class FriendModel:
         self.metric_updates += 1
         self._derive_prior()
 
-    def learn_words(self, chain: Integers, signs: Floats, query: Floats) -> None:
+    def learn_words(self, chain: list[int], signs: list[float], query: Floats) -> None:
         """Correct the vector and the bias of each word that a finished round compared, by a Kalman step.
 
         A word that was hotter than expected moves towards the query. The same features stand for the word
         when it is the target, so that role is learnt too.
         """
-        features, spare = self.borrow_features(chain)
-        similarities = features.dot(query)
-        noise = self.guess_noise.take(chain)
-        slopes = PROBIT_SLOPE / np.sqrt(noise[1:] + noise[:-1])
-        expected_signs = np.tanh(slopes * (similarities[1:] - similarities[:-1]))
+        rows = to_array(chain)
+        features, spare = self.borrow_features(rows)
+        similarities = float_items(features.dot(query))
+        noise = self.guess_noise.items
 
-        # The gradient and the Fisher information of each comparison, with a zero at either end. Each word
-        # is the later side of one comparison and the earlier side of the next, and sums the two.
-        comparisons = np.zeros((2, len(chain) + 1), np.float32)
-        comparisons[0, 1:-1] = slopes * (signs - expected_signs)
-        comparisons[1, 1:-1] = slopes * slopes * (1 - expected_signs * expected_signs)
-        gradients = comparisons[0, :-1] - comparisons[0, 1:]
-        information = comparisons[1, :-1] + comparisons[1, 1:]
+        # Each word is the later side of one comparison and the earlier side of the next. It sums their
+        # gradients and their Fisher information.
+        gradients = [0.0] * len(chain)
+        informations = [0.0] * len(chain)
+        for earlier, sign in enumerate(signs):
+            later = earlier + 1
+            slope = PROBIT_SLOPE / sqrt(noise[chain[earlier]] + noise[chain[later]])
+            expected_sign = tanh(slope * (similarities[later] - similarities[earlier]))
+            gradients[later] = slope * (sign - expected_sign)
+            gradients[earlier] -= gradients[later]
+            informations[later] = slope * slope * (1 - expected_sign * expected_sign)
+            informations[earlier] += informations[later]
 
         # A word moves in two directions: row 0 corrects its vector, and row 1 its bias. Any effect along
         # the offset is the same in every round, so it is left to the bias and cancelled in row 0.
@@ -245,25 +252,32 @@ class FriendModel:
         vector_step = self.axis_step_sizes * target_part
         directions = np.zeros((2, len(query)), np.float32)
         directions[0] = vector_step
-        directions[0, -1] = -vector_step.dot(self.offset) * self.offset[-1] / self.bias_weight_squared
-        directions[1, -1] = query[-1]
-        variances = np.array([self.vector_variances.take(chain), self.bias_variances.take(chain)])
-        # A word's sensitivity is how far one unit of gradient moves its similarity. It damps the step.
-        sensitivities = variances.T.dot(directions.dot(query))
-        gradients /= 1 + np.abs(sensitivities) * information / 2
-        features += (variances * gradients).T.dot(directions, spare)
-        self.features[chain] = features
+        bias_weight = float(query[-1])
+        offset_effect = float(vector_step.dot(self.offset))
+        directions[0, -1] = -offset_effect * float(self.offset[-1]) / self.bias_weight_squared
+        directions[1, -1] = bias_weight
+        vector_effect, bias_effect = float_items(directions.dot(query))
+        vector_share = VECTOR_INFORMATION_SHARE * float(vector_step.dot(target_part))
+        bias_share = BIAS_INFORMATION_SHARE * bias_weight * bias_weight
 
-        # These words are now better known, so their guess noise shrinks.
-        vector_variances, bias_variances = variances
-        vector_share = float(VECTOR_INFORMATION_SHARE * vector_step.dot(target_part))
-        bias_share = float(BIAS_INFORMATION_SHARE * query[-1] ** 2)
-        vector_variances /= 1 + vector_variances * information * vector_share
-        bias_variances /= 1 + bias_variances * information * bias_share
-        self.vector_variances.put(chain, vector_variances)
-        self.bias_variances.put(chain, bias_variances)
-        bias_noise = self.bias_weight_squared * bias_variances
-        self.guess_noise.put(chain, self.pair_noise.take(chain) + bias_noise + vector_variances)
+        vector_variances, bias_variances = self.vector_variances.items, self.bias_variances.items
+        steps = []  # For each word, how far it moves in the two directions.
+        for word, gradient, information in zip(chain, gradients, informations):
+            vector_variance, bias_variance = vector_variances[word], bias_variances[word]
+            # A word's sensitivity is how far one unit of gradient moves its similarity. It damps the step.
+            sensitivity = vector_variance * vector_effect + bias_variance * bias_effect
+            step = gradient / (1 + abs(sensitivity) * information / 2)
+            steps.append(vector_variance * step)
+            steps.append(bias_variance * step)
+            # The word is now better known, so its guess noise shrinks.
+            vector_variance /= 1 + vector_variance * information * vector_share
+            bias_variance /= 1 + bias_variance * information * bias_share
+            vector_variances[word], bias_variances[word] = vector_variance, bias_variance
+            noise[word] = (
+                self.pair_noise.items[word] + self.bias_weight_squared * bias_variance + vector_variance
+            )
+        features += to_floats(steps).reshape(-1, 2).dot(directions, spare)
+        self.features[rows] = features
 
 
 class Posterior:
@@ -282,50 +296,57 @@ class Posterior:
         self.chain = [start_word]
         self.replies = b""
         # Adding this mask to the words' scores excludes the guessed words, whose entry is minus infinity.
-        self.guessed_mask = np.zeros(model.word_count, np.float32)
+        self.guessed_mask = model.mask_buffer
+        self.guessed_mask.fill(0)
         self.precision = np.zeros(model.metric.shape, np.float32)  # D x D
         self.information, self.mean_shift = np.zeros((2, len(model.offset)), np.float32)  # D each
 
     def mean_query(self) -> Floats:
         return self.model.offset + self.mean_shift
 
-    def observe(self, guesses: list[int], replies: bytes, covariance: Floats) -> tuple[Integers, Floats]:
+    def observe(self, guesses: list[int], replies: bytes, covariance: Floats) -> list[float]:
         """Add a block of replies to the precision and the information. Call `update_mean` afterwards.
 
         A reply is the sign of `query @ (guess - previous guess) + noise`, which is not linear in the query.
         So it is replaced by its best linear approximation under the current mean and `covariance`
         (statistical linearisation). A block of any size then takes one matrix product.
 
-        Returns the guesses as an array, and their residuals: how much hotter than expected each one was.
+        Returns the guesses' residuals: how much hotter than expected each one was.
         """
         model = self.model
-        chain = to_array(self.chain[-1:] + guesses)
+        chain = self.chain[-1:] + guesses
         self.chain += guesses
         self.replies += replies
-        features, spare = model.borrow_features(chain)
-        noise = model.guess_noise.take(chain)
+        rows = to_array(chain)
+        self.guessed_mask.put(rows[1:], -np.inf)
+        features, spare = model.borrow_features(rows)
         differences = np.subtract(features[1:], features[:-1], spare[1:])  # guesses x D
         spare = features[1:]  # The features are not needed again, so their buffer is free.
+        expected_rises = float_items(differences.dot(self.mean_query()))
+        rise_variances = float_items(row_dots(differences.dot(covariance, spare), differences))
 
-        # Predict each reply, as a number between -1 (surely colder) and +1 (surely hotter).
-        query_variances = row_dots(differences.dot(covariance, spare), differences)
-        slopes = PROBIT_SLOPE / np.sqrt(query_variances + noise[1:] + noise[:-1])
-        expected_signs = _MAX_CONFIDENCE * np.tanh(slopes * differences.dot(self.mean_query()))
-
-        # Each reply adds precision along its difference: the most if it could have gone either way.
-        derivatives = slopes * (1 - expected_signs * expected_signs)
-        weights = COMPARISON_WEIGHT * slopes / (1 - slopes * derivatives * query_variances)
-        added_precision = np.multiply(differences, (weights * derivatives)[:, None], spare).T.dot(differences)
+        noise = model.guess_noise.items
+        precisions, residuals = [], []
+        for at, sign in enumerate(reply_signs(replies)):
+            # Predict the reply, as a number between -1 (surely colder) and +1 (surely hotter).
+            slope = PROBIT_SLOPE / sqrt(rise_variances[at] + noise[chain[at]] + noise[chain[at + 1]])
+            expected_sign = _MAX_CONFIDENCE * tanh(slope * expected_rises[at])
+            # The reply adds precision along its difference: the most if it could have gone either way. It
+            # also pulls the mean that way, by how far it was from the prediction.
+            derivative = slope * (1 - expected_sign * expected_sign)
+            weight = slope / (1 - slope * derivative * rise_variances[at])
+            precisions.append(weight * derivative)
+            residuals.append(weight * (sign - expected_sign))
+        weighted = np.multiply(differences, to_floats(precisions)[:, None], spare)
+        added_precision = weighted.T.dot(differences, model.matrix_buffer)
         self.precision += added_precision
-        # Each reply also pulls the mean along its difference, by how far it was from the prediction.
-        residuals = weights * (reply_signs(replies) - expected_signs)
-        self.information += residuals.dot(differences) + added_precision.dot(self.mean_shift)
+        self.information += to_floats(residuals).dot(differences) + added_precision.dot(self.mean_shift)
 
         # Turn the comparisons' residuals into the guesses'. If the next guess was hotter than expected, that
         # also means that this one was colder than expected.
-        residuals[:-1] -= residuals[1:]
-        self.guessed_mask.put(chain[1:], -np.inf)
-        return chain[1:], residuals
+        for at in range(len(residuals) - 1):
+            residuals[at] -= residuals[at + 1]
+        return residuals
 
     def update_mean(self, covariance: Floats) -> None:
         """Solve for `mean_shift` by steepest descent, with `covariance` as the preconditioner.
@@ -350,7 +371,7 @@ class Posterior:
         query = model.offset + predicted + query_error
         if includes_metric:
             model.learn_metric(target_features, query_error, self.precision)
-        model.learn_words(to_array(self.chain), reply_signs(self.replies), query)
+        model.learn_words(self.chain, reply_signs(self.replies), query)
 
 
 class Uncertainty:
@@ -382,11 +403,11 @@ class Uncertainty:
         # A word's *signal share* is the part of its similarity's variance that is due to which word is the
         # target. It is computed for the probes, and estimated from their mean for all other words.
         probe_features = model.features.take(probes, 0)
-        probe_noise = model.guess_noise.take(probes)
+        probe_noise = model.guess_noise.values.take(probes)
         variances = row_dots(probe_features.dot(self.covariance), probe_features)
         signals = variances - row_dots(probe_features.dot(covariance_given_target), probe_features)
         mean_variance = float(variances.mean())
-        ordinary_variances = ORDINARY_WORD_SIGNAL * mean_variance + model.guess_noise
+        ordinary_variances = ORDINARY_WORD_SIGNAL * mean_variance + model.guess_noise.values
         self.signal_shares = ORDINARY_WORD_SIGNAL * signals.mean() / ordinary_variances  # W
         self.signal_shares.put(probes, signals / (variances + probe_noise))
         # The variance of a typical probe's similarity, noise included.

@@ -18,10 +18,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gissa_solutions.hotorcold.players.arrays import to_list
+from gissa_solutions.hotorcold.players.arrays import SharedFloats, float_items, integer_items, to_floats
 from gissa_solutions.hotorcold.players.link import HOTTER
 
 if TYPE_CHECKING:
+    from array import array
+
     from gissa_solutions.hotorcold.players.arrays import Floats, Integers
     from gissa_solutions.hotorcold.players.model import FriendModel, Posterior, Uncertainty
 
@@ -79,14 +81,17 @@ class Ranker:
     def __init__(self, words: list[bytes], model: FriendModel) -> None:
         self.model = model
         self.spelling = SpellingIndex(words)
-        self.clues = np.zeros((_AFFIXES + 2, model.word_count), np.float32)
+        self.shared_clues = SharedFloats(np.zeros((_AFFIXES + 2, model.word_count)))
+        self.clues = self.shared_clues.values
         self.clues[_NOISINESS] = np.log(model.noisiness)
         self.clues[_LENGTH] = np.log(model.lengths)
         # For each affix, row 0 sums the residuals of the guesses with it, and row 1 counts the best guesses.
-        self.affix_evidence = np.zeros((2, self.spelling.affix_count), np.float32)
+        self.shared_evidence = SharedFloats(np.zeros((2, self.spelling.affix_count)))
+        self.affix_evidence = self.shared_evidence.values
         # A weighted sum of the directions of the best guesses, in which the latest counts most.
         self.best_direction = np.zeros_like(model.offset)
         self.log_odds_buffer = np.zeros(model.word_count, np.float32)
+        self.affix_buffer = self.affix_evidence.copy()
 
         self.checkpoint_clues = self.clues[:_AFFIXES].copy()
         self.checkpoint_affix_evidence = self.affix_evidence.copy()
@@ -118,28 +123,28 @@ class Ranker:
         # At the checkpoint, `log_odds` saves its `growth` here, and which of `learning_sample` were guessed.
         self.checkpoint: tuple[float, Floats] | None = None
 
-    def observe(self, guesses: Integers, replies: bytes, residuals: Floats) -> None:
+    def observe(self, guesses: list[int], replies: bytes, residuals: list[float]) -> None:
         """Update the clues from a block. `residuals` say how much hotter than expected each guess was."""
         model, spelling = self.model, self.spelling
-        affixes = spelling.word_affixes.take(guesses, 0)
-        residual_sums = np.bincount(affixes.ravel(), residuals.repeat(_AFFIX_KINDS), spelling.affix_count)
-        self.affix_evidence[0] += residual_sums.astype(np.float32)
+        evidence = self.shared_evidence.items
+        for guess, residual in zip(guesses, residuals):
+            for affix in spelling.affixes_of(guess):
+                evidence[affix] += residual
 
         # The second letter of each reply compares the guess with the best so far.
         best_position = replies[1::2].rfind(HOTTER)
         if best_position >= 0:
-            best = int(guesses[best_position])
-            spelt_like_best = self.clues[SPELT_LIKE_BEST]
-            best_affix_counts = self.affix_evidence[1]
-            for clue in self.best_direction, spelt_like_best, best_affix_counts:
+            best = guesses[best_position]
+            for clue in self.best_direction, self.clues[SPELT_LIKE_BEST], self.affix_evidence[1]:
                 clue *= OLD_BEST_SHARE
-            scale = NEAR_BEST_WEIGHT / float(model.lengths[best])
-            self.best_direction[:-1] += model.features[best, :-1] * scale
-            spelling.add_ngram_cosines(best, spelt_like_best)
-            best_affix_counts[affixes[best_position]] += 1
+            self.best_direction += model.features[best] * (NEAR_BEST_WEIGHT / float(model.lengths[best]))
+            self.best_direction[-1] = 0  # The bias is no part of a word's meaning.
+            spelling.add_ngram_cosines(best, self.shared_clues.items, SPELT_LIKE_BEST * model.word_count)
+            for affix in spelling.affixes_of(best):
+                evidence[spelling.affix_count + affix] += 1
 
-        affix_scores = np.einsum("ij,ij->j", self.affix_evidence, self.affix_weights)
-        spelling.sum_over_affixes(affix_scores, self.clues[_AFFIXES:])
+        scores = np.multiply(self.affix_evidence, self.affix_weights, self.affix_buffer)
+        spelling.sum_over_affixes(np.add(scores[0], scores[1], scores[0]), self.clues[_AFFIXES:])
 
     def log_odds(self, posterior: Posterior, uncertainty: Uncertainty) -> Floats:
         """Each word's log odds up to a constant, or minus infinity if it has been guessed.
@@ -151,10 +156,9 @@ class Ranker:
         log_likelihoods = self.model.features.dot(direction, self.clues[_LIKELIHOOD])
         log_likelihoods += uncertainty.likelihood_intercepts
 
-        weights = self.weights[: len(self.clues)].astype(np.float32)
-        weights[_AFFIXES:] = 1
-        weights[SPELT_LIKE_BEST:] *= growth
-        log_odds: Floats = weights.dot(self.clues, self.log_odds_buffer)
+        weights = [*float_items(self.weights)[:_AFFIXES], growth, growth]
+        weights[SPELT_LIKE_BEST] *= growth
+        log_odds: Floats = to_floats(weights).dot(self.clues, self.log_odds_buffer)
         log_odds += posterior.guessed_mask
 
         if self.checkpoint is None and len(posterior.chain) >= CHECKPOINT_GUESSES:
@@ -187,7 +191,10 @@ class Ranker:
         # Once the clues are centred, their covariance is the Hessian and the target's column the gradient.
         clues -= clues.dot(probabilities)[:, None]
         self.weight_precision += (clues * probabilities).dot(clues.T)
-        self.weights += np.linalg.solve(self.weight_precision, clues[:, 0])
+        step = np.linalg.solve(self.weight_precision, clues[:, 0])
+        # The step is cut to one standard deviation of the weights. Otherwise one surprising target could
+        # turn a weight far negative, and hundreds of long rounds would pass before it recovered.
+        self.weights += step / max(1, float(step.dot(clues[:, 0]))) ** 0.5
         self._derive_affix_weights()
 
 
@@ -218,6 +225,7 @@ class SpellingIndex:
         keys = hashes * _AFFIX_KINDS + np.arange(_AFFIX_KINDS)
         distinct, numbers, word_counts = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
         self.word_affixes = numbers.reshape(keys.shape)
+        self.affix_items = integer_items(numbers)
         self.affix_count = len(distinct)
         self.affix_kinds = distinct % _AFFIX_KINDS
         # The rarity is 1 for an affix of one word, and nearly 0 for an affix that all words have.
@@ -236,7 +244,7 @@ class SpellingIndex:
         # Sorting brings equal n-grams together, so the words that hold one form a slice of `ngram_words`.
         order = ngrams.argsort()
         word_lengths = ends - starts
-        self.ngram_words = np.arange(len(starts)).repeat(2 * (word_lengths + 2)).take(order)
+        self.ngram_words = integer_items(np.arange(len(starts)).repeat(2 * (word_lengths + 2)).take(order))
         slice_starts = np.flatnonzero(np.diff(ngrams.take(order), prepend=-1))
         occurrences = np.diff(slice_starts, append=len(order))
         slice_ends = slice_starts + occurrences * (occurrences <= _MAX_NGRAM_OCCURRENCES)
@@ -244,11 +252,15 @@ class SpellingIndex:
         # The start and the end of that slice for each entry of `ngrams`, which makes 4 numbers a position.
         slice_bounds = np.zeros((len(order), 2), np.int64)
         slice_bounds[order] = np.column_stack([slice_starts, slice_ends]).repeat(occurrences, 0)
-        self.slice_bounds = slice_bounds.ravel()
+        self.slice_bounds = integer_items(slice_bounds)
         # A word's part of `slice_bounds` goes from the space before it to its last 3-gram.
-        self.word_ranges = list(zip(to_list(4 * starts - 4), to_list(4 * ends - 6)))
+        self.first_bounds = integer_items(4 * starts - 4)
+        self.last_bounds = integer_items(4 * ends - 6)
         ngram_counts = 2 * word_lengths - 1
-        self.inverse_norms = ngram_counts.astype(np.float32) ** -0.5
+        self.inverse_norms = float_items(ngram_counts**-0.5)
+
+    def affixes_of(self, word: int) -> array[int]:
+        return self.affix_items[_AFFIX_KINDS * word : _AFFIX_KINDS * (word + 1)]
 
     def sum_over_affixes(self, affix_scores: Floats, out: Floats) -> None:
         """Write each word's total score for its beginnings to `out[0]`, and for its endings to `out[1]`."""
@@ -260,10 +272,10 @@ class SpellingIndex:
             np.add(affix_scores, self.affix_sums.take(self.shorter_affixes, None, spare, "clip"), sums)
         self.affix_sums.take(self.longest_affixes, None, out, "clip")
 
-    def add_ngram_cosines(self, word: int, totals: Floats) -> None:
-        """Add to each word's total the cosine between its set of n-grams and that of `word`."""
-        first, last = self.word_ranges[word]
-        bounds = to_list(self.slice_bounds[first:last])
-        slices = [self.ngram_words[start:end] for start, end in zip(bounds[::2], bounds[1::2])]
-        matches = np.concatenate(slices)
-        np.add.at(totals, matches, self.inverse_norms.take(matches) * self.inverse_norms[word])
+    def add_ngram_cosines(self, word: int, totals: array[float], start: int) -> None:
+        """Add to `totals[start + w]` the cosine between the n-grams of each word w and those of `word`."""
+        bounds, inverse_norms = self.slice_bounds, self.inverse_norms
+        own_inverse_norm = inverse_norms[word]
+        for at in range(self.first_bounds[word], self.last_bounds[word], 2):
+            for other in self.ngram_words[bounds[at] : bounds[at + 1]]:
+                totals[start + other] += own_inverse_norm * inverse_norms[other]

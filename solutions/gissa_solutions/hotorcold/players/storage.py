@@ -81,10 +81,15 @@ def decode_vectors(data: bytes, words: list[bytes]) -> Floats:
     stage_counts = np.append(word_stages, np.full(ending_count, ENDING_STAGES))
     rows = np.zeros((len(stage_counts), width), np.float32)
     codes = np.frombuffer(data, np.uint8)[len(data) - stage_counts.sum() :]
+    spare = rows.copy()
     for stage, codebook in enumerate(make_codebooks(axis_variances)):
-        rows_in_stage = np.flatnonzero(stage_counts > stage)
-        rows[rows_in_stage] += codebook[codes[: len(rows_in_stage)]]
-        codes = codes[len(rows_in_stage) :]
+        # A row that has no more stages takes an extra entry of the codebook, which is zero.
+        is_in_stage = stage_counts > stage
+        code_count = np.count_nonzero(is_in_stage)
+        entries = np.full(len(rows), len(codebook))
+        entries[is_in_stage] = codes[:code_count]
+        codes = codes[code_count:]
+        rows += np.vstack([codebook, 0 * codebook[0]]).take(entries, 0, spare, "clip")
     length_indices = np.append(word_stages, np.full(ending_count, -1))
     rows *= lengths[length_indices, None]
 
@@ -93,7 +98,9 @@ def decode_vectors(data: bytes, words: list[bytes]) -> Floats:
     ancestors = parents
     shares = PARENT_SHARE * (parents != np.arange(len(words)))
     for _ in range(_ANCESTOR_DOUBLINGS):
-        stems += stems[ancestors] * shares[:, None].astype(np.float32)
+        inherited = stems.take(ancestors, 0, spare[: len(words)], "clip")
+        inherited *= shares[:, None].astype(np.float32)
+        stems += inherited
         shares *= shares[ancestors]
         ancestors = ancestors[ancestors]
     vectors: Floats = stems + rows[len(words) + word_endings]
