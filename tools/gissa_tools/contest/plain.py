@@ -24,7 +24,6 @@ from gissa.problem import Problem
 from gissa.render.terminal import show_progress
 from gissa.result import Mark, Report
 from gissa.storage import data_subfolder
-from gissa.submission import Submission
 from gissa.views import Text, View
 from gissa_tools.contest.accept import Refusal, accept_submission
 from gissa_tools.contest.folders import MAX_ITEMS, FoundItem, LeftOut, list_children, list_subfolder
@@ -95,12 +94,6 @@ def _choose_problems(request: LeaderboardRequest) -> list[ConfiguredProblem]:
     return apply_choices(request, [ConfiguredProblem(definition, {}) for definition in definitions])
 
 
-def _is_one_program(folder: FoundItem, problem: Problem[Any]) -> bool:
-    """A task may take folders too, but a folder of its predictions is many submissions."""
-    names_only = Submission(Path(folder.name), dict.fromkeys(folder.files, b""))
-    return problem.takes_folders and problem.is_program(names_only)
-
-
 def _find_items(folder: Path, problems: Sequence[Problem[Any]]) -> Iterator[FoundItem]:
     root = folder.resolve()
     children = sorted(islice(list_children(root), MAX_ITEMS + 1))
@@ -108,7 +101,7 @@ def _find_items(folder: Path, problems: Sequence[Problem[Any]]) -> Iterator[Foun
         raise UserError(f"{folder} is over the limit of {MAX_ITEMS:,} files and subfolders.")
     for name, is_folder in children:
         item = list_subfolder(root, name) if is_folder else FoundItem(root, name)
-        if not item.members or all(_is_one_program(item, problem) for problem in problems):
+        if not item.members or all(problem.takes_folders for problem in problems):
             yield item.as_program()
         else:
             yield from (FoundItem(root, path) for path in item.files.values())
