@@ -45,6 +45,7 @@ class PackageProblem(Problem[PackageResult]):
 
     options: PackageOptions
     takes_folders = True
+    may_have_driver = True
 
     def __init__(self, folder: Path, options: PackageOptions, package: Package | None = None) -> None:
         """Pass `package` if the folder has already been read."""

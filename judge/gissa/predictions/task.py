@@ -80,6 +80,7 @@ class PredictionTask(Problem[PredictionResult]):
         self.takes_programs = self.settings.data is not None and self.settings.entries != "predictions"
         self._has_several_outputs = isinstance(self.settings.output, list)
         self.takes_folders = self._has_several_outputs or self.settings.entries == "programs"
+        self.may_have_driver = self.settings.driver is not None
         self.output_name = ", ".join(as_list(self.settings.output))
         self._lock = threading.RLock()
         self._scorers: dict[Path, ScorerPool] = {}

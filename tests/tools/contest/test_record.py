@@ -93,6 +93,20 @@ def test_an_autosave_is_repeated_and_a_helper_belongs_to_its_notebook(programs):
     assert programs.statuses == ["counted", "repeated", "counted", "counted"]
 
 
+def test_notebooks_that_differ_only_in_a_shell_line_are_two_attempts(programs):
+    for error in 30, 10:
+        programs.put("anna/prices.ipynb", notebook(f"!printf 'id,y\\na,{error}\\nb,0\\n' > submission.csv"))
+        assert programs.run() == {"anna": 100 - error}
+    assert programs.statuses == ["counted", "counted"]
+
+
+def test_a_file_that_only_defines_a_function_is_an_attempt_if_the_task_has_a_driver(programs, write):
+    files = {"task.yaml": programs.TASK + "driver: call.py", "call.py": f"error = find()\n{WRITES}"}
+    write(programs.task, files)
+    programs.put("anna/prices/1.py", "def find(): return 30")
+    assert programs.run() == {"anna": 70}
+
+
 @pytest.mark.needs("javac")
 def test_a_java_file_may_be_named_after_the_problem(contest, package):
     contest.rules(problems="[../p]")

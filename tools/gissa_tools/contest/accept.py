@@ -82,9 +82,9 @@ def identity_of(submission: Submission) -> str | None:
 
 
 def code_of_notebook(content: bytes) -> list[str]:
-    """Return the cells that would be run, or none if the file is no notebook."""
-    from gissa.programs.notebooks import NotANotebook, read_cells
+    """Return the code cells, with their magics and shell lines, or none if the file is no notebook."""
+    from gissa.programs.notebooks import NotANotebook, read_sources
 
     with suppress(NotANotebook):
-        return [cell.code.rstrip() for cell in read_cells(content) if cell.code.strip()]
+        return [source.rstrip() for _, source in read_sources(content) if source.strip()]
     return []

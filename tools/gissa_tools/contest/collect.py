@@ -324,9 +324,7 @@ class Collector:
             return list({program.slot: program for program in sorted(programs, key=_saving_order)}.values())
         if changed.slot.problem == _NO_PROBLEM:
             raise Refusal(_NOT_NAMED_AFTER_PROBLEM)
-        # A package may have a driver that calls the submission's functions, but a task has none.
-        is_for_task = isinstance(self._problems[changed.slot.problem].options, TaskOptions)
-        if is_for_task and _only_defines(submission):
+        if not self._problems[changed.slot.problem].may_have_driver and _only_defines(submission):
             raise Refusal("It runs nothing itself, and no program beside it imports it yet.")
         return [changed]
 
