@@ -144,11 +144,6 @@ def tree_stamp(
     return [(file, os.stat(file).st_ino, file_stamp(file)) for file in files]
 
 
-def tree_digest(path: Path, ignored: re.Pattern[str] | None = None) -> list[tuple[str, bytes]]:
-    """Like `tree_stamp`, but from names and content alone, so that a copy elsewhere has the same value."""
-    return [(str(file.relative_to(path)), file_digest(file)) for file in walk_files(path, ignored)]
-
-
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` if the block succeeds, so `path` is never half written."""

@@ -7,11 +7,17 @@ import zipfile
 import pytest
 
 from gissa import archives
+from gissa.catalogue import problem_at
 from gissa.config import read_yaml
 from gissa.errors import UserError
 from gissa.kattis.format import load_package
 
 OK = "print('ok')"
+
+
+def fingerprint(package):
+    with problem_at(package).open({"time_limit": 1}) as problem:
+        return problem.fingerprint()
 
 
 def test_a_case_added_behind_a_link_renews_the_time_limit(batch, write, run):
@@ -42,9 +48,9 @@ def test_the_fingerprint_sees_a_file_replaced_with_its_times_kept(batch, write):
 def test_the_digest_outlasts_a_copy_but_no_change(name, modern, write, tmp_path):
     package = modern(files={"output_validator/v.py": "exit(42)"}, secret="y")
     copy = shutil.copytree(package, tmp_path / "copy")
-    assert load_package(copy).fingerprint() == load_package(package).fingerprint()
-    write("copy", {name: "changed"})
-    assert load_package(copy).fingerprint() != load_package(package).fingerprint()
+    assert fingerprint(copy) == fingerprint(package)
+    write("copy", {name: "pandas"})
+    assert fingerprint(copy) != fingerprint(package)
 
 
 def doubling(line):
@@ -138,4 +144,4 @@ def test_names_in_latin_1_can_be_shown_and_fingerprinted(batch):
     name = os.fsdecode("på".encode("latin-1"))
     package = load_package(batch({f"data/secret/{name}/{name}.{ending}": "" for ending in ("in", "ans")}))
     assert "secret/på/på" in [case.name for case in package.data.cases()]
-    assert package.fingerprint()
+    assert fingerprint(package.path)

@@ -251,10 +251,6 @@ class JobQueue:
         places.sort(key=lambda place_and_job: place_and_job[0])
         return deque(job for _, job in places)
 
-    def waiting_programs(self) -> list[Job]:
-        """The programs in the order in which they will start."""
-        return list(self._to_run)
-
     def is_using(self, problem: OpenProblem) -> bool:
         started = [*self._running.values(), *self._scoring.values()]
         return any(job.problem is problem for job in started)

@@ -5,21 +5,19 @@ paths of the package's programs. The end of this file deals with constants: prob
 that replace `{{name}}` in the package's programs and settings.
 """
 
-import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from msgspec import Meta, Struct, msgpack
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from gissa.config import LARGEST_SETTINGS
 from gissa.errors import UserError
-from gissa.files import KIB, file_digest, tree_digest, tree_stamp
+from gissa.files import KIB, tree_stamp
 from gissa.kattis.format.examples import ExampleSubmission, read_examples
-from gissa.kattis.format.folders import MAX_ENTRIES, check_folder_size
+from gissa.kattis.format.folders import MAX_ENTRIES
 from gissa.kattis.format.testdata import Group, KnownOutput, select_groups
 from gissa.options import MAX_TIME_LIMIT_SECONDS
 from gissa.storage import cached_folder
@@ -181,19 +179,6 @@ class Package(Struct, frozen=True, kw_only=True):
     def stamp(self) -> object:
         """A value that changes whenever a file of the package does. It is quick, since no file is read."""
         return tree_stamp(self.path, IGNORED_NAME, MAX_ENTRIES)
-
-    def fingerprint(self) -> str:
-        """A digest of all that judging reads, except the time limit. A copy of the package has the same."""
-
-        @cache  # Many cases share a validator, and groups may share cases.
-        def describe_content(path: Path) -> str:
-            if path.is_file():
-                return file_digest(path).hex()
-            check_folder_size(path)
-            return ascii(tree_digest(path, IGNORED_NAME)) if path.is_dir() else ""
-
-        judged_parts = (self.metadata, self.data, self.grader, self.include_folder, self.libraries)
-        return hashlib.sha256(msgpack.encode(judged_parts, enc_hook=describe_content)).hexdigest()
 
 
 def replace_constants(content: bytes, constants: Constants, path: Path) -> bytes:
