@@ -154,10 +154,8 @@ class PackageOptions(Options, frozen=True, kw_only=True):
     wall_limit: Annotated[
         bool, Flag("Give TLE to an interactive case after twice the time limit in wall time.", parse=bool)
     ] = False
-    rejudge: Annotated[bool, Flag("Run again, even if `gissa compare` could reuse a result.", parse=bool)] = (
-        False
-    )
     reuse_results: bool = False  # Keep each result in the cache, and reuse it while nothing has changed.
+    rejudge: bool = False  # Replace the kept result, and do not reuse it.
 
     def input_paths(self) -> list[Path]:
         return [path for path in super().input_paths() if path != self.transcripts]

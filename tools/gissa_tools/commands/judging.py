@@ -16,7 +16,7 @@ from gissa_tools.commands.options import html_option, json_option, problem_comma
 _REPORT_OPTIONS = ("transcripts", "test", "baseline", "committee", "best")
 
 
-@problem_command("judge", PackageOptions, without=["rejudge"])
+@problem_command("judge", PackageOptions)
 @click.argument("file", type=Path)
 @problem_option
 @json_option
@@ -52,7 +52,7 @@ def grade(file: Path, problem: str | None, choices: Choices, as_json: bool, html
     return show(result, as_json, html, force="force" in choices)
 
 
-@problem_command("check", PackageOptions, TaskOptions, without=[*_REPORT_OPTIONS, "rejudge", "force"])
+@problem_command("check", PackageOptions, TaskOptions, without=[*_REPORT_OPTIONS, "force"])
 @click.argument("file", type=Path)
 @problem_option
 @click.option("--no-run", is_flag=True, help="Only read the file: its size, and what Kattis lacks.")
@@ -81,10 +81,18 @@ def check(file: Path, problem: str | None, choices: Choices, no_run: bool, as_js
     metavar="N",
     help="Play N sets of games; four times as many halve the interval.",
 )
+@click.option("--rejudge", is_flag=True, help="Run both programs again, even if a result could be reused.")
 @json_option
 @html_option
 def compare(
-    a: Path, b: Path, problem: str | None, choices: Choices, seeds: int, as_json: bool, html: Path | None
+    a: Path,
+    b: Path,
+    problem: str | None,
+    choices: Choices,
+    seeds: int,
+    rejudge: bool,
+    as_json: bool,
+    html: Path | None,
 ) -> int:
     """Score A and B on the same games, cases or rows, and say if the gap is more than noise."""
     from gissa.api import compare_submissions
@@ -93,6 +101,8 @@ def compare(
     if not problem and default_problem_for(a) != default_problem_for(b):
         raise UserError("name two programs or two CSVs, not one of each.")
     definition = choose_problem(problem, choices, default_problem_for(a))
+    if rejudge:
+        choices = {**choices, "rejudge": True}
     comparison = compare_submissions(a, b, definition, choices, seeds, html)
     return show(comparison, as_json, html, force="force" in choices)
 

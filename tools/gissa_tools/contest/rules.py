@@ -37,7 +37,7 @@ _TIME_RANGE = re.compile(r"\S+ +(?P<start>\d\d?)[:.]\d\d-(?P<end>\d\d)(:?\d\d)?"
 _MIN_OFFSET = timedelta(hours=-12)
 _MAX_OFFSET = timedelta(hours=14)
 # The class can read contest.yaml, so it holds no seed. The other options are the coach's, for one run.
-_OPTIONS_NOT_IN_RULES = ("seed", "force", "jobs", "sandbox", "transcripts", "rejudge")
+_OPTIONS_NOT_IN_RULES = ("seed", "force", "jobs", "sandbox", "transcripts")
 
 
 class _RulesFile(Struct, forbid_unknown_fields=True):

@@ -42,7 +42,7 @@ _KATTIS_REPLY_MICROSECONDS = 20.0
 NO_PYPY_NOTE = "It was not run on PyPy 3.8, as on Kattis; `gissa runtime install kattis` adds that."
 
 
-@problem_command("matrix", GameOptions, without=["friend", "transcripts", "rejudge", "force"])
+@problem_command("matrix", GameOptions, without=["friend", "transcripts", "force"])
 @click.argument("files", type=Path, nargs=-1, required=True)
 @click.option(
     "--friend",
