@@ -87,6 +87,8 @@ _GUESS_COST = 0.0013
 _SURVEY_GAIN = 0.0015
 # That gain has halved after this many surveys.
 _SURVEY_HALVING_COUNT = 20
+# It takes this many rounds to learn how long a reply takes, and so whether there is time for a survey.
+_ROUNDS_BEFORE_SURVEYS = 4
 SURVEY_BURST_SIZE = 250
 
 
@@ -202,6 +204,8 @@ class Pace:
         """
         gain = _SURVEY_GAIN * self.link.rounds_left / (1 + self.surveys_done / _SURVEY_HALVING_COUNT)
         if self.link.max_in_flight() <= SURVEY_BURST_SIZE or exp(-_GUESS_COST * guess_count) >= gain:
+            return False
+        if self.rounds_played() < _ROUNDS_BEFORE_SURVEYS:
             return False
         # The survey must leave the wall time for the rounds to come, even if only at a long stride.
         round_seconds = self.round_seconds_at_stride_one / _MAX_STRIDE_FOR_WALL_TIME
