@@ -3,10 +3,12 @@ import sys
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from gissa.kattis import wall_limit
 from gissa.programs.packing.packed_file import pack
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.hotorcold import vocabulary
+from gissa_tools.hotorcold import upload, vocabulary
 from gissa_tools.hotorcold.friend import DEFAULT_FRIEND
 from gissa_tools.hotorcold.upload import vocabulary_doubts
 from gissa_tools.hotorcold.vocabulary import parse_header, write_header
@@ -84,6 +86,16 @@ def test_kattis_blends_verifies_and_says_what_to_upload(gissa, folder):
         "not run on PyPy",
     ):
         assert part in result.stdout
+
+
+def test_kattis_still_advises_the_upload_if_only_a_slow_validator_fails_it(folder, monkeypatch):
+    monkeypatch.setattr(wall_limit, "_WALL_SECONDS_PER_CPU_SECOND", 0.1)
+    monkeypatch.chdir(folder)
+    options = ["--group", "sample", "--friend", DEFAULT_FRIEND, "--reply-time", "100000"]
+    result = CliRunner().invoke(upload.command, ["words.txt", *options], standalone_mode=False)
+    assert result.return_value == 0, result.output
+    for part in ("TLE", "--reply-time 0 plays a quick one", "If Kattis is quicker", "Python 3 with NumPy"):
+        assert part in result.output
 
 
 def test_kattis_warns_against_a_file_that_fails_on_the_kattis_runtime(gissa, folder, monkeypatch):

@@ -62,18 +62,19 @@ def command(
     """Judge each of FILES against each friend; mark the pairs that share a source, and show the spread."""
     options = GameOptions.from_choices(choices)
     if kattis:
-        source_of = click.get_current_context().get_parameter_source
-        typed = {name for name in options.flags() if source_of(name) == ParameterSource.COMMANDLINE}
-        conditions = {name: value for name, value in kattis_conditions().items() if name not in typed}
-        options = replace(options, **conditions)
+        options = under_kattis_conditions(options)
     matrix = judge_matrix(files, friends, options)
-    if kattis and options.runtime == "python" and "runtime" not in typed:
+    if kattis and options.runtime == "python" and not _was_typed("runtime"):
         matrix.notes = [*matrix.notes, NO_PYPY_NOTE]
     return show(matrix, as_json)
 
 
-def kattis_conditions() -> dict[str, Any]:
-    """The options that come closest to Kattis. They name its runtime only if that is installed."""
+def _was_typed(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) == ParameterSource.COMMANDLINE
+
+
+def under_kattis_conditions(options: GameOptions) -> GameOptions:
+    """Come as close to Kattis as this machine can, except in the options that the user has typed."""
     conditions: dict[str, Any] = {
         "slowdown": _KATTIS_SLOWDOWN,
         "reply_time": _KATTIS_REPLY_MICROSECONDS,
@@ -82,7 +83,7 @@ def kattis_conditions() -> dict[str, Any]:
     with suppress(UserError):
         find_interpreter("kattis")
         conditions["runtime"] = "kattis"
-    return conditions
+    return replace(options, **{name: value for name, value in conditions.items() if not _was_typed(name)})
 
 
 class FriendScore(Struct, frozen=True):
@@ -135,7 +136,12 @@ def _flags_for_conditions(options: GameOptions) -> list[str]:
 
 class FriendMatrix(Report):
     def __init__(
-        self, friends: list[str], rows: list[PlayerRow], notes: list[str], options: GameOptions
+        self,
+        friends: list[str],
+        rows: list[PlayerRow],
+        notes: list[str],
+        options: GameOptions,
+        wall_limit: int,
     ) -> None:
         self.title = ""
         self.friends = friends
@@ -144,6 +150,10 @@ class FriendMatrix(Report):
         self._judge_flags = _flags_for_conditions(options)
         self._cells = [cell for row in rows for cell in row.cells]
         self.verdict = first_failure(cell.verdict for cell in self._cells)
+        failed = [cell for cell in self._cells if cell.verdict != "AC"]
+        self.fails_only_on_wall_time = bool(failed and options.reply_time) and all(
+            cell.verdict == "TLE" and (cell.kattis_wall_seconds or 0) > wall_limit for cell in failed
+        )
 
     def _legend(self) -> Iterator[str]:
         if any(cell.shared_sources for cell in self._cells):
@@ -153,6 +163,8 @@ class FriendMatrix(Report):
         if self.verdict != "AC":
             command = shlex.join(["gissa", "judge", "FILE", "--friend", "NAME", *self._judge_flags])
             yield f"A verdict means that some cases failed; `{command}` says why."
+        if self.fails_only_on_wall_time:
+            yield "The slow validator took it past the wall limit. --reply-time 0 plays a quick one."
         if margins := [(cell.interval[1] - cell.interval[0]) / 2 for cell in self._cells if cell.interval]:
             yield f"The luck of the draw moves a cell by up to {max(margins):.1f} points (95%)."
         if len(self.friends) == 1:
@@ -191,12 +203,13 @@ def judge_matrix(paths: Sequence[Path], friends: Sequence[str], options: GameOpt
 
     judgement = columns[0][-1].judgement
     notes.append(f"Run on {judgement.runtime or judgement.language}, at slowdown {options.slowdown:g}.")
-    notes.append(_wall_time_note(rows, options, wall_limit_seconds(judgement.limits)))
+    wall_limit = wall_limit_seconds(judgement.limits)
+    notes.append(_wall_time_note(rows, options, wall_limit))
     stand_ins = "the friends" if options.vocabulary else "the vocabulary and the friends"
     notes.append(f"These are not official scores: {stand_ins} are stand-ins.")
     if not judgement.sandboxed:
         notes.append(sandbox_line(judgement))
-    return FriendMatrix(labels, rows, notes, options)
+    return FriendMatrix(labels, rows, notes, options, wall_limit)
 
 
 def _wall_time_note(rows: list[PlayerRow], options: GameOptions, limit_seconds: int) -> str:

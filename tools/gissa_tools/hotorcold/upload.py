@@ -20,7 +20,7 @@ from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.build import MAX_SOURCE_BYTES, build
 from gissa_tools.hotorcold.friend import PANEL
 from gissa_tools.hotorcold.knowledge import ALL, load_knowledge
-from gissa_tools.hotorcold.matrix import NO_PYPY_NOTE, FriendMatrix, judge_matrix, kattis_conditions
+from gissa_tools.hotorcold.matrix import NO_PYPY_NOTE, FriendMatrix, judge_matrix, under_kattis_conditions
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
 from gissa_tools.vectors.sources import local_paths
@@ -28,7 +28,9 @@ from gissa_tools.vectors.sources import local_paths
 _CONTEST_VOCABULARY_SIZE = 10_001
 
 
-@problem_command("kattis", GameOptions, only=["friend", "seed", "groups", "jobs", "sandbox", "force"])
+@problem_command(
+    "kattis", GameOptions, only=["friend", "seed", "groups", "reply_time", "jobs", "sandbox", "force"]
+)
 @click.argument("word_list", metavar="VOCABULARY", type=Path)
 @click.option(
     "-o", "--output", type=Path, default="kattis/submission.py", show_default=True, help="The file to write."
@@ -75,13 +77,13 @@ def command(
     click.echo("\n".join(as_lines([size_table(measure_parts(program), MAX_SOURCE_BYTES)])) + "\n")
 
     click.echo(f"2/2 Judging {output} as on Kattis", err=True)
-    options = replace(options, vocabulary=word_list, **kattis_conditions())
+    options = replace(under_kattis_conditions(options), vocabulary=word_list)
     estimate = judge_matrix([output], [options.friend] if options.friend else PANEL, options)
     status = show(estimate, as_json=False)
     click.echo()
     for line in _advice(output, estimate, options, doubts):
         click.echo(printable(line))
-    return status
+    return 0 if estimate.fails_only_on_wall_time else status
 
 
 def vocabulary_doubts(words: Sequence[str]) -> list[str]:
@@ -96,7 +98,12 @@ def vocabulary_doubts(words: Sequence[str]) -> list[str]:
 
 
 def _advice(path: Path, estimate: FriendMatrix, options: GameOptions, doubts: list[str]) -> Iterator[str]:
-    if estimate.verdict != "AC":
+    if estimate.fails_only_on_wall_time:
+        yield (
+            "The estimate assumes both a slow processor and a slow validator. If Kattis is quicker in either,"
+            " the cases that passed the wall limit score too."
+        )
+    elif estimate.verdict != "AC":
         yield f"Do not upload {path} as it is: it failed the cases above."
         return
     if options.runtime != "kattis":
