@@ -303,6 +303,7 @@ def test_a_download_is_skipped_and_advice_to_install_is_not_an_installation(run)
     assert_perfect(result)
     assert "wget was skipped" in result.facts.run.stderr and "gdown was skipped" in result.facts.run.stderr
     assert result.facts.run.notes == ()
+    assert "%pip" not in run("!pip install gdown", SOLVE).facts.run.stderr
     (note,) = run("if True:\n    ! python -m pip -q install gdown", SOLVE).facts.run.notes
     assert "install packages" in note
 

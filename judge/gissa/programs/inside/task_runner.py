@@ -201,6 +201,8 @@ class _Session:
     # Notebooks.
 
     def _start_ipython(self) -> Any:
+        import warnings
+
         from IPython.core.compilerop import CachingCompiler
         from IPython.core.interactiveshell import InteractiveShell
         from traitlets.config import Config
@@ -232,6 +234,8 @@ class _Session:
 
             showindentationerror = showsyntaxerror
 
+        # IPython recommends %pip to whoever runs !pip, but neither does anything here.
+        warnings.filterwarnings("ignore", "You executed the system command")
         config = Config()
         config.HistoryManager.enabled = False
         config.InteractiveShell.ast_node_interactivity = "none"  # Nobody sees a cell's last value.
