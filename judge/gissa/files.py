@@ -124,12 +124,21 @@ def _is_link_loop(folder: Path, root: Path) -> bool:
     return any(folder.samefile(root / parent) for parent in folder.relative_to(root).parents)
 
 
+def lies_in(path: Path, folder: Path) -> bool:
+    """True if the path is the folder or is in it, under any name such as a link or another letter case."""
+    places = [path.resolve(), *path.resolve().parents]
+    return folder.exists() and any(os.path.exists(place) and place.samefile(folder) for place in places)
+
+
 def file_stamp(path: Path | str) -> tuple[int, int, int]:
     """A value that changes whenever a file is changed, and that is far cheaper to get than its digest.
 
     The time of the last status change is included because a copying tool can set the modification time back.
     """
-    status = os.stat(path)
+    return _stamp_of(os.stat(path))
+
+
+def _stamp_of(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -141,7 +150,8 @@ def tree_stamp(
     The inode number shows when a link has been pointed to another file with the same size and times.
     """
     files = _walk_file_paths(path.resolve(), ignored, max_entries)
-    return [(file, os.stat(file).st_ino, file_stamp(file)) for file in files]
+    statuses = zip(files, map(os.stat, files), strict=True)
+    return [(file, status.st_ino, _stamp_of(status)) for file, status in statuses]
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 Only tasks that take programs import this, since the sandbox takes time to load.
 """
 
-import os
 import re
 import threading
 from collections.abc import Iterable, Sequence
@@ -13,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gissa.errors import UserError
-from gissa.files import MIB, read_text
+from gissa.files import MIB, lies_in, read_text
 from gissa.options import TaskOptions
 from gissa.predictions.settings import (
     MAX_SOURCE_BYTES,
@@ -40,8 +39,7 @@ _PYTHON_ENDINGS = (".py", ".ipynb")
 
 def is_secret(path: Path, secrets: Sequence[Path]) -> bool:
     """True if the path is one of the secrets under any name, or lies in one that is a folder."""
-    places = [place for place in (path, *path.resolve().parents) if os.path.exists(place)]
-    return any(place.samefile(secret) for place in places for secret in secrets)
+    return any(lies_in(path, secret) for secret in secrets)
 
 
 class TaskPrograms:
@@ -167,10 +165,8 @@ class TaskPrograms:
             sorted(as_list(settings.libraries)),
             sorted(as_list(settings.models)),
             repr([data_places(settings), sorted(settings.env.items()), sorted(settings.parameters.items())]),
-            [
-                self._driver,
-                is_data_hidden(settings, self._location),
-            ],  # The record of a run on hidden data says less.
+            # The record of a run on hidden data says less.
+            [self._driver, is_data_hidden(settings, self._location)],
             [cpu_seconds, settings.limits.memory, settings.limits.output, settings.limits.cores],
             running_conditions(self._options, load_runtime(self._options.runtime, ()).description),
         )

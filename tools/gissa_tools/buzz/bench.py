@@ -240,7 +240,7 @@ def _format_ablation(ablation: dict[str, float]) -> str:
     return brief_table(variant_rows) + "\n\n" + brief_table(lever_rows)
 
 
-# The figures. They import matplotlib themselves, since it is an optional extra.
+# The figures. They import matplotlib themselves, since it is slow to load.
 
 
 def _write_figures(episode: Episode, encoder: Encoder, folder: Path, writer: OutputWriter) -> None:

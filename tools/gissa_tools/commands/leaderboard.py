@@ -11,7 +11,7 @@ from gissa.options import Choices, PackageOptions, TaskOptions
 from gissa.render.terminal import printable
 from gissa.result import Report
 from gissa.views import pluralise
-from gissa_tools.commands.options import json_option, problem_command, problem_option, show
+from gissa_tools.commands.options import json_option, problem_command, problem_option, show, was_typed
 from gissa_tools.contest.contest import contest_seed, export_attempts, open_contest_history
 from gissa_tools.contest.folders import require_folder
 from gissa_tools.contest.history import HISTORY_FILE
@@ -35,11 +35,8 @@ _WHICH = "STUDENT[/PROBLEM[/N]]"
 
 
 def _check_options(contest: bool, folder: Path) -> None:
-    context = click.get_current_context()
-    typed = click.core.ParameterSource.COMMANDLINE
-    given = [
-        p.opts[-1] for p in context.command.params if context.get_parameter_source(p.name or "") == typed
-    ]
+    parameters = click.get_current_context().command.params
+    given = [parameter.opts[-1] for parameter in parameters if was_typed(parameter.name or "")]
     for one, other in _CLASHES:
         if one in given and other in given:
             raise UserError(f"{one} and {other} do not go together; leave one of them out.")

@@ -108,6 +108,11 @@ def problem_command(
     return click.command(name, cls=ProblemCommand, options_types=options_types, only=only, without=without)
 
 
+def was_typed(option: str) -> bool:
+    """True if the user gave this option to the running command, even with its default value."""
+    return click.get_current_context().get_parameter_source(option) == click.core.ParameterSource.COMMANDLINE
+
+
 def show(report: "Report", as_json: bool, html: Path | None = None, force: bool = False) -> int:
     """Print a report, save its page if that was asked for, and return the exit status."""
     click.echo(report.to_json() if as_json else report.to_text(colour=True), nl=False)

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from gissa.errors import UserError
-from gissa.files import OutputWriter, tree_stamp
+from gissa.files import OutputWriter, lies_in, tree_stamp
 from gissa.fingerprints import CLUTTER
 from gissa.options import Options, TaskOptions, flag_spelling
 from gissa.problem import Problem
-from gissa_tools.contest.folders import LeftOut, lies_in
+from gissa_tools.contest.folders import LeftOut
 from gissa_tools.contest.history import HISTORY_FILE, Attempt, Games, History, Marks, Ruling, WrittenRules
 from gissa_tools.contest.judging import Job, JobQueue, OpenProblem, refusal_mark
 from gissa_tools.contest.request import ConfiguredProblem, LeaderboardRequest, apply_choices, require_seeded
@@ -119,9 +119,8 @@ class Contest:
         self.history = history
         self.queue = JobQueue(history, request.jobs if runs_programs else 0)
         self.is_final = False
-        self.left_out: list[
-            LeftOut
-        ] = []  # Whoever collects the folder sets this, and `problems` is for them.
+        # Whoever collects the folder sets this, and `problems` is for them.
+        self.left_out: list[LeftOut] = []
         self.problems: dict[str, Problem[Any]] = {}
         self._openings: dict[tuple[str, Games], _Opening] = {}
         self._replaced: list[_Opening] = []  # These are closed once their programs have finished.

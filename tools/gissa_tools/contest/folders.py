@@ -132,12 +132,6 @@ def list_subfolder(root: Path, name: str) -> FoundItem:
     return FoundItem(root, name, tuple(sorted(members)))
 
 
-def lies_in(path: Path, folder: Path) -> bool:
-    """True if the path is in the folder under any name, such as through a link or in another letter case."""
-    places = [path.resolve(), *path.resolve().parents]
-    return folder.exists() and any(os.path.exists(place) and place.samefile(folder) for place in places)
-
-
 def require_folder(folder: Path) -> None:
     if not folder.is_dir():
         fault = "is not a folder" if folder.exists() else "does not exist"

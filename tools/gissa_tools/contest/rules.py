@@ -20,11 +20,10 @@ from msgspec import Meta, Struct
 from gissa.catalogue import TASK_FROM_LABELS, problem_at, registered_problem, registered_problems
 from gissa.config import bad_key, convert, read_yaml
 from gissa.errors import UserError
-from gissa.files import display_name
+from gissa.files import display_name, lies_in
 from gissa.options import Choices, Options, PackageOptions, TaskOptions, flag_spelling
 from gissa.predictions.points import MaxPoints
 from gissa.render.terminal import printable
-from gissa_tools.contest.folders import lies_in
 from gissa_tools.contest.history import AcceptedRules, History, WrittenRules
 from gissa_tools.contest.request import ConfiguredProblem
 

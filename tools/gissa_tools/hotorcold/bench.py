@@ -13,7 +13,6 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
-from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -84,8 +83,7 @@ def command(
     options = GameOptions.from_choices(choices)
     writer = OutputWriter(force, [*options.input_paths(), Path(knowledge_name)])
     if figures:
-        # If the figures cannot be drawn or written, say so before the slow part.
-        import_module("matplotlib")
+        # If the figures cannot be written, say so before the slow part.
         writer.check(figures / _STORAGE_FILE)
         writer.check(figures / _GUESSES_FILE)
 
@@ -238,7 +236,7 @@ def _format_tables(published: _JsonRows, levers: _JsonRows, judged: _JsonRows) -
     return "\n\n".join([*texts, "± is a 95% interval. These are local scores, not official ones."])
 
 
-# The figures, as PNG files. They import matplotlib themselves, since it is an optional extra.
+# The figures, as PNG files. They import matplotlib themselves, since it is slow to load.
 
 
 def draw_storage_chart(published: dict[str, PlayedRounds]) -> bytes:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import click
-from click.core import ParameterSource
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -28,7 +27,7 @@ from gissa.result import Report, first_failure
 from gissa.submission import Submission
 from gissa.views import Table, Text, View
 from gissa_problems.hotorcold import PACKAGE
-from gissa_tools.commands.options import json_option, problem_command, show
+from gissa_tools.commands.options import json_option, problem_command, show, was_typed
 from gissa_tools.hotorcold.friend import PANEL
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.problem import HotOrColdProblem
@@ -64,13 +63,9 @@ def command(
     if kattis:
         options = under_kattis_conditions(options)
     matrix = judge_matrix(files, friends, options)
-    if kattis and options.runtime == "python" and not _was_typed("runtime"):
+    if kattis and options.runtime == "python" and not was_typed("runtime"):
         matrix.notes = [*matrix.notes, NO_PYPY_NOTE]
     return show(matrix, as_json)
-
-
-def _was_typed(option: str) -> bool:
-    return click.get_current_context().get_parameter_source(option) == ParameterSource.COMMANDLINE
 
 
 def under_kattis_conditions(options: GameOptions) -> GameOptions:
@@ -83,7 +78,7 @@ def under_kattis_conditions(options: GameOptions) -> GameOptions:
     with suppress(UserError):
         find_interpreter("kattis")
         conditions["runtime"] = "kattis"
-    return replace(options, **{name: value for name, value in conditions.items() if not _was_typed(name)})
+    return replace(options, **{name: value for name, value in conditions.items() if not was_typed(name)})
 
 
 class FriendScore(Struct, frozen=True):
