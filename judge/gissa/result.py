@@ -109,6 +109,8 @@ class StoredRun(msgspec.Struct, frozen=True, kw_only=True):
     record: bytes
     outputs: dict[str, bytes] = {}  # The files that the program wrote for grading, by name.
     is_judge_error: bool = False  # True if the judge or the machine failed, so the run must be made again.
+    machine: str = ""  # A contest adds the name of the machine that made the run, and how long it took there.
+    seconds: float = 0.0
 
 
 class Mark(msgspec.Struct, frozen=True, kw_only=True):

@@ -11,18 +11,25 @@ from gissa.options import Choices, PackageOptions, TaskOptions
 from gissa.render.terminal import printable
 from gissa.result import Report
 from gissa.views import pluralise
-from gissa_tools.commands.options import json_option, problem_command, problem_option, show, was_typed
+from gissa_tools.commands.options import (
+    Command,
+    json_option,
+    problem_command,
+    problem_option,
+    show,
+    was_typed,
+)
 from gissa_tools.contest.contest import contest_seed, export_attempts, open_contest_history
 from gissa_tools.contest.folders import require_folder
 from gissa_tools.contest.history import HISTORY_FILE
 from gissa_tools.contest.leaderboard import run_once, watch
 from gissa_tools.contest.plain import judge_folder, plain_seed
-from gissa_tools.contest.request import LeaderboardRequest, results_of
+from gissa_tools.contest.request import LOOPBACK, LeaderboardRequest, results_of
 from gissa_tools.contest.results import GRADEBOOK_FILE, PAGE_FILE
 from gissa_tools.contest.rules import RULES_FILE, choose_rules, is_contest
 
 _CHANGING_OPTIONS = ("--watch", "--admit", "--strike", "--rejudge", "--reopen")
-_CONTEST_ONLY = (*_CHANGING_OPTIONS, "--final", "--accept-rules", "--export", "--yes")
+_CONTEST_ONLY = (*_CHANGING_OPTIONS, "--final", "--accept-rules", "--export", "--yes", "--cluster", "--host")
 _CLASHES = (
     ("--seed", "--new-seed"),
     ("--seed", "--show-seed"),
@@ -32,6 +39,20 @@ _CLASHES = (
     *(("--export", other) for other in (*_CHANGING_OPTIONS, "--final", "--new-seed", "--publish")),
 )
 _WHICH = "STUDENT[/PROBLEM[/N]]"
+
+
+def cluster_options(command: Command) -> Command:
+    """Give a command the parameters `cluster` and `host`, which are fields of a `LeaderboardRequest`."""
+    cluster = click.option(
+        "--cluster", is_flag=True, help="Let other machines run programs too; see `gissa worker`."
+    )
+    host = click.option(
+        "--host",
+        default=LOOPBACK,
+        metavar="ADDRESS",
+        help="Where to listen; 0.0.0.0 is every network.  [default: this machine only]",
+    )
+    return cluster(host(command))
 
 
 def _check_options(contest: bool, folder: Path) -> None:
@@ -78,6 +99,7 @@ def _finish(request: LeaderboardRequest, report: Report, as_json: bool, verb: st
 @click.option(
     "--export", "copies", type=Path, metavar="DIR", help="Copy every kept attempt there; judge nothing."
 )
+@cluster_options
 @problem_option
 @click.option("--new-seed", is_flag=True, help="Draw a new secret seed, and so judge every program again.")
 @click.option("--show-seed", is_flag=True, help="Print the secret seed, and judge nothing.")
@@ -95,6 +117,8 @@ def command(
     rejudge: tuple[str, ...],
     accept_rules: bool,
     copies: Path | None,
+    cluster: bool,
+    host: str,
     problem: str | None,
     choices: Choices,
     new_seed: bool,
@@ -122,11 +146,17 @@ def command(
         admit=admit,
         strike=strike,
         rejudge=rejudge,
+        cluster=cluster,
+        host=host,
     )
     # A contest whose rules were deleted must not turn into a plain folder, whose page has the private scores.
     contest = is_contest(folder) or (output / HISTORY_FILE).exists()
     _check_options(contest, folder)
+    if was_typed("host") and not cluster:
+        raise UserError("--host says where workers connect, so it needs --cluster.")
     if not contest:
+        if not request.jobs:
+            raise UserError(f"--jobs 0 is for a contest, and {folder} has no {RULES_FILE}.")
         if not show_seed:
             return _finish(request, judge_folder(request), as_json)
         click.echo(plain_seed(request))

@@ -20,7 +20,7 @@ from gissa.options import Options, TaskOptions, flag_spelling
 from gissa.problem import Problem
 from gissa_tools.contest.folders import LeftOut
 from gissa_tools.contest.history import HISTORY_FILE, Attempt, Games, History, Marks, Ruling, WrittenRules
-from gissa_tools.contest.judging import Job, JobQueue, OpenProblem, refusal_mark
+from gissa_tools.contest.judging import Job, OpenProblem, open_queue, refusal_mark
 from gissa_tools.contest.request import ConfiguredProblem, LeaderboardRequest, apply_choices, require_seeded
 from gissa_tools.contest.rules import RULES_FILE, Rules, key_of, parse_rules, read_rules
 from gissa_tools.contest.safekeeping import open_history
@@ -117,7 +117,7 @@ class Contest:
     def __init__(self, request: LeaderboardRequest, history: History, runs_programs: bool = True) -> None:
         self.request = request
         self.history = history
-        self.queue = JobQueue(history, request.jobs if runs_programs else 0)
+        self.queue = open_queue(request, history, runs_programs)
         self.is_final = False
         # Whoever collects the folder sets this, and `problems` is for them.
         self.left_out: list[LeftOut] = []
@@ -276,6 +276,7 @@ class Contest:
             public_marks_of=partial(self._marks_of, "public"),
             final_marks_of=partial(self._marks_of, "private") if self.is_final else None,
         )
+        self.queue.use_problems([opening.opened for opening in self._openings.values()])
         self.queue.set_jobs(self._jobs_for(self.standings))
         self._state_seen = state
         self._is_stale = False
@@ -287,7 +288,7 @@ class Contest:
             public = self._opened(problem.key, "public")
             private = self._opened(problem.key, "private")
             for record in problem.records.values():
-                for attempt, status, _ in record.attempts:
+                for attempt, status, _, _ in record.attempts:
                     if status in (Status.WAITING, Status.JUDGE_ERROR):
                         self.jobs_left += status == Status.WAITING
                         yield Job(attempt, public)

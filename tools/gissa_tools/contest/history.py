@@ -110,6 +110,8 @@ class Marks(msgspec.Struct, frozen=True):
     public: Mark
     final: Mark
     was_run: bool = False
+    machine: str = ""  # The machine that ran the program, and how long it took there.
+    run_seconds: float = 0.0
 
 
 class Sighting(NamedTuple):

@@ -8,7 +8,7 @@ nothing that an interruption cuts short is ever stored.
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from itertools import count
@@ -24,6 +24,14 @@ from gissa.render.terminal import shortened
 from gissa.result import INVALID, SCORING_VERSION, Mark, StoredRun
 from gissa.submission import Submission
 from gissa_tools.contest.history import Attempt, History, Marks, WorkKey
+from gissa_tools.contest.machines import (
+    Machine,
+    QueueSnapshot,
+    RunDurations,
+    RunningAttempt,
+    this_machine_name,
+)
+from gissa_tools.contest.request import LeaderboardRequest
 
 JUDGE_ERROR = "JE"
 _MAX_REASON_CHARS = 200
@@ -89,10 +97,11 @@ def run_program(problem: Problem[Any], submission: Submission) -> StoredRun | Ma
     try:
         if mark := _mark_if_unsuitable(problem, submission):
             return mark
+        start = time.monotonic()
         run = problem.run(submission)
         if run.is_judge_error:
             return _tidy(problem.score(submission, run).to_mark(final=False))
-        return run
+        return replace(run, machine=this_machine_name(), seconds=time.monotonic() - start)
     except Exception as error:
         return _judge_error(error)
 
@@ -107,7 +116,9 @@ def score_submission(problem: Problem[Any], submission: Submission, run: StoredR
     except Exception as error:
         return _judge_error(error)
     # A failure on the private rows alone must change nothing that the class sees, so that one is stored.
-    return public if public.verdict == JUDGE_ERROR else Marks(public, final, was_run=run is not None)
+    if public.verdict == JUDGE_ERROR:
+        return public
+    return Marks(public, final, True, run.machine, run.seconds) if run else Marks(public, final)
 
 
 def refusal_mark(problem: Problem[Any], reason: str) -> Mark:
@@ -170,6 +181,8 @@ class JobQueue:
         self._to_run: deque[Job] = deque()
         self._running: dict[Future[Any], Job] = {}
         self._scoring: dict[Future[Any], Job] = {}
+        self._start_times: dict[Future[Any], float] = {}
+        self._durations = RunDurations()
         self._known_to_need_run: set[WorkKey] = set()
         self._turns = count(1)
         self._last_turn: dict[str, int] = {}  # By student.
@@ -198,6 +211,10 @@ class JobQueue:
         problem = key.problem, key.fingerprint
         if problem not in self._stored_marks:
             self._stored_marks[problem] = self._history.all_marks(*problem)
+            if key.problem not in self._durations:
+                for marks in self._stored_marks[problem].values():
+                    if marks.run_seconds:
+                        self._durations.add(key.problem, marks.run_seconds)
         return self._stored_marks[problem]
 
     def marks(self, job: Job, final: bool = False) -> Marks | None:
@@ -222,6 +239,22 @@ class JobQueue:
         for key in due:
             del self._retry_times[key]
         return bool(due)
+
+    # The machines.
+
+    def use_problems(self, problems: Sequence[OpenProblem]) -> None:
+        """Name the contest's open problems, so that workers can fetch them before any attempt comes."""
+
+    def snapshot(self) -> QueueSnapshot:
+        name = this_machine_name()
+        running = tuple(
+            RunningAttempt(job.attempt, name, self._start_times[future])
+            for future, job in self._running.items()
+        )
+        waiting = tuple(job.attempt for job in self._to_run)
+        machines = (Machine(name, self._run_slots, len(running), 1.0),) if self._run_slots else ()
+        wait_seconds = self._durations.estimate_wait(running, waiting, self._run_slots, time.time())
+        return QueueSnapshot(running, waiting, machines, wait_seconds)
 
     # The order of the jobs.
 
@@ -312,14 +345,18 @@ class JobQueue:
             job = self._to_run.popleft()
             submission = self._history.submission(job.attempt)
             self._last_turn[job.attempt.student] = next(self._turns)
-            self._running[self._runners.submit(run_program, job.problem.problem, submission)] = job
+            future = self._runners.submit(run_program, job.problem.problem, submission)
+            self._running[future] = job
+            self._start_times[future] = time.time()
 
     def _finish(self, future: Future[StoredRun | Marks | Mark]) -> None:
         job = self._running.pop(future, None) or self._scoring.pop(future)
+        self._start_times.pop(future, None)
         key = job.mark_key
         found = future.result()
         if isinstance(found, StoredRun):
             self._unsaved_runs.append((job, found))
+            self._durations.add(job.problem.key, found.seconds)
         elif isinstance(found, Marks):
             self._unsaved_marks[key] = found
             self.judged.add(key)
@@ -349,3 +386,8 @@ class JobQueue:
         self._unsaved_runs = []
         self._unsaved_marks = {}
         return True
+
+
+def open_queue(request: LeaderboardRequest, history: History, runs_programs: bool = True) -> JobQueue:
+    """Unless this process `runs_programs`, they are left for another one."""
+    return JobQueue(history, request.jobs if runs_programs else 0)

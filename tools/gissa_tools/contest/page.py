@@ -61,7 +61,7 @@ class StudentRow(NamedTuple):
 def _describe_latest(
     latest: AttemptStatus, problem: ProblemStandings, is_chosen: bool
 ) -> tuple[Badge | None, str]:
-    _, status, mark = latest
+    _, status, mark, _ = latest
     if status == Status.REPEATED and not mark:
         status = Status.WAITING
     if status in _MEANINGS:

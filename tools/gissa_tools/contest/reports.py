@@ -12,6 +12,7 @@ from gissa.result import INVALID, PARTLY, Mark, Report
 from gissa.views import Badge, Meter, Section, Table, Text, View, format_points, pluralise
 from gissa_tools.contest.folders import LeftOut
 from gissa_tools.contest.judging import JUDGE_ERROR
+from gissa_tools.contest.machines import QueueSnapshot
 from gissa_tools.contest.results import SpreadsheetCell, as_spreadsheet
 from gissa_tools.contest.standings import Board, Standings, Status, StudentRecord, rounded
 
@@ -137,6 +138,32 @@ def left_out_section(left_out: Sequence[LeftOut]) -> Iterator[View]:
     return _list_section("Left out", lines, "--json lists them")
 
 
+def describe_wait(queue: QueueSnapshot) -> str:
+    if not queue.running and not queue.waiting:
+        return "No program is waiting."
+    counts = f"{pluralise(len(queue.running), 'program')} running and {len(queue.waiting):,} waiting"
+    if queue.wait_seconds is None:
+        return f"{counts}."
+    hours, minutes = divmod(max(1, round(queue.wait_seconds / 60)), 60)
+    duration = f"{hours} h {minutes} min" if hours else f"{minutes} min"
+    return f"{counts}; all should be done in about {duration}."
+
+
+def machine_views(queue: QueueSnapshot) -> list[View]:
+    """Show the coach the machines that run programs, and the wait."""
+    views: list[View] = []
+    if queue.machines:
+        rows = [
+            [each.name, each.slots, each.busy, _format_figure(each.speed, _POINT_DECIMALS)]
+            for each in queue.machines
+        ]
+        views.append(Table(["Machine", "Slots", "Busy", "Speed"], rows, "<>"))
+    lines = [_one_line(f"{each.name}: {each.refusal}") for each in queue.machines if each.refusal]
+    if not any(each.slots for each in queue.machines):
+        lines.append("No machine runs programs. Leave out --jobs 0, or use --cluster and start a worker.")
+    return [*views, Text("\n".join([*lines, describe_wait(queue)]))]
+
+
 def describe_rules(standings: Standings) -> list[str]:
     rules = standings.rules
     if standings.is_final:
@@ -223,7 +250,7 @@ class ContestReport(Report):
                 decisive = dict(record.passed_over)
                 if record.chosen and record.mark:
                     decisive[record.chosen] = record.mark
-                for attempt, status, public in record.attempts:
+                for attempt, status, public, _ in record.attempts:
                     label = f"{student}/{problem.name}/{attempt.number}"
                     mark = decisive.get(attempt, public)
                     is_of_interest = attempt in decisive or attempt is record.attempts[-1].attempt
@@ -240,7 +267,7 @@ class ContestReport(Report):
     def _attempt_rows(self) -> Iterator[dict[str, Any]]:
         for problem in self._standings.problems:
             for student, record in problem.records.items():
-                for attempt, status, mark in record.attempts:
+                for attempt, status, mark, machine in record.attempts:
                     yield {
                         "student": student,
                         "problem": problem.name,
@@ -254,6 +281,7 @@ class ContestReport(Report):
                         **_mark_fields(mark),
                         "sha256": attempt.sha256,
                         "points": problem.public_scale.points(mark) if mark else None,
+                        "machine": machine,
                     }
 
     def _results_of(self, student: str) -> dict[str, Any]:
@@ -298,5 +326,5 @@ class ContestReport(Report):
         return as_spreadsheet(["student", "rank", "total", *names, *detail_headings, "scores"], rows)
 
     def attempts_sheet(self) -> bytes:
-        header = [*_ATTEMPT_KEYS, *_MARK_KEYS, "sha256", "points"]
+        header = [*_ATTEMPT_KEYS, *_MARK_KEYS, "sha256", "points", "machine"]
         return as_spreadsheet(header, (row.values() for row in self._attempt_rows()))

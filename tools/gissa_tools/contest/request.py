@@ -9,6 +9,8 @@ from gissa.options import Choices, Options, flag_spelling
 from gissa.problem import Problem, ProblemDefinition
 from gissa.sandbox.system import count_cores
 
+LOOPBACK = "127.0.0.1"
+
 
 class LeaderboardRequest(NamedTuple):
     folder: Path
@@ -25,9 +27,14 @@ class LeaderboardRequest(NamedTuple):
     admit: tuple[str, ...] = ()
     strike: tuple[str, ...] = ()
     rejudge: tuple[str, ...] = ()
+    cluster: bool = False
+    host: str = LOOPBACK
 
     @property
     def jobs(self) -> int:
+        """How many programs this machine runs at once, which may be none."""
+        if self.choices.get("jobs") == 0:
+            return 0
         return Options(jobs=self.choices.get("jobs")).jobs or count_cores()
 
     @property
@@ -76,6 +83,8 @@ def apply_choices(
     configured = []
     for problem in problems:
         shared = {name: value for name, value in request.choices.items() if problem.accepts_option(name)}
+        if not request.jobs:  # A package may still have to run its own examples, to find its time limit.
+            del shared["jobs"]
         configured.append(problem._replace(choices={**shared, **for_a_class, **problem.choices}))
     return configured
 

@@ -43,6 +43,7 @@ class AttemptStatus(NamedTuple):
     attempt: Attempt
     status: Status
     mark: Mark | None = None  # The public mark, if it may be shown.
+    machine: str = ""  # The machine that ran it.
 
 
 class StudentRecord(NamedTuple):
@@ -117,7 +118,7 @@ def find_statuses(attempts: Iterable[Attempt], rules: Rules, marks_of: MarksOf) 
     statuses = []
     for attempt in attempts:
         is_admitted = attempt.ruling == "admitted"
-        mark = None
+        mark = marks = None
         if attempt.ruling == "struck":
             status = Status.STRUCK
         elif attempt.cut_short and not is_admitted:
@@ -140,7 +141,7 @@ def find_statuses(attempts: Iterable[Attempt], rules: Rules, marks_of: MarksOf) 
                     status = Status.COUNTED
             if status in (Status.WAITING, Status.COUNTED):
                 used[attempt.identity] = mark
-        statuses.append(AttemptStatus(attempt, status, mark))
+        statuses.append(AttemptStatus(attempt, status, mark, marks.machine if marks else ""))
     return statuses
 
 
@@ -179,7 +180,7 @@ def _public_record(statuses: Sequence[AttemptStatus], rules: Rules) -> StudentRe
 def _final_record(statuses: Sequence[AttemptStatus], rules: Rules, marks_of: MarksOf) -> StudentRecord:
     """The student could not know of a failure on the private tests alone, so the next choice then counts."""
     passed_over: list[tuple[Attempt, Mark]] = []
-    for attempt, _, public in _in_order_of_choice(statuses, rules):
+    for attempt, _, public, _ in _in_order_of_choice(statuses, rules):
         if public and public.standing is None and passed_over:
             continue
         marks = marks_of(attempt)
