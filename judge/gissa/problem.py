@@ -16,11 +16,20 @@ from gissa.options import BaseOptions, Choices, Options, flag_spelling
 from gissa.render.terminal import Progress, ignore_progress, show_progress
 from gissa.result import Report, Result, StoredRun
 from gissa.submission import Submission, read_submission
+from gissa.views import View
 
 if TYPE_CHECKING:
     from gissa.comparison import Comparison
 
 ResultType = TypeVar("ResultType", bound=Result)
+
+
+class Statement(NamedTuple):
+    """What a student reads of a problem."""
+
+    html: str  # This is safe markup, which has no script or style, and fetches nothing but the `files`.
+    files: dict[str, Path]  # The pictures and PDFs that it uses, by their relative URLs, `files/NAME`.
+    views: list[View]  # The limits, the scoring, what to hand in, and any samples.
 
 
 class Problem(ABC, Generic[ResultType]):
@@ -117,6 +126,20 @@ class Problem(ABC, Generic[ResultType]):
     @abstractmethod
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         """Return the title of a leaderboard and the notes under it. A whole class may see both."""
+
+    # What students get. None of it reveals a key, a seed, hidden data or a path of this machine.
+
+    @abstractmethod
+    def statement(self) -> Statement:
+        """Render the statement anew. A problem without one gets a sentence that says so."""
+
+    @abstractmethod
+    def handout_files(self) -> dict[str, Path | bytes]:
+        """Return each file that a student may download, or its content, by its path in the handout."""
+
+    @abstractmethod
+    def describe_submission(self) -> str:
+        """Say what to hand in, in words that complete the sentence "Hand in ..."."""
 
 
 class StarterFiles(NamedTuple):

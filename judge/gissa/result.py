@@ -9,11 +9,11 @@ import msgspec
 
 from gissa.files import OutputWriter
 from gissa.render.terminal import as_text
-from gissa.views import Badge, View
+from gissa.views import Badge, Listing, Section, View
 
 JSON_FORMAT = 1
 # Raise this in a release that changes any score or mark. Contests then score every kept run and file again.
-SCORING_VERSION = 1
+SCORING_VERSION = 2
 # Raise this only if an older `StoredRun` can no longer be decoded, since contests must then run it again.
 RUN_FORMAT = 1
 
@@ -122,6 +122,7 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True):
     standing: float | None = None  # The number that ranks the row, highest first. None leaves it unranked.
     figures: dict[str, int | float] = {}  # Further numbers to show, by the heading of their column.
     reason: str = ""  # Why the submission failed, in words that the whole class may see.
+    feedback: str = ""  # The reason at greater length, for only the student who handed in.
     detail: str = ""  # For the coach alone, since it may hold answers, or anything that the program wrote.
     board: str = ""  # Which leaderboard the row belongs on, if the problem has several keys.
     sha256: str = ""  # The digest of the submission, which shows copies.
@@ -141,3 +142,9 @@ class Result(Report):
     @abstractmethod
     def to_mark(self, final: bool = True) -> Mark:
         """Unless the mark is `final`, it shows only what the public part of the problem gives."""
+
+    def views_for_student(self) -> list[View]:
+        """What the student may see after the final. A subclass adds only views that it knows to be safe."""
+        mark = self.to_mark()
+        lines = (mark.feedback or mark.reason).splitlines()
+        return [Section("What went wrong", [Listing(lines)], verdict=mark.verdict)] if lines else []

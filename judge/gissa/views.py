@@ -241,6 +241,11 @@ def pluralise(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {plural or noun + 's'}"
 
 
+def join_words(words: Sequence[str], conjunction: str = "and") -> str:
+    """Return words as a sentence lists them: `cat, dog and fox`."""
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
 def list_names(names: Sequence[str], at_most: int = 10) -> str:
     """Return names for a message: `cat, dog`, or `cat, dog and 75 more` if there are over `at_most`."""
     shown = ", ".join(name[:_MAX_NAME_CHARS] for name in names[:at_most])

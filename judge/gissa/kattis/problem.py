@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import re
+import shlex
+import shutil
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,21 +19,23 @@ from gissa.config import read_yaml
 from gissa.errors import UserError
 from gissa.files import MIB, OutputWriter, write_bytes
 from gissa.fingerprints import content_fingerprint, fingerprint_of, running_conditions
+from gissa.kattis import students
 from gissa.kattis.format import load_package
-from gissa.kattis.format.package import DescriptiveKeys, Package
+from gissa.kattis.format.package import VARIANTS, DescriptiveKeys, Package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judge import Judge
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.result import PackageResult
 from gissa.kattis.submission import ANSWERS, language_of, read_program
 from gissa.options import PackageOptions
-from gissa.problem import Problem
-from gissa.programs.languages import load_languages
+from gissa.problem import Problem, Statement
+from gissa.programs.languages import Language, load_languages
 from gissa.programs.program import Limits
 from gissa.render.terminal import Progress, ignore_progress, show_progress
 from gissa.result import RUN_FORMAT, SCORING_VERSION, Report, StoredRun
 from gissa.storage import cached_folder
 from gissa.submission import Submission
+from gissa.views import Facts, View, join_words
 
 if TYPE_CHECKING:
     from gissa.comparison import Comparison
@@ -57,6 +62,7 @@ class PackageProblem(Problem[PackageResult]):
         self.min_score = 0.0 if self.package.scoring and self.package.maximising else None
         self.max_submission_bytes = max(_MIN_READ_LIMIT_BYTES, self.package.max_source_bytes)
         self.languages = load_languages()
+        self.libraries = list(dict.fromkeys(["numpy", *self.package.libraries, *options.libraries]))
         self._lock = threading.Lock()
         self._started_judge: Judge | None = None
         self._transcript_writer = OutputWriter(options.force, self.input_paths())
@@ -146,7 +152,7 @@ class PackageProblem(Problem[PackageResult]):
         )
 
     def _result_of(self, submission: Submission, judgement: Judgement) -> PackageResult:
-        return PackageResult(judgement, self.package)
+        return PackageResult(judgement, self.package, submission.files, self.libraries)
 
     def _run(
         self, submission: Submission, progress: Progress, feedback_copies: Path | None = None
@@ -237,3 +243,58 @@ class PackageProblem(Problem[PackageResult]):
         if self.options.groups:
             notes.append(f"Groups judged: {', '.join(map(str, self.options.groups))}.")
         return self.title, notes
+
+    def statement(self) -> Statement:
+        from gissa.statements import render_statement
+
+        def with_constants(source: str) -> str:
+            constants = self.package.constants
+            reference = r"\{\{([\w.]+)\}\}|\\constant\{([\w.]+)\}"
+            return re.sub(reference, lambda used: constants.get(used[1] or used[2], used[0]), source)
+
+        text = render_statement(students.find_statement(self.package), fill_in=with_constants)
+        views: list[View] = [self._facts_for_students(), *students.sample_views(self.package)]
+        return Statement(text.html, text.files, views)
+
+    def _facts_for_students(self) -> Facts:
+        limits = self._limits
+        facts = {
+            "Hand in": self.describe_submission(),
+            "Time": f"{limits.cpu_seconds:g} s of CPU for each case",
+            "Memory": f"{limits.memory_bytes / MIB:,g} MiB",
+            "Size": f"at most {limits.size_bytes:,} bytes",
+        }
+        if any(language.is_python for language in self._usable_languages()):
+            facts["Python"] = self._judge.builder.runtime.description
+            facts["Libraries"] = join_words(["the standard library", *self.libraries])
+        if not self.package.scoring:
+            facts["Scoring"] = "every case must be accepted"
+        elif self.max_score is not None:
+            facts["Scoring"] = f"up to {self.max_score:g} points"
+        else:
+            facts["Scoring"] = f"a {'higher' if self.package.maximising else 'lower'} score is better"
+        if self.options.groups:
+            facts["Groups judged"] = ", ".join(map(str, self.options.groups))
+        return Facts(facts)
+
+    def _usable_languages(self) -> list[Language]:
+        """The languages that the package allows, and whose compilers this machine has."""
+        allows = self.package.metadata.allows
+        usable = []
+        for code, language in self.languages.items():
+            tool = shlex.split(language.compile or language.run)[0]
+            if (allows(code) or allows(VARIANTS.get(code, code))) and ("{" in tool or shutil.which(tool)):
+                usable.append(language)
+        return usable
+
+    def handout_files(self) -> dict[str, Path | bytes]:
+        return students.handout_files(self.package)
+
+    def describe_submission(self) -> str:
+        if self.package.metadata.submit_answer:
+            return "a .zip with your answer to each case, in a file that is named after it, as in 1.ans"
+        names = []
+        for language in self._usable_languages():
+            endings = ".py or .ipynb" if ".ipynb" in language.extensions else "".join(language.extensions[:1])
+            names.append(f"{language.name} ({endings})")
+        return f"a program in {join_words(names, 'or')}"

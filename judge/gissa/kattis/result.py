@@ -6,16 +6,18 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from gissa.errors import JudgeError
+from gissa.feedback import as_feedback, hide_folders, last_lines
 from gissa.files import MIB, display_name
 from gissa.intervals import Draws, Interval
 from gissa.kattis.format.package import Package
 from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
+from gissa.kattis.students import describe_crash
 from gissa.kattis.wall_limit import wall_limit_seconds
 from gissa.programs.program import Limits
 from gissa.result import PARTLY, Mark, Result, first_failure
@@ -31,6 +33,7 @@ from gissa.views import (
     Text,
     View,
     format_points,
+    join_words,
     list_names,
     pluralise,
 )
@@ -61,10 +64,27 @@ class PackageResult(Result):
     DRAWS_NAME = "cases"
     HAS_RANDOM_DRAWS = False  # True if another seed gives other draws.
     EXTRA_COLUMNS: tuple[str, ...] = ()  # The headings of `_extra_cells`, in the table of groups.
+    # A failure's messages may hold hidden data, so students see only these fixed texts, if these words occur.
+    HINTS: Mapping[str, str] = {
+        "Flush after every line": "Flush the output after every line.",
+        "ModuleNotFoundError": "It may import only the standard library and {libraries}.",
+        "The sandbox denies": "The sandbox denies other files, the network and new processes.",
+        "Deep recursion may be the cause": "Deep recursion may be the cause.",
+    }
+    SHOWS_SAMPLES = True  # True if students may see all that was said and printed on a sample.
     seed: int | None = None
     is_reused = False  # True if the judgement comes from an earlier command, and nothing was run.
 
-    def __init__(self, judgement: Judgement, package: Package) -> None:
+    def __init__(
+        self,
+        judgement: Judgement,
+        package: Package,
+        source_files: Mapping[str, bytes] = {},
+        libraries: Sequence[str] = (),
+    ) -> None:
+        """The submission's files, and the libraries that it could import, serve only the mark's texts."""
+        self._source_files = source_files
+        self._libraries = libraries
         self.judgement = judgement
         self.package = package
         self.verdict = judgement.verdict
@@ -204,15 +224,18 @@ class PackageResult(Result):
             figures["CPU s"] = root.cpu_seconds
         figures["Bytes"] = self.judgement.size_bytes
 
-        reason = detail = ""
+        reason = feedback = detail = ""
         if compiler_lines := self.judgement.compile_error.splitlines():
             error_lines = [line for line in compiler_lines if "error" in line.lower()]
-            reason = error_lines[0] if error_lines else compiler_lines[-1]
-        elif failures := _distinct_failures(self.judgement):
+            reason = hide_folders(error_lines[0] if error_lines else compiler_lines[-1])
+            feedback = as_feedback([_unescape(self.judgement.compile_error)])
+        elif failures := _distinct_failures(self.judgement, self._names_for_students()):
             case, title = failures[0]
-            reason = f"{title}."
             last_stderr_line = case.stderr.rpartition("\n")[2]
             detail = f"{case.message} {last_stderr_line}".strip()
+            hints = [hint for words, hint in self.HINTS.items() if words in detail]
+            reason = " ".join([f"{title}.", *hints[:1]]).replace("{libraries}", ", ".join(self._libraries))
+            feedback = as_feedback([reason, *self._explain_to_student(case)])
         return Mark(
             verdict=self.verdict,
             partly=self.badge.verdict == PARTLY,
@@ -220,8 +243,40 @@ class PackageResult(Result):
             standing=standing,
             figures=figures,
             reason=reason,
+            feedback=feedback,
             detail=detail,
         )
+
+    def _names_for_students(self) -> dict[str, str]:
+        """A secret case's name often tells what it holds, so students get its number in its group instead."""
+        if self.package.metadata.submit_answer:  # Students name their files after the cases.
+            return {}
+        return {
+            case.name: f"{group.name}/{number}"
+            for group in self.judgement.groups
+            for number, case in enumerate(group.cases, 1)
+            if not case.name.startswith("sample/")
+        }
+
+    def _explain_to_student(self, case: CaseResult) -> list[str]:
+        if self.SHOWS_SAMPLES and case.name.startswith("sample/"):
+            return [case.message, last_lines(_unescape(case.stderr))]
+        hints = {data.name: f"Hint: {data.hint}" for data in self.package.data.cases() if data.hint}
+        return [describe_crash(case, self._source_files), hints.get(case.name, "")]
+
+    def views_for_student(self) -> list[View]:
+        views = super().views_for_student()
+        views.append(_summary(self.judgement, self.badge, self.interval()))
+        if self.cases:
+            names = self._names_for_students()
+            rows = []
+            for case in self.cases:
+                name = names.get(case.name, case.name)
+                usage = _usage_meters(case, self.judgement.limits)
+                rows.append([name, Badge(case.verdict), format_points(case.score), *usage])
+            cases = Table(["Case", "Verdict", "Points", "CPU s", "Memory MiB"], rows, "<<")
+            views += [self._group_table(), Section("Every case", [cases], folded=True)]
+        return views
 
 
 def is_same_score(score: float, other: float | None) -> bool:
@@ -320,8 +375,11 @@ def failure_sections(judgement: Judgement) -> Iterator[Section]:
             yield Section(title, [Listing(group.message.splitlines()[:_MAX_MESSAGE_LINES])], verdict="JE")
 
 
-def _distinct_failures(judgement: Judgement) -> list[tuple[CaseResult, str]]:
-    """One failed case for each verdict and exception, with a title that counts the others like it."""
+def _distinct_failures(judgement: Judgement, names: Mapping[str, str] = {}) -> list[tuple[CaseResult, str]]:
+    """One failed case for each verdict and exception, with a title that counts the others like it.
+
+    A case whose name is in `names` gets that other name in the title.
+    """
     cases_by_cause: dict[tuple[str, str, str], list[CaseResult]] = {}
     for case in judgement.root.all_cases():
         if case.verdict != "AC":
@@ -332,7 +390,8 @@ def _distinct_failures(judgement: Judgement) -> list[tuple[CaseResult, str]]:
     for cases in cases_by_cause.values():
         shown = max(cases, key=lambda case: bool(case.exchange))  # A case with its last lines explains most.
         others = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
-        failures.append((shown, f"{VERDICT_NAMES[shown.verdict]} on {shown.name}{others}"))
+        name = names.get(shown.name, shown.name)
+        failures.append((shown, f"{VERDICT_NAMES[shown.verdict]} on {name}{others}"))
     return failures
 
 
@@ -385,7 +444,7 @@ def sandbox_line(judgement: Judgement) -> str:
     """A sentence that says what the sandbox denied the program."""
     permitted = ("processes",) if judgement.allows_processes else ()
     names = [_PROTECTION_NAMES[name] for name in judgement.protections if name not in permitted]
-    denied = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+    denied = join_words(names)
     if judgement.sandboxed:
         return f"Sandbox on: it denies {denied}."
     if denied:

@@ -80,6 +80,7 @@ class TableGrader:
         columns = {column.heading: column for metric in self.metrics for column in metric.expected_columns}
         self._expected_columns = list(columns.values())
         self._rows_by_split = _rows_by_split(key, self.metrics)
+        self.has_private_rows = PRIVATE in self._rows_by_split
 
     def grade(self, content: bytes, facts: ResultFacts) -> PredictionResult:
         # 1. Read the table, and match its columns and rows to the key's.

@@ -1,6 +1,6 @@
 """What students get of a task, and the rehearsal that it allows.
 
-`write_handout` writes a task's folder that has no key and no scorer. Its task.yaml has a `form` instead,
+`handout_files` lists a task's folder that has no key and no scorer. Its task.yaml has a `form` instead,
 which describes the output, and a `FormChecker` takes the place of the grader.
 """
 
@@ -91,27 +91,20 @@ class FormChecker:
         return WellFormedResult(facts)
 
 
-def write_handout(
-    settings: TaskSettings,
-    location: SettingsLocation,
-    grader: TableGrader | None,
-    secrets: Sequence[Path],
-    target: Path,
-) -> None:
-    """Create the folder `target`, whole or not at all. There is no `grader` if a scorer reads the files."""
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise UserError(f"{target} exists and is not an empty folder; name a new one.")
-    data_files = _find_data_files(settings, location, grader, secrets, target)
-    copies = {f"{DATA_FOLDER}/{name}": path for name, path in data_files.items()}
+def handout_files(
+    settings: TaskSettings, location: SettingsLocation, grader: TableGrader | None, secrets: Sequence[Path]
+) -> dict[str, Path | bytes]:
+    """Return each file, or its content, by its path. There is no `grader` if a scorer reads the files."""
+    data_files = _find_data_files(settings, location, grader, secrets)
+    files: dict[str, Path | bytes] = {
+        f"{DATA_FOLDER}/{name}": Path(path) for name, path in data_files.items()
+    }
     assert location.file
     public: dict[str, Any] = {"name": settings.name or location.file.parent.resolve().name}
     for setting in ("statement", "driver"):
-        if written := getattr(settings, setting):
-            path = location.path(setting, written)
-            if is_secret(path, secrets):
-                raise location.error(setting, f"{path} is the task's key, scorer or settings")
+        if path := public_path(setting, settings, location, secrets):
             public[setting] = path.name
-            copies[path.name] = str(path)
+            files[path.name] = path
     if settings.data:
         public[DATA_FOLDER] = DATA_FOLDER
         public["limits"] = msgspec.to_builtins(settings.limits)
@@ -129,18 +122,43 @@ def write_handout(
     hides_rows = is_data_hidden(settings, location)
     form = OutputForm()
     if grader:
-        form = _describe_table(grader, _find_sample(data_files, grader) if hides_rows else _ROWS_FILE)
+        form = describe_table(grader, _find_sample(data_files, grader) if hides_rows else _ROWS_FILE)
     public["form"] = msgspec.to_builtins(form)
+    if grader and form.rows == _ROWS_FILE:
+        files[_ROWS_FILE] = _rows_without_answers(grader.key, form).encode()
+    files[TASK_FILE] = yaml.safe_dump(public, sort_keys=False, allow_unicode=True).encode()
+    return files
 
+
+def public_path(
+    setting: str, settings: TaskSettings, location: SettingsLocation, secrets: Sequence[Path]
+) -> Path | None:
+    """Return the file that a setting names for students, if any, and refuse one that is secret."""
+    written = getattr(settings, setting)
+    path = location.path(setting, written) if written else None
+    if path and is_secret(path, secrets):
+        raise location.error(setting, f"{path} is the task's key, scorer or settings")
+    return path
+
+
+def write_handout(
+    files: dict[str, Path | bytes], settings: TaskSettings, location: SettingsLocation, target: Path
+) -> None:
+    """Create the folder `target`, whole or not at all."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UserError(f"{target} exists and is not an empty folder; name a new one.")
+    data = settings.handout or settings.data
+    if data and target.resolve().is_relative_to(location.path("data", data).resolve()):
+        raise UserError(f"{target} lies in the data that is handed out; name another folder.")
     draft = target.resolve().with_name(f".{os.urandom(4).hex()}.{target.resolve().name}")
     try:
         (draft / DATA_FOLDER if settings.data else draft).mkdir(parents=True)
-        for name, source in copies.items():
+        for name, source in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, draft / name)
-        if grader and form.rows == _ROWS_FILE:
-            (draft / _ROWS_FILE).write_text(_rows_without_answers(grader.key, form), "utf-8")
-        (draft / TASK_FILE).write_text(yaml.safe_dump(public, sort_keys=False, allow_unicode=True), "utf-8")
+            if isinstance(source, Path):
+                shutil.copyfile(source, draft / name)
+            else:
+                (draft / name).write_bytes(source)
         draft.rename(target.resolve())
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -151,7 +169,6 @@ def _find_data_files(
     location: SettingsLocation,
     grader: TableGrader | None,
     secrets: Sequence[Path],
-    target: Path,
 ) -> dict[str, str]:
     """Return the real path of each file of data to hand out, by its name."""
     setting = "handout" if settings.handout else "data"
@@ -159,8 +176,6 @@ def _find_data_files(
     if not written:
         return {}
     folder = location.path(setting, written).resolve()
-    if target.resolve().is_relative_to(folder):
-        raise UserError(f"{target} lies in the data that is handed out; name another folder.")
     refuse_exposed_keys(settings, location, grader.key if grader else None, setting)
     data = DataFolder(folder, secrets)
     if is_data_hidden(settings, location):
@@ -171,7 +186,7 @@ def _find_data_files(
     return dict(data.files())
 
 
-def _describe_table(grader: TableGrader, rows: str | None) -> OutputForm:
+def describe_table(grader: TableGrader, rows: str | None = None) -> OutputForm:
     columns = [column for metric in grader.metrics for column in metric.expected_columns]
     # A test that is distinctive would tell of the key's classes, so those columns count as text.
     texts = {column.heading for column in columns if column.is_distinctive or column.could_be_answer("word")}

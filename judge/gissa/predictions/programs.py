@@ -29,6 +29,7 @@ from gissa.programs.standalone import RunSetup, StandaloneRunner
 from gissa.result import StoredRun
 from gissa.sandbox.policy import Permissions
 from gissa.submission import Submission, list_files, read_submission
+from gissa.views import join_words, pluralise
 
 # Notebooks take these for granted, so every task allows them.
 _NOTEBOOK_LIBRARIES = ("ipython", "matplotlib", "tqdm")
@@ -152,6 +153,23 @@ class TaskPrograms:
                 )
                 self._runners[has_models] = StandaloneRunner(self._options, permissions)
             return self._runners[has_models]
+
+    def facts_for_students(self) -> dict[str, str]:
+        limits = self._settings.limits
+        models = as_list(self._settings.models)
+        libraries = ["numpy", *as_list(self._settings.libraries), *self._options.libraries]
+        libraries += [*_NOTEBOOK_LIBRARIES, *(_MODEL_LIBRARIES if models else ())]
+        is_hidden = is_data_hidden(self._settings, self._location)
+        data = "hidden data in place of the handout's" if is_hidden else "the handout's data"
+        seconds = self._options.time_limit or limits.time
+        return {
+            "Data": f"A program finds {data} in ./data, and has no network.",
+            "Time": f"{seconds:g} s of CPU, on {pluralise(limits.cores, 'core')}",
+            "Memory": f"{limits.memory:,} MiB",
+            "Size": f"at most {MAX_SOURCE_BYTES // MIB} MiB of code and {limits.output:,} MiB of output",
+            "Libraries": join_words(["the standard library", *dict.fromkeys(libraries)]),
+            "Models": join_words(models),
+        }
 
     def fingerprint(self) -> str:
         """Add a setting here only if a program can notice it, since a change runs every program again."""

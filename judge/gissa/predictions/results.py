@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from gissa.errors import JudgeError
+from gissa.feedback import as_feedback, hide_folders, last_lines
 from gissa.files import MIB
 from gissa.predictions.key import ALL_ROWS, PRIVATE, PUBLIC
 from gissa.predictions.matching import FileFault, InvalidSubmission
@@ -39,7 +40,19 @@ TOTAL_METRIC = "points"  # What the JSON calls the metric of a task that has sub
 # These limits hold for each kind of fault, so that a flood of one kind hides no other.
 _MAX_FAULTS_IN_TEXT = 100
 _MAX_FAULTS_IN_PAGE = 1000
+_MAX_FAULTS_IN_FEEDBACK = 5
 _MAX_STDERR_LINES = 15
+# A fault may quote hidden ids, or what a program copied from hidden data. Students then get only these texts.
+_FAULT_HINTS = {
+    "file": "Check its format, its columns and its ids.",
+    "cells": "A row has more cells than the header.",
+    "empty": "A cell is empty, or cannot be read.",
+    "class": "A cell holds an invalid class.",
+    "number": "A cell holds an invalid number.",
+    "unknown": "An id is unknown.",
+    "duplicate": "An id is repeated.",
+    "missing": "An id is missing.",
+}
 _LEFT_ALIGNED_COLUMNS = ("Subtask", "Split", "Metric", "Better")
 
 # Each subtask's evaluation on one split, or None for a subtask that has no rows in that split.
@@ -82,6 +95,7 @@ class ResultFacts:
     key_note: str
     board: str
     min_score: float | None
+    data_is_hidden: bool = False  # True if students get other data than programs are judged on.
     run: "StandaloneRun | None" = None  # The run that wrote the file, if the submission is a program.
     id_columns: Sequence[str] = ()
     answer_columns: Sequence[str] = ()
@@ -213,6 +227,15 @@ class ScoredResult(PredictionResult):
     def details(self) -> Iterator[View]:
         if not self.has_subtasks:  # A subtask's details are in its own section.
             yield from self.evaluations[0].details()
+
+    def views_for_student(self) -> list[View]:
+        """The metric's own views are left out: even a chart or a count by class can give answers away."""
+        views: list[View] = [self._summary()]
+        if self.has_subtasks or self.final_split != ALL_ROWS:
+            views.append(self._table_by_subtask_and_split())
+        if self.facts.run:
+            views.append(Facts({"Program": self._fact_lines()["Program"]}))
+        return views
 
     def _summary(self) -> Summary:
         """Each headline number is both a line of text and a figure for the page."""
@@ -370,20 +393,38 @@ class FailedResult(PredictionResult):
     def to_mark(self, final: bool = True) -> Mark:
         if self._public_result and not final:
             return self._public_result.to_mark(final)
-        reason, detail = self._reason_and_detail()
-        score = None if self.verdict == "JE" else self.facts.min_score
-        return Mark(verdict=self.verdict, score=score, reason=reason, detail=detail, board=self.facts.board)
+        reason, explanation, detail = self._explain()
+        return Mark(
+            verdict=self.verdict,
+            score=None if self.verdict == "JE" else self.facts.min_score,
+            reason=hide_folders(reason),
+            feedback=as_feedback(explanation or [reason]),
+            detail=detail,
+            board=self.facts.board,
+        )
 
-    def _reason_and_detail(self) -> tuple[str, str]:
-        """Return what the whole class may see of the failure, and what only the coach may see."""
+    def _explain(self) -> tuple[str, list[str], str]:
+        """Return what the class may see of the failure, what its student may, and what only the coach may."""
+        is_hidden = self.facts.data_is_hidden
         if isinstance(self._cause, JudgeError):
-            return "The task's scorer failed.", self.message
-        if isinstance(self._cause, InvalidSubmission):
-            if self.facts.run and self.facts.run.data_is_hidden:  # A fault quotes what the program wrote.
-                return "The program's output is invalid.", self.message
-            return ("The scorer refused it.", self.message) if self._public_result else (self.message, "")
-        last_line = self._cause.stderr.strip().rpartition("\n")[2]
-        return self.message, last_line
+            return "The task's scorer failed.", [], self.message
+        if not isinstance(self._cause, InvalidSubmission):
+            run = self._cause
+            explanation = [] if is_hidden else [self.message, run.error, last_lines(run.stderr)]
+            return self.message, explanation, run.stderr.strip().rpartition("\n")[2]
+        if is_hidden:
+            reason = "The program's output is invalid." if self.facts.run else "The file is invalid."
+            return reason, [reason, _FAULT_HINTS.get(self.faults[0].kind, "")], self.message
+        if self._public_result:
+            return "The scorer refused it.", [], self.message
+        lines = self._fault_lines(0, _MAX_FAULTS_IN_FEEDBACK)
+        if left_out := len(self.faults) - len(lines):
+            lines.append(f"… and {left_out:,} more of these kinds.")
+        return self.message, ["\n".join(lines)], ""
+
+    def views_for_student(self) -> list[View]:
+        public_views = self._public_result.views_for_student() if self._public_result else []
+        return [*super().views_for_student(), *public_views]
 
     @property
     def badge(self) -> Badge:

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.files import display_name, open_input
+from gissa.files import display_name, lies_in, open_input
 from gissa.options import TaskOptions
 from gissa.predictions.documents import find_header, open_document, read_enough
 from gissa.predictions.grading import FileGrader, TableGrader, max_table_bytes
@@ -37,15 +37,17 @@ from gissa.predictions.settings import (
     MAX_SOURCE_BYTES,
     TASK_FILE,
     as_list,
+    is_data_hidden,
     load_settings,
     scorer_path,
     task_and_subtask_settings,
     total_points,
 )
-from gissa.problem import Problem
+from gissa.problem import Problem, Statement
 from gissa.render.terminal import Progress, ignore_progress, show_progress
 from gissa.result import Report, StoredRun
 from gissa.submission import IGNORED_NAME, OTHER_DATA_ENDINGS, TABLE_ENDINGS, Submission, read_submission
+from gissa.views import Facts, join_words, list_names, pluralise
 
 if TYPE_CHECKING:
     from gissa.predictions.handouts import FormChecker
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
 
 _MAX_ZIPPED_PROGRAM_FILES = 1000
 _MAX_ZIPPED_OUTPUT_FILES = 50_000
+_MAX_NAMED_COLUMNS = 10
 _ENDINGS_WITHOUT_EFFECT = (".html", ".md", ".pyc")  # Such files beside a scorer cannot change a score.
 _NO_SANDBOX_NOTE = "The sandbox is off or incomplete here, so the program could have read the key."
 
@@ -82,6 +85,7 @@ class PredictionTask(Problem[PredictionResult]):
         self.takes_folders = self._has_several_outputs or self.settings.entries == "programs"
         self.may_have_driver = self.settings.driver is not None
         self.output_name = ", ".join(as_list(self.settings.output))
+        self._data_is_hidden = is_data_hidden(self.settings, self._location)
         self._lock = threading.RLock()
         self._scorers: dict[Path, ScorerPool] = {}
         self._table_graders: dict[frozenset[str] | None, TableGrader] = {}
@@ -127,8 +131,8 @@ class PredictionTask(Problem[PredictionResult]):
         return [*super().input_paths(), self._key_path, *self._scorers]
 
     def _secret_paths(self) -> list[Path]:
-        assert self._folder
-        return [self._folder / TASK_FILE, self._key_path, *self._scorers]
+        settings_files = [self._folder / TASK_FILE] if self._folder else []
+        return [*settings_files, self._key_path, *self._scorers]
 
     @property
     def _programs(self) -> "TaskPrograms":
@@ -269,6 +273,7 @@ class PredictionTask(Problem[PredictionResult]):
             key_note=self.settings.note,
             board=self.board,
             min_score=self.min_score,
+            data_is_hidden=self._data_is_hidden,
             notes=submission.notes,
         )
 
@@ -360,19 +365,78 @@ class PredictionTask(Problem[PredictionResult]):
             paths += sorted(path for path in neighbours if path.suffix not in _ENDINGS_WITHOUT_EFFECT)
         return fingerprint_of(choices, list(map(content_fingerprint, paths)), self.run_fingerprint())
 
-    def write_handout(self, target: Path) -> None:
-        """Write what students may have of the task into a new folder."""
-        from gissa.predictions.handouts import write_handout
-
-        self._require_key()
-        grader = None if self._file_grader else self.table_grader()
-        write_handout(self.settings, self._location, grader, self._secret_paths(), target)
-
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         notes = [subtask.describe() for subtask in self._default_grader().subtasks]
         if self.settings.note:
             notes.append(self.settings.note)
         return self.title or "Predictions", notes
+
+    # What students get.
+
+    def statement(self) -> Statement:
+        from gissa.predictions.handouts import public_path
+        from gissa.statements import render_statement
+
+        secrets = self._secret_paths()
+        path = public_path("statement", self.settings, self._location, secrets)
+        if self._data_is_hidden:
+            secrets.append(self._location.path("data", self.settings.data or ""))
+        text = render_statement(path, lambda file: any(lies_in(file, secret) for secret in secrets))
+        return Statement(text.html, text.files, [Facts(self._facts_for_students())])
+
+    def _facts_for_students(self) -> dict[str, str]:
+        facts = {"Hand in": self.describe_submission()}
+        if not self._file_grader and not self._data_is_hidden:
+            facts["Rows"] = f"{pluralise(len(self._key.table), 'row')}, under a line of headings"
+        facts["Scoring"] = " ".join(subtask.describe() for subtask in self._default_grader().subtasks)
+        if not self._file_grader and self.table_grader().has_private_rows:
+            facts["Final score"] = "It comes from private rows, whose score is hidden until the end."
+        if self.takes_programs:
+            facts |= self._programs.facts_for_students()
+        facts["Note"] = self.settings.note
+        return {label: text for label, text in facts.items() if text}
+
+    def describe_submission(self) -> str:
+        from gissa.predictions.handouts import describe_table
+
+        form = self.settings.form if self._file_grader else describe_table(self.table_grader())
+        if form and form.answer:
+            headings = [*form.id, *form.answer]
+            names = join_words(headings) if len(headings) <= _MAX_NAMED_COLUMNS else list_names(headings)
+            output = f"a .csv file with the {'columns' if len(headings) > 1 else 'column'} {names}"
+        elif self._has_several_outputs:
+            output = f"a .zip with {join_words(as_list(self.settings.output))}"
+        elif self.settings.output == DEFAULT_OUTPUT:
+            output = "the file that the statement asks for"
+        else:
+            output = f"a {Path(self.output_name).suffix or self.output_name} file"
+        if not self.takes_programs:
+            return output
+        program = "a notebook (.ipynb) or Python program"
+        if self.may_have_driver:
+            program += " that defines what the statement asks for"
+        elif self._has_several_outputs or not (form and form.answer):
+            program += f" that writes {self.output_name}"
+        elif self.settings.entries == "programs":
+            program += f" that writes {self.output_name}, {output}"
+        else:
+            program += f" that writes one, as {self.output_name}"
+        return program if self.settings.entries == "programs" else f"{output}, or {program}"
+
+    def handout_files(self) -> dict[str, Path | bytes]:
+        from gissa.predictions.handouts import handout_files
+
+        if not self._folder:
+            return {}
+        self._require_key()
+        grader = None if self._file_grader else self.table_grader()
+        return handout_files(self.settings, self._location, grader, self._secret_paths())
+
+    def write_handout(self, target: Path) -> None:
+        """Write the handout into a new folder."""
+        from gissa.predictions.handouts import write_handout
+
+        write_handout(self.handout_files(), self.settings, self._location, target)
 
 
 @cache

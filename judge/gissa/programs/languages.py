@@ -26,6 +26,8 @@ _PLACEHOLDER_NAMES = {"python", "files", "main", "binary", "folder", "class", "m
 _JVM_OVERHEAD_MIB = 48  # A JVM needs about 40 MiB outside its heap, for its own code, classes and compiler.
 _JVM_COLLECTOR_SHARE = 1 / 32  # The garbage collector's tables grow with the heap.
 _WHICH_TIMEOUT_SECONDS = 60
+# A contest shows a refusal to students, so its message has these words in place of the path.
+_USER_TABLE = "the judge's own languages.yaml (see docs/programs.md)"
 
 
 class UnknownLanguage(UserError):
@@ -134,12 +136,10 @@ def detect_language(
     if not sources:
         known = " ".join(extension for language in languages.values() for extension in language.extensions)
         fault = "is a folder with no source file; name a file" if path.is_dir() else "is in no known language"
-        raise UnknownLanguage(f"{path} {fault}. gissa knows {known}; add others in {user_table_path()}.")
+        raise UnknownLanguage(f"{path} {fault}. gissa knows {known}; add others in {_USER_TABLE}.")
     if language.code == "python3" and any(re.match(rb"#!.*python2", files[name]) for name in sources):
         if "python2" not in languages:
-            raise UnknownLanguage(
-                f"{path} asks for Python 2; port it, or add python2 in {user_table_path()}."
-            )
+            raise UnknownLanguage(f"{path} asks for Python 2; port it, or add python2 in {_USER_TABLE}.")
         return languages["python2"]
     return language
 

@@ -44,6 +44,6 @@ c:
   run: "{binary}"
 cpp:
   name: C++
-  extensions: [.cc, .cpp, .cxx, .c++, .C]
+  extensions: [.cpp, .cc, .cxx, .c++, .C]
   compile: g++ -O2 -std=gnu++2b -pthread -o {binary} {files}
   run: "{binary}"

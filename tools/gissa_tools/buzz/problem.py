@@ -5,6 +5,8 @@ not bundled. Nobody knows which of Kaggle's messages were public, so a result sa
 what a public split of that size could have shown.
 """
 
+import csv
+import io
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
@@ -20,13 +22,15 @@ from gissa.errors import UserError
 from gissa.files import read_bytes
 from gissa.options import TaskOptions
 from gissa.predictions.documents import MAX_TABLE_BYTES, open_document
+from gissa.predictions.key import read_texts
 from gissa.predictions.points import format_interval
 from gissa.predictions.results import PredictionResult, ScoredResult
 from gissa.predictions.task import PredictionTask
-from gissa.problem import Problem
+from gissa.problem import Problem, Statement
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.result import Report, StoredRun
 from gissa.submission import Submission
+from gissa.views import Text
 from gissa_problems.buzz import KAGGLE, PRACTICE, PUBLIC_SIZE
 
 _KEY_NAMES = {KAGGLE: "kaggle", PRACTICE: "practice"}  # By the folder of each key's task.
@@ -128,6 +132,30 @@ class BuzzProblem(Problem[PredictionResult]):
         task = self._main if board in ("", self.board) else self._other
         title, notes = task.describe_board()
         return f"{title}, key: {task.key_name}", notes
+
+    def statement(self) -> Statement:
+        statement = self._main.statement()
+        if self._folder == KAGGLE:
+            source = (
+                "The handout has them" if self.options.test else "Get them from your coach or from Kaggle"
+            )
+            text = f"Kaggle's messages count, whose ids start with {_KAGGLE_ID_PREFIX}. {source}."
+            statement.views.append(Text(f"{text} The handout's practice folder has others, to try ideas on."))
+        return statement
+
+    def handout_files(self) -> dict[str, Path | bytes]:
+        files = self._practice.handout_files()
+        if self._folder == PRACTICE:
+            return files
+        files = {f"practice/{name}": file for name, file in files.items()}
+        if self.options.test:  # The coach's own copy may have further columns, such as the classes.
+            messages = io.StringIO()
+            csv.writer(messages).writerows([("id", "text"), *read_texts(self.options.test).items()])
+            files["test.csv"] = messages.getvalue().encode()
+        return files
+
+    def describe_submission(self) -> str:
+        return self._main.describe_submission()
 
 
 def _folder_of_key_for(content: bytes, max_bytes: int = MAX_TABLE_BYTES) -> Path:

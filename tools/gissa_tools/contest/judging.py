@@ -42,14 +42,6 @@ _SECONDS_BETWEEN_SAVES = 0.2
 _FIRST_RETRY_SECONDS = 5
 _MAX_RETRY_SECONDS = 300
 
-# A package's messages may hold hidden data, so the class sees only these fixed texts, if these words occur.
-_HINTS = {
-    "Flush after every line": "Flush the output after every line.",
-    "ModuleNotFoundError": "It may import only the standard library and {libraries}.",
-    "The sandbox denies": "The sandbox denies other files, the network and new processes.",
-    "Deep recursion may be the cause": "Deep recursion may be the cause.",
-}
-
 
 class OpenProblem:
     """An open problem, on one seed, with the keys under which its runs and marks are stored."""
@@ -111,8 +103,8 @@ def score_submission(problem: Problem[Any], submission: Submission, run: StoredR
         if mark := _mark_if_unsuitable(problem, submission):
             return mark
         result = problem.score(submission, run) if run else problem.judge(submission)
-        public = _tidy(_with_hint(result.to_mark(final=False), problem))
-        final = _tidy(_with_hint(result.to_mark(final=True), problem))
+        public = _tidy(result.to_mark(final=False))
+        final = _tidy(result.to_mark(final=True))
     except Exception as error:
         return _judge_error(error)
     # A failure on the private rows alone must change nothing that the class sees, so that one is stored.
@@ -150,19 +142,6 @@ def _tidy(mark: Mark) -> Mark:
         reason=_shorten(mark.reason),
         detail=_shorten(mark.detail),
     )
-
-
-def _with_hint(mark: Mark, problem: Problem[Any]) -> Mark:
-    """A task's reason already has gissa's own hints. A package's has only the verdict and the case."""
-    hints = [hint for words, hint in _HINTS.items() if words in mark.detail]
-    if not hints:
-        return mark
-    from gissa.kattis.problem import PackageProblem
-
-    if not isinstance(problem, PackageProblem):
-        return mark
-    libraries = ", ".join(dict.fromkeys(["numpy", *problem.package.libraries, *problem.options.libraries]))
-    return replace(mark, reason=f"{mark.reason} {hints[0].format(libraries=libraries)}")
 
 
 class JobQueue:

@@ -1,21 +1,44 @@
 """Hotter or Colder as a problem: its Kattis package, played against the friend that the options choose."""
 
 import sys
+import textwrap
 from functools import cached_property
 from pathlib import Path
 
 from gissa.errors import UserError, describe_os_error
+from gissa.kattis import students
 from gissa.kattis.format.package import Package
+from gissa.kattis.format.testdata import Case
 from gissa.kattis.judgement import Judgement
 from gissa.kattis.problem import PackageProblem
+from gissa.problem import Statement
 from gissa.programs.notebooks import python_of
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.submission import Submission
+from gissa.views import View
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
 from gissa_tools.hotorcold.options import GameOptions
 from gissa_tools.hotorcold.recording import Recording, record_run, save_recording
 from gissa_tools.hotorcold.result import HotOrColdResult
+
+_STATEMENT = Path(__file__).with_name("statement.md")
+_STARTER = """\
+# This player guesses the words in random order. Use the replies to do better!
+import random
+
+WORDS = {words}.split()
+
+for _ in range(int(input())):
+    start_word = input()
+    random.shuffle(WORDS)
+    for guess in WORDS:
+        print(guess, flush=True)
+        reply = input()
+        if reply in ("YES", "NO"):
+            break
+        than_previous, than_best = reply.split()  # Each is "hotter" or "colder".
+"""
 
 
 class HotOrColdProblem(PackageProblem):
@@ -75,7 +98,15 @@ class HotOrColdProblem(PackageProblem):
     def _result_of(
         self, submission: Submission, judgement: Judgement, recording: Recording | None = None
     ) -> HotOrColdResult:
-        result = HotOrColdResult(judgement, self.package, self.friend, self.options.vocabulary, recording)
+        result = HotOrColdResult(
+            judgement,
+            self.package,
+            self.friend,
+            self.options.vocabulary,
+            recording,
+            submission.files,
+            self.libraries,
+        )
         result.notes = [*result.notes, *self._check_player(submission)]
         return result
 
@@ -103,4 +134,37 @@ class HotOrColdProblem(PackageProblem):
     def describe_board(self, board: str = "") -> tuple[str, list[str]]:
         title, notes = super().describe_board()
         caveats = self.friend.caveats(own_vocabulary=bool(self.options.vocabulary))
-        return title, [*notes, "Every entry played the same games.", *caveats]
+        # A student who knew the friend's vectors could build a player from them.
+        nameless = [caveat.replace(f" ({self.friend.name})", "") for caveat in caveats]
+        return title, [*notes, "Every entry played the same games.", *nameless]
+
+    def statement(self) -> Statement:
+        """The package's own statement would not be true of another vocabulary, or of only some groups."""
+        from gissa.statements import render_statement
+
+        rows = []
+        for group in self._with_chosen_groups.data.walk():
+            rounds = [
+                int(item.input.read_text().split()[0]) for item in group.items if isinstance(item, Case)
+            ]
+            if rounds and group.best_score:
+                number = group.name.removeprefix("secret/group")
+                rows.append(f"| {number} | {group.best_score:g} | at most {max(rounds):,} |")
+        words = vocabulary.read(self.options.vocabulary)
+
+        def fill_in(source: str) -> str:
+            return source.replace("{{words}}", f"{len(words):,}").replace("{{groups}}", "\n".join(rows))
+
+        views: list[View] = [self._facts_for_students()]
+        if vocabulary.is_stand_in(words):
+            views += students.sample_views(self.package)
+        return Statement(render_statement(_STATEMENT, fill_in=fill_in).html, {}, views)
+
+    def handout_files(self) -> dict[str, Path | bytes]:
+        words = vocabulary.read(self.options.vocabulary)
+        lines = textwrap.wrap(" ".join(words), 1000, break_on_hyphens=False)
+        literal = "".join(f"    {line + ' '!r}\n" for line in lines)
+        return {
+            "vocabulary.txt": "".join(f"{word}\n" for word in words).encode(),
+            "starter.py": _STARTER.format(words=f"(\n{literal})").encode(),
+        }

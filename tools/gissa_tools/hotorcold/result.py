@@ -5,7 +5,7 @@ Each round is a random draw, so the score has an interval, which says how much i
 
 import shlex
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,14 @@ class HotOrColdResult(PackageResult):
     DRAWS_NAME = "rounds"
     HAS_RANDOM_DRAWS = True
     EXTRA_COLUMNS = ("Median guesses", "Most guesses")
+    HINTS: Mapping[str, str] = {
+        **PackageResult.HINTS,
+        "is not in the vocabulary": "A guess was not in the vocabulary.",
+        "is not valid UTF-8": "A guess was not valid UTF-8.",
+        "was sent after round": "It wrote more after the last round.",
+        "where a guess was expected": "It ended before the last round did.",
+    }
+    SHOWS_SAMPLES = False  # The sample's games come from the secret seed too.
 
     def __init__(
         self,
@@ -36,8 +44,10 @@ class HotOrColdResult(PackageResult):
         friend: ChosenFriend,
         vocabulary: Path | None,
         recording: Recording | None,
+        source_files: Mapping[str, bytes] = {},
+        libraries: Sequence[str] = (),
     ) -> None:
-        super().__init__(judgement, package)
+        super().__init__(judgement, package, source_files, libraries)
         self.friend = friend
         self.seed = friend.seed
         self._vocabulary = vocabulary
@@ -79,6 +89,11 @@ class HotOrColdResult(PackageResult):
         if self._recording:
             yield from charts.costliest_rounds(self._recording, self.groups)
         yield from super().details()
+
+    def views_for_student(self) -> list[View]:
+        from gissa_tools.hotorcold import charts
+
+        return [*super().views_for_student(), *charts.all_rounds(self.groups)]
 
     def _case_fields(self, case: CaseResult) -> dict[str, Any]:
         feedback = {name: text for name, text in case.feedback.items() if name != ROUNDS_FILE}
