@@ -1,8 +1,8 @@
 """Making a task's folder from a labelled table, for `gissa new task`.
 
 `write_task` splits the rows into training, public and private ones, and writes the data, the key, a sample
-submission and task.yaml. It leaves out any column that gives the answers away; the second half of this file
-finds those.
+submission, a short statement and task.yaml. It leaves out any column that gives the answers away; the second
+half of this file finds those.
 """
 
 import csv
@@ -35,6 +35,20 @@ from gissa.predictions.task import PredictionTask
 from gissa.views import list_names
 
 SAMPLE = "data/sample_submission.csv"
+_STATEMENT_FILE = "statement.md"
+_STATEMENT = """\
+Predict {answers} for each row of `data/test.csv`.
+
+## Data
+
+| File | Holds |
+|---|---|
+| `data/train.csv` | {train_rows:,} rows with their answers, to train on |
+| `data/test.csv` | {test_rows:,} rows without them |
+| `data/sample_submission.csv` | A constant guess, in the form that you hand in |
+
+The features are {features}.
+"""
 _ANSWER_HEADINGS = ("class", "label", "target", "answer")
 _MAX_NUMBERED_CLASSES = 20  # More whole numbers than this are taken for quantities.
 _BASELINE_DIGITS = 4
@@ -90,8 +104,21 @@ def write_task(labelled: Path, folder: Path, name: str, plan: TaskPlan) -> list[
     )
     _write_csv(folder / "key.csv", key, rows.test)
 
-    settings: dict[str, object] = {"name": name, "key": "key.csv", "data": "data", "id": list(ids)}
-    settings |= {"answer": list(answers), "metric": metric.definition.name}
+    statement = _STATEMENT.format(
+        answers=list_names([f"`{heading}`" for heading in answers]),
+        features=list_names([f"`{column.heading}`" for column in features]) or "yet to be added",
+        train_rows=len(rows.train),
+        test_rows=len(rows.test),
+    )
+    (folder / _STATEMENT_FILE).write_text(statement, "utf-8")
+
+    settings: dict[str, object] = {
+        "name": name,
+        "statement": _STATEMENT_FILE,
+        "key": "key.csv",
+        "data": "data",
+    }
+    settings |= {"id": list(ids), "answer": list(answers), "metric": metric.definition.name}
     if metric.classes:
         settings["classes"] = [class_.label for class_ in metric.classes]
     if plan.positive:

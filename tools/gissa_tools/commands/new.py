@@ -25,7 +25,7 @@ _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.command("contest")
 @click.argument("folder", metavar="DIR", type=Path)
 def contest(folder: Path) -> None:
-    """Write a working mock contest in DIR, and its secret task beside it, in DIR-tasks."""
+    """Write a working mock contest in DIR, and its problems with their keys beside it, in DIR-tasks."""
     from gissa_tools.contest.example import example
     from gissa_tools.contest.request import results_of
 
@@ -36,9 +36,9 @@ def contest(folder: Path) -> None:
     for path, text in example(folder, tasks_folder).items():
         write_bytes(path, text.encode())
 
-    click.echo(f"Wrote {folder}, to share with the class, and {tasks_folder}, to keep to yourself. Try:")
+    click.echo(f"Wrote {folder}, with the rules, and {tasks_folder}, with the problems and their keys. Try:")
+    _suggest("serve", folder)
     _suggest("leaderboard", folder)
-    _suggest("leaderboard", folder, "--final")
 
 
 @click.command("problem")
@@ -117,7 +117,11 @@ def task(
     with _drafting(folder) as draft:
         notes = write_task(labelled_csv, draft, folder.resolve().name, plan)
 
-    click.echo(printable(f"Wrote {folder}. Hand out its data folder, and keep key.csv to yourself."))
+    click.echo(
+        printable(
+            f"Wrote {folder}. Edit statement.md, hand out the data folder, and keep key.csv to yourself."
+        )
+    )
     for note in notes:
         click.echo(printable(note))
     click.echo("Try:")

@@ -1,0 +1,4 @@
+problem_format_version: 2025-09
+name: The simplest classifier
+limits:
+  time_limit: 2
