@@ -44,6 +44,7 @@ class Problem(ABC, Generic[ResultType]):
     min_score: float | None = None  # What a submission gets if it cannot be scored.
     max_submission_bytes: int  # A contest does not even read a larger submission.
     takes_folders = False  # True if a whole folder can be one submission.
+    takes_helpers = True  # True if a Python program may come with the modules that it imports.
     may_have_driver = False  # True if a submission may do nothing but define functions for it to call.
     board = ""  # If the problem has several keys, the `Mark.board` of the main one.
 

@@ -16,10 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gissa.files import display_name
-from gissa.options import TaskOptions
 from gissa.problem import Problem
 from gissa.submission import Submission
-from gissa_tools.contest.accept import Refusal, SlotIsFull, accept_submission, code_of_notebook, content_key
+from gissa_tools.contest.accept import Refusal, SlotIsFull, accept_submission, content_key
 from gissa_tools.contest.folders import FoundItem, LeftOut, list_children, list_subfolder
 from gissa_tools.contest.history import History, Sighting, Slot
 from gissa_tools.contest.results import PAGE_FILE
@@ -37,7 +36,6 @@ _TEMPORARY = re.compile(r"(\.(tmp|temp|part|partial|filepart|crdownload|download
 # This matches `(… conflicted copy …)` of Dropbox and Nextcloud in several languages, and Syncthing's names.
 _CONFLICT = re.compile(r"\([^/]*[ck]onfli[^/]*\)|\.sync-conflict-|_conflict-\d", re.I)
 _NAME_AND_ENDING = re.compile(r"(?P<name>[^.]+)\.\w+(\.gz|\.zip)?", re.I)
-_IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 Problems = Mapping[str, Problem[Any]]  # By key.
@@ -158,13 +156,10 @@ class _Survey:
 
 
 def _imported_modules(submission: Submission) -> set[str]:
+    from gissa.programs.packing.sources import imported_modules
+
     ((name, content),) = submission.files.items()
-    is_notebook = name.lower().endswith(".ipynb")
-    code = "\n".join(code_of_notebook(content)) if is_notebook else content.decode(errors="replace")
-    modules = set()
-    for from_module, listed in _IMPORT.findall(code):
-        modules.update(re.findall(r"(?:^|,)\s*(\w+)", from_module or listed))
-    return modules
+    return {parts[0] for parts in imported_modules(name, content) if parts}
 
 
 def _only_defines(submission: Submission) -> bool:
@@ -358,7 +353,7 @@ class Collector:
         if not helpers:
             return submission
         problem = self._problems[program.slot.problem]
-        if not problem.takes_folders and not isinstance(problem.options, TaskOptions):
+        if not problem.takes_helpers:
             raise Refusal("The problem takes one file. `gissa pack` joins a program and its helpers.")
         ((name, content),) = submission.files.items()
         # Among several Python files, only this name makes sure that the program starts in the right one.

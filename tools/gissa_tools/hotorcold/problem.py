@@ -44,6 +44,7 @@ for _ in range(int(input())):
 class HotOrColdProblem(PackageProblem):
     options: GameOptions
     takes_folders = False
+    takes_helpers = False
 
     def __init__(self, folder: Path, options: GameOptions, package: Package | None = None) -> None:
         super().__init__(folder, options, package)

@@ -107,7 +107,11 @@ def find_modules(program: Path, content: bytes, is_wanted: Callable[[Path], bool
     modules: dict[str, ProgramFile] = {}
     queue = [ProgramFile(program.name, program, content)]
     for file in queue:
-        for imported in _mentioned_modules(file):
+        scripts = _SCRIPT_NAME.findall(_code_without_comment_lines(file.name, file.content))
+        for imported in [
+            *(script.split("/") for script in scripts),
+            *imported_modules(file.name, file.content),
+        ]:
             for name in _files_run_by_import(imported, program.parent):
                 path = program.parent / name
                 if name not in modules and name != program.name and path.is_file() and is_wanted(path):
@@ -116,23 +120,27 @@ def find_modules(program: Path, content: bytes, is_wanted: Callable[[Path], bool
     return list(modules.values())
 
 
-def _mentioned_modules(file: ProgramFile) -> Iterator[list[str]]:
-    code = file.content.decode(errors="replace")
-    if is_notebook(file.name):
-        try:
-            code = "\n".join(source for _, source in read_sources(file.content))
-        except NotANotebook:
-            return
-    for script in _SCRIPT_NAME.findall(code):
-        yield script.split("/")
+def imported_modules(name: str, content: bytes) -> Iterator[list[str]]:
+    """Yield the parts of each dotted name that a file or a notebook imports. It need not be valid."""
+    code = _code_without_comment_lines(name, content)
     for origin, names in dict.fromkeys(_IMPORT.findall(code)):
         level = len(origin) - len(origin.lstrip("."))
-        package = file.name.split("/")[:-level] if level else []
-        for name in names.split(","):
-            dotted = f"{origin}.{name.strip('( ').strip().partition(' ')[0]}"
+        package = name.split("/")[:-level] if level else []
+        for listed in names.split(","):
+            dotted = f"{origin}.{listed.strip('( ').strip().partition(' ')[0]}"
             parts = [*package, *filter(None, dotted.split("."))]
             if len(dotted) <= _MAX_PATH_CHARACTERS:
                 yield parts
+
+
+def _code_without_comment_lines(name: str, content: bytes) -> str:
+    code = content.decode(errors="replace")
+    if is_notebook(name):
+        try:
+            code = "\n".join(source for _, source in read_sources(content))
+        except NotANotebook:
+            return ""
+    return re.sub(r"(?m)^[ \t]*#.*", "", code)
 
 
 def contents_to_pack(files: Sequence[ProgramFile]) -> tuple[dict[str, bytes], list[str]]:
