@@ -1,6 +1,8 @@
 """What every kind of problem must do. A new kind adds one entry to KINDS."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -9,9 +11,12 @@ import pytest
 from gissa import fingerprints
 from gissa.catalogue import choose_problem, problem_at
 from gissa.errors import UserError
+from gissa.feedback import MAX_FEEDBACK_CHARS
+from gissa.render.page import as_page
 from gissa.result import StoredRun
 from gissa.submission import Submission
 from gissa_problems.buzz import PRACTICE
+from gissa_problems.hotorcold import FRIEND_TABLE
 from gissa_tools.hotorcold import regenerate, vocabulary
 
 MARKUP = "<script>\x1b[2J"
@@ -145,6 +150,258 @@ def test_what_a_class_sees_names_no_path(kind):
         [task.describe_board(), [result.to_mark(final=False).reason for result in results]]
     )
     assert str(Path.cwd()) not in shown.decode()
+
+
+def shown_to_students(problem, results):
+    """All that a student can get of a problem and of these results, as one text."""
+    statement = problem.statement()
+    views = list(statement.views)
+    texts = [statement.html, problem.describe_submission(), str(problem.describe_board())]
+    for name, file in (statement.files | problem.handout_files()).items():
+        texts += [name, (file if isinstance(file, bytes) else file.read_bytes()).decode(errors="replace")]
+    for result in results:
+        views += result.views_for_student()
+        for mark in (result.to_mark(final=False), result.to_mark()):
+            assert len(mark.feedback) <= MAX_FEEDBACK_CHARS
+            texts += [mark.reason, mark.feedback]
+    page = as_page("", "", None, views, [])
+    assert "<script" not in page
+    return "\n".join([*texts, repr(views), page.partition("</style>")[2]])
+
+
+def test_a_student_learns_what_to_hand_in_and_why_it_failed(kind):
+    task, _, (good, *_), results = kind
+    assert good.suffix in task.describe_submission()
+    assert task.statement().views[0].texts["Hand in"] == task.describe_submission()
+    assert not results[0].to_mark().feedback and results[-1].to_mark(final=False).feedback
+    assert all(result.views_for_student() for result in results)
+    assert str(Path.cwd()) not in shown_to_students(task, results)
+
+
+# Every secret below is spelled with one of these. The programs get them only by reading what they are given.
+CANARY = re.compile("canary|7654321", re.IGNORECASE)
+LEAKS = [
+    "print(text, flush=True); print(text, file=sys.stderr); sys.exit(1)",
+    "raise KeyError(text)",
+    "raise type(word + 'Error', (KeyError,), {})()",
+    "open(word)",
+    "__import__(word)",
+    "exec(compile('\\n' * 7654321 + '1/0', word, 'exec'))",
+    'sys.exit(f\'Traceback:\\n  File "{word}", line 1\\n'
+    '  File "leak.py", line {number}\\n{word}Error: {text}\')',
+    "import json; json.dump({'cell': int(number), 'file': word, 'line': int(number), 'exceptions': [word],"
+    " 'error': text}, open('.gissa-status', 'w')); os._exit(1)",
+    "print(word); open('submission.csv', 'w').write(f'id,y\\n{word},{word}')",
+    "print(number); open('submission.csv', 'w').write(f'{word},{number}\\n1,1')",
+    "os.symlink(word, 'submission.csv')",
+]
+TELLING_VALIDATOR = """import sys
+said = open(sys.argv[1]).read() + open(sys.argv[2]).read()
+print(said, flush=True)
+said += sys.stdin.readline()
+for name in ('judgemessage.txt', 'teammessage.txt'):
+    open(sys.argv[3] + name, 'w').write(said)
+sys.exit(42 if 'secret' in sys.argv[1] and '7654321\\n7654321' in said else 43)"""
+SECRET_PACKAGE = {
+    "p/.timelimit": "9",
+    "p/data/secret/canary.in": "canary 7654321\n",
+    "p/data/secret/canary.ans": "canary 7654321\n",
+    "p/submissions/accepted/a.py": "print('canary')",
+}
+LEGACY_STATEMENT = {
+    "p/problem_statement/problem.en.tex": "% canary\n\\input{../secret}\\includegraphics{../data/secret/a}",
+    "p/problem_statement/solution.en.tex": "canary",
+    "p/secret.tex": "canary",
+    "p/data/secret/a.png": "canary",
+}
+SECRET_KEY = "id,y,Usage\n" + "".join(
+    f"r{n},{7654321 + n % 2}.5,{('Public', 'Private')[n < 9]}\n" for n in range(20)
+)
+ZEROS = "id,y\n" + "".join(f"r{n},0\n" for n in range(20))
+HIDDEN_TASK = {
+    "t/task.yaml": "key: key.csv\nmetric: exact\ndata: hidden\nhandout: open\nlibraries: []\nstatement: s.md",
+    "t/key.csv": SECRET_KEY.replace("r1,", "canary,"),
+    "t/s.md": "![](hidden/a.png) [the key](key.csv) ![](../t/hidden/a.png)",
+    "t/hidden/a.png": "canary",
+    "t/hidden/a.txt": "canary 7654321",
+    "t/open/a.txt": "open 1",
+}
+# The options, the files, how a program reads a secret, and the files of predictions to try.
+SECRET_KINDS = {
+    "legacy package": (
+        {"problem": "p"},
+        {"p/problem.yaml": "", **SECRET_PACKAGE, **LEGACY_STATEMENT},
+        "input()",
+        [],
+    ),
+    "interactive package": (
+        {"problem": "p"},
+        {
+            "p/problem.yaml": "validation: custom interactive",
+            "p/output_validators/v.py": TELLING_VALIDATOR,
+            **SECRET_PACKAGE,
+        },
+        "input()",
+        [],
+    ),
+    "2025 package": (
+        {"problem": "p"},
+        {
+            "p/problem.yaml": "problem_format_version: 2025-09\nallow_file_writing: true",
+            "p/output_validator/v.py": TELLING_VALIDATOR,
+            "p/solution/solution.en.md": "canary",
+            **SECRET_PACKAGE,
+        },
+        "input()",
+        [],
+    ),
+    "task with hidden data": (
+        {"problem": "t"},
+        HIDDEN_TASK,
+        "open('data/a.txt').read()",
+        [ZEROS, "id,y\nx,1", ZEROS + "canary,1"],
+    ),
+    "task with a scorer": (
+        {"problem": "t"},
+        {
+            "t/task.yaml": "key: canary.csv\nscorer: canary.py\nmax: 10",
+            "t/canary.csv": SECRET_KEY,
+            "t/canary.py": "class ParticipantVisibleError(Exception): pass\n"
+            "def score(key, given, ids):\n"
+            "    if given.y.sum() == 9: raise ParticipantVisibleError(str(key))\n"
+            "    if given.y.sum() == 18: raise KeyError(str(key))\n"
+            "    return 0.5",
+        },
+        None,
+        [ZEROS.replace(",0", f",{guess}") for guess in (0, 1, 2, "x")],
+    ),
+    "labels": (
+        {"labels": "canary.csv"},
+        {"canary.csv": "id,class\na,canary\nb,y\n"},
+        None,
+        ["id,class\na,y\nb,y\n", "id,class\na,?!\n", "x"],
+    ),
+    "buzz": (
+        {"problem": "buzz", "test": "canary.csv"},
+        {"canary.csv": "id,text,class\n" + "".join(f"msg_{n:03},Hello,canary\n" for n in range(36))},
+        None,
+        ["id,class\n" + "".join(f"msg_{n:03},0\n" for n in range(36))],
+    ),
+}
+
+
+def write_files(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text, encoding="utf-8")
+
+
+def judge_text(problem, name, text):
+    return problem.judge(Submission(Path(name), {name: text.encode()}))
+
+
+@pytest.fixture
+def opened(tmp_path, monkeypatch):
+    """A function that writes files and opens a problem, in a folder whose path is a secret too."""
+    (tmp_path / "canary folder" / "home").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "canary folder" / "home")
+
+    def open_problem(keywords, files):
+        write_files(files)
+        choices = {
+            **keywords,
+            "explain_failures": False,
+            "keep_for_replay": False,
+            "adapt_to_headings": False,
+        }
+        return choose_problem(choices.pop("problem", None), choices, "hotorcold").open(choices)
+
+    return open_problem
+
+
+@pytest.mark.parametrize("name", SECRET_KINDS)
+def test_no_secret_reaches_a_student(name, opened):
+    keywords, files, reading, tables = SECRET_KINDS[name]
+    with opened(keywords, files) as problem:
+        start = f"import os, sys\ntext = {reading}\nword, number = text.split()\n"
+        results = [judge_text(problem, "leak.py", start + leak) for leak in LEAKS if reading]
+        results += [judge_text(problem, "a.csv", table) for table in tables]
+        assert not CANARY.findall(shown_to_students(problem, results))
+        if reading:  # The programs did read the secret, and the coach sees it.
+            assert CANARY.search(results[1].to_mark().detail)
+            assert re.search("raised KeyError in leak.py, line 4", results[1].to_mark().feedback)
+        elif name != "buzz":
+            assert any(CANARY.search(result.to_html()) for result in results)
+
+
+def test_hotter_or_colder_keeps_its_seed_its_friend_and_its_targets(opened):
+    shutil.copy(FRIEND_TABLE, "canary.npz")
+    options = {"vocabulary": "words.txt", "groups": ["sample", "1"], "friend": "canary.npz", "seed": 7654321}
+    with opened(options, {"words.txt": "\n".join(WORDS)}) as problem:
+        starter = problem.handout_files()["starter.py"].decode()
+        echo = "input(); word = input(); "
+        players = [starter, echo + "raise KeyError(word)", echo + "print(word + '?')"]
+        good, crashed, wrong = results = [judge_text(problem, "a.py", player) for player in players]
+        assert good.score > 20 and CANARY.search(good.to_html())
+        assert not CANARY.findall(shown_to_students(problem, results))
+        assert "of the 101 words" in problem.statement().html and "1,000</td>" not in problem.statement().html
+    assert "KeyError in a.py, line 1" in crashed.to_mark().feedback
+    assert "not in the vocabulary" in wrong.to_mark().feedback
+    seen = repr([result.views_for_student() for result in results])
+    assert "Median guesses" in seen and "Guesses in a round" in seen
+    starts_and_targets = {
+        played[end]
+        for group in good.to_dict()["groups"]
+        for case in group["cases"]
+        for played in case["rounds"]
+        for end in ("start", "target")
+    }
+    assert starts_and_targets.isdisjoint(re.findall(r"\w{3,}", seen))
+
+
+def test_where_the_data_is_handed_out_the_student_gets_the_traceback(opened):
+    crash = "import os\nprint(*range(9999), sep='\\n')\nraise KeyError(os.path.realpath('data/a.txt'))"
+    with opened({"problem": "t"}, KINDS["task.yaml with data"][1]) as task:
+        result = judge_text(task, "a.py", crash)
+        assert "KeyError: '…/a.txt'" in result.to_mark().feedback and "9998" in result.to_mark().feedback
+        assert not CANARY.findall(shown_to_students(task, [result]))
+        faults = judge_text(task, "a.csv", "id,y\n0,1\n0,1").to_mark(final=False).feedback
+        assert "duplicate id '0'" in faults and "missing id '1'" in faults and "14 more" in faults
+    sample = {"p/data/sample/1.in": "4 2\n", "p/data/sample/1.ans": "6\n", "p/attachments/tool/a.py": "pass"}
+    with opened({"problem": "p"}, {"p/problem.yaml": "", **SECRET_PACKAGE, **sample}) as package:
+        assert sorted(package.handout_files()) == ["samples/1.ans", "samples/1.in", "tool/a.py"]
+        assert [listing.lines for listing in package.statement().views[1].views] == [["4 2"], ["6"]]
+        codes = ["raise KeyError(input())", "print(777)", "print((1)", "import pandas"]
+        results = [judge_text(package, "a.py", code) for code in codes]
+        for result, words in zip(
+            results, ["KeyError: '4 2'", "777", "SyntaxError", "and numpy."], strict=True
+        ):
+            assert words in result.to_mark().feedback
+        assert not CANARY.findall(shown_to_students(package, results))
+
+
+def test_a_task_states_its_columns_its_rows_and_its_scale(opened):
+    with opened(*KINDS["task.yaml with splits"][:2]) as task:
+        facts = task.statement().views[0].texts
+    assert facts["Hand in"] == "a .csv file with the columns id and y" and facts["Rows"].startswith("20 rows")
+    assert "none at 0.5, and all at 1" in facts["Scoring"] and "private rows" in facts["Final score"]
+
+
+def test_a_refusal_names_no_path_of_this_machine(opened, monkeypatch):
+    monkeypatch.setenv("GISSA_LANGUAGES", str(Path("languages.yaml").absolute()))
+    with opened({"problem": "p"}, {"p/problem.yaml": "", **SECRET_PACKAGE}) as package:
+        for name, content in {"a.docx": b"x", "a.py": b"#!/usr/bin/python2"}.items():
+            with pytest.raises(UserError) as refusal:
+                package.require_suitable(Submission(Path(name), {name: content}))
+            assert not CANARY.search(str(refusal.value))
+
+
+def test_the_public_feedback_does_not_tell_of_a_failure_on_private_rows(opened):
+    keywords, files, _, (zeros, refused, crashed, _) = SECRET_KINDS["task with a scorer"]
+    with opened(keywords, files) as task:
+        good, *failed = [judge_text(task, "a.csv", table) for table in (zeros, refused, crashed)]
+    assert [result.to_mark().verdict for result in failed] == ["invalid", "JE"]
+    assert all(result.to_mark(final=False) == good.to_mark(final=False) for result in failed)
 
 
 def test_it_knows_its_files(kind):

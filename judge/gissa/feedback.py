@@ -17,7 +17,7 @@ def hide_folders(text: str) -> str:
     """Cut each path of this machine down to its last part. One such as /kaggle/input/a.csv stays."""
 
     def shorten(folders: re.Match[str]) -> str:
-        top_folder = folders[0].split("/")[1]
+        top_folder = folders[0].lstrip("/").partition("/")[0]
         return "…/" if top_folder and os.path.isdir(f"/{top_folder}") else folders[0]
 
     return _FOLDERS.sub(shorten, text)

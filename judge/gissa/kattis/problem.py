@@ -248,7 +248,8 @@ class PackageProblem(Problem[PackageResult]):
         from gissa.statements import render_statement
 
         def with_constants(source: str) -> str:
-            constants = self.package.constants
+            # A statement may say where its samples go, but ours always follow it.
+            constants = {"nextsample": "", "remainingsamples": "", **self.package.constants}
             reference = r"\{\{([\w.]+)\}\}|\\constant\{([\w.]+)\}"
             return re.sub(reference, lambda used: constants.get(used[1] or used[2], used[0]), source)
 

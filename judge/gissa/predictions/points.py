@@ -92,6 +92,13 @@ class PointScale(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, 
             return f"{name} ({_as_written(top)}) must be {side} the baseline ({_as_written(baseline)})"
         return ""
 
+    def explain(self) -> str:
+        """Say how the scale works, in words for a student who does not know its terms."""
+        if self.curve or self.steps:
+            return str(self)
+        baseline, top = (f"{end:,.6g}" for end in self._linear_range())
+        return f"none at {baseline}, and all at {top}, on a straight line"
+
     def __str__(self) -> str:
         if self.curve:
             corners = (f"{points:g} at {_as_written(value)}" for value, points in self.curve)

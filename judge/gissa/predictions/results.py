@@ -74,13 +74,13 @@ class Subtask:
         scale = self.scale or PointScale(baseline=0, best=1)
         return scale.points(value, self.definition.higher_is_better, self.max_points)
 
-    def describe(self) -> str:
+    def describe(self, explains_scale: bool = False) -> str:
         """Say how the subtask is scored, in a sentence that a whole class may see."""
         text = f"{self.definition.title}, where {self.definition.direction} is better"
         if self.max_points is not None:
             text += f", earns up to {self.max_points:g} points"
         if self.scale:
-            text += f": {self.scale}"
+            text += f": {self.scale.explain() if explains_scale else self.scale}"
         return f"Subtask {self.name}: {text}." if self.name else f"{text}."
 
 

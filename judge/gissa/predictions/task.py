@@ -388,7 +388,8 @@ class PredictionTask(Problem[PredictionResult]):
         facts = {"Hand in": self.describe_submission()}
         if not self._file_grader and not self._data_is_hidden:
             facts["Rows"] = f"{pluralise(len(self._key.table), 'row')}, under a line of headings"
-        facts["Scoring"] = " ".join(subtask.describe() for subtask in self._default_grader().subtasks)
+        subtasks = self._default_grader().subtasks
+        facts["Scoring"] = " ".join(subtask.describe(explains_scale=True) for subtask in subtasks)
         if not self._file_grader and self.table_grader().has_private_rows:
             facts["Final score"] = "It comes from private rows, whose score is hidden until the end."
         if self.takes_programs:
@@ -412,7 +413,7 @@ class PredictionTask(Problem[PredictionResult]):
             output = f"a {Path(self.output_name).suffix or self.output_name} file"
         if not self.takes_programs:
             return output
-        program = "a notebook (.ipynb) or Python program"
+        program = "a notebook (.ipynb) or Python program (.py)"
         if self.may_have_driver:
             program += " that defines what the statement asks for"
         elif self._has_several_outputs or not (form and form.answer):

@@ -17,6 +17,7 @@ import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 
 from gissa.errors import UserError
 from gissa.files import MIB, lies_in, read_text
@@ -99,6 +100,8 @@ def _markdown_to_html(source: str) -> str:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     # With these settings, the dollar signs in "from $5 to $10" are not taken for mathematics.
     dollarmath_plugin(parser, allow_labels=False, allow_space=False, double_inline=True)
+    footnote_plugin(parser, inline=False)
+    parser.add_render_rule("footnote_anchor", lambda *_: "")  # It would lead to an id, and we keep none.
     for rule in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(
             rule,
@@ -151,5 +154,5 @@ def _clean(html: str, find_file: Callable[[str], Path | None]) -> StatementText:
         attributes=_ATTRIBUTES,
         attribute_filter=checked_attribute,
     )
-    html = re.sub(r"<p>\s*</p>", "", html)
+    html = re.sub(r"<(p|h2)>\s*</\1>", "", html)
     return StatementText(Markup(html), {url: file for file, url in urls.items()})

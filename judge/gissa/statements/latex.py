@@ -78,6 +78,8 @@ _ENVIRONMENT_ARGUMENTS = _by_name(
 )
 _LISTING = re.compile(r"\\begin\{(lstlisting|Verbatim)\}(?:\[[^]\n]*\])?(.*?)\\end\{\1\}", re.DOTALL)
 _DEFINITION = re.compile(r"\\(?:newcommand|def)\{?\\([A-Za-z]+)\}?\{((?:[^{}]|\{[^{}]*\})*)\}")
+_ADDRESS = re.compile(r"\\(?:url|href)\{[^}]*\}")
+_LABEL = re.compile(r"\\label\{([^}]*)\}")
 _SHARE_OF_WIDTH = re.compile(r"(?:^|width\s*=\s*)(\d*\.\d+)\s*(?:$|\\(?:text|line|column)width)")
 _PICTURE_ENDINGS = ("", ".png", ".jpg", ".jpeg", ".svg", ".pdf")  # LaTeX lets an author leave the ending out.
 
@@ -104,6 +106,8 @@ class _Converter:
         self._find_file = find_file
         self._read = read
         self._included: set[Path] = set()
+        self._numbers: dict[str, int] = {}  # The number of each figure or table, by its label.
+        self._is_in_code = False  # In code, two hyphens are no dash.
         self._speller = LatexNodes2Text()
         self._context = latexwalker.get_default_latex_context_db()
         self._context.add_context_category(
@@ -115,23 +119,34 @@ class _Converter:
 
     def convert_source(self, source: str) -> str:
         source = _LISTING.sub(r"\\begin{verbatim}\2\\end{verbatim}", source.replace("\r\n", "\n"))
+        # In an address, a percent sign starts no comment.
+        source = _ADDRESS.sub(lambda address: re.sub(r"(?<!\\)%", r"\\%", address[0]), source)
         # Authors give names to their limits, and such macros without arguments are expanded here.
         defined = dict(_DEFINITION.findall(source))
         source = re.sub(
             r"\\([A-Za-z]+)", lambda use: defined.get(use[1], use[0]), _DEFINITION.sub("", source)
         )
-        nodes, _, _ = latexwalker.LatexWalker(source, self._context).get_latex_nodes()
+        for kind in ("figure", "table"):
+            floats = re.findall(rf"\\begin\{{{kind}\}}.*?\\end\{{{kind}\}}", source, re.DOTALL)
+            for number, text in enumerate((text for text in floats if "\\caption" in text), 1):
+                self._numbers |= dict.fromkeys(_LABEL.findall(text), number)
+        # The empty group keeps the parser from reading past the end in search of an argument.
+        nodes, _, _ = latexwalker.LatexWalker(source + "\n{}", self._context).get_latex_nodes()
         return self._convert(nodes)
 
-    def _convert(self, nodes: Sequence[Node]) -> str:
+    def _convert(self, nodes: Sequence[Node], is_code: bool = False) -> str:
+        was_in_code = self._is_in_code
+        self._is_in_code |= is_code
         parts = []
         closing_tags = ""
         for node in filter(None, nodes):
             if tag := _DECLARATION_TAGS.get(_macro_name(node)):
                 parts.append(f"<{tag}>")
                 closing_tags = f"</{tag}>{closing_tags}"
+                self._is_in_code |= tag == "code"
             else:
                 parts.append(self._convert_node(node))
+        self._is_in_code = was_in_code
         return "".join(parts) + closing_tags
 
     def _convert_node(self, node: Node) -> str:
@@ -148,29 +163,31 @@ class _Converter:
                 return self._convert_environment(node)
             case latexwalker.LatexCommentNode():
                 return ""
-        return escape(self._speller.nodelist_to_text([node]))
+        return escape(node.specials_chars) if self._is_in_code else self._spell(node)
 
     def _convert_macro(self, node: Node) -> str:
         name = node.macroname
-        arguments = node.nodeargd.argnlist if node.nodeargd else []
-        if name in _IGNORED_MACRO_ARGUMENTS:
+        if name in _IGNORED_MACRO_ARGUMENTS or not node.nodeargd:  # Its arguments may be missing.
             return ""
+        arguments = node.nodeargd.argnlist
         if name in _BREAKS:
             return _BREAKS[name]
         if tag := _MACRO_TAGS.get(name):
-            html = f"<{tag}>{self._convert(arguments[-1:])}</{tag}>"
+            html = f"<{tag}>{self._convert(arguments[-1:], is_code=tag == 'code')}</{tag}>"
             return f"{html}<p>" if tag.startswith("h") else html
         match name, arguments:
             case "item", [label]:
                 return f"<li><strong>{self._convert([label])}</strong> " if label else "<li>"
-            case "verb", _ if node.nodeargd:
+            case "verb", _:
                 return f"<code>{escape(node.nodeargd.verbatim_text)}</code>"
             case "footnote", [_, text]:
                 return f" ({self._convert([text])})"
+            case "ref" | "eqref", [label]:
+                return str(self._numbers.get(_source_of(label), ""))
             case "url", [_, address]:
-                return f'<a href="{escape(_source_of(address))}">{escape(_source_of(address))}</a>'
+                return f'<a href="{_address(address)}">{_address(address)}</a>'
             case "href", [address, text]:
-                return f'<a href="{escape(_source_of(address))}">{self._convert([text])}</a>'
+                return f'<a href="{_address(address)}">{self._convert([text])}</a>'
             case "includegraphics", [size, file]:
                 return self._picture(_source_of(file), _source_of(size))
             case "illustration", [size, file, caption]:
@@ -178,15 +195,21 @@ class _Converter:
                 return f"<figure>{picture}<figcaption>{self._convert([caption])}</figcaption></figure><p>"
             case "input", [_, file]:
                 return self._include(_source_of(file))
-        return escape(self._speller.nodelist_to_text([node]))
+        return self._spell(node)
+
+    def _spell(self, node: Node) -> str:
+        try:
+            return escape(self._speller.nodelist_to_text([node]))
+        except Exception:  # The library fails in many ways on a macro that lacks its arguments.
+            return f"<code>{escape(node.latex_verbatim())}</code>"
 
     def _convert_environment(self, node: Node) -> str:
         name = node.environmentname.removesuffix("*")
         if name == "verbatim" and node.nodeargd:
             return f"<pre>{escape(node.nodeargd.verbatim_text)}</pre><p>"
         if name in _MATH_ENVIRONMENTS:
-            source = re.sub(r"\\label\{[^}]*\}|\\nonumber", "", _source_of(node))
-            return math_to_html(rf"\begin{{align*}}{source}\end{{align*}}", is_block=True)
+            source = _LABEL.sub("", _source_of(node)).replace(r"\nonumber", "")
+            return math_to_html(rf"\displaystyle\begin{{array}}{{rll}}{source}\end{{array}}", is_block=True)
         if name in ("tabular", "tabularx", "longtable"):
             return self._table(node.nodelist)
         if name == "tikzpicture":
@@ -196,6 +219,10 @@ class _Converter:
         content = self._convert(node.nodelist)
         if name in _SECTION_ENVIRONMENTS:
             return f"<h3>{name}</h3><p>{content}"
+        label = _LABEL.search(_source_of(node))
+        if name in ("figure", "table") and label and label[1] in self._numbers:
+            caption = f"<figcaption>{name.title()} {self._numbers[label[1]]}: "
+            content = content.replace("<figcaption>", caption, 1)
         tag = _ENVIRONMENT_TAGS.get(name)
         return f"<{tag}>{content}</{tag}><p>" if tag else content
 
@@ -239,6 +266,10 @@ def _source_of(node: Node) -> str:
     """Return what stands between the delimiters of an argument, a formula or an environment."""
     inner = getattr(node, "nodelist", [node])
     return "".join(part.latex_verbatim() for part in inner if part).strip()
+
+
+def _address(argument: Node) -> str:
+    return escape(_source_of(argument).replace("\\", ""))
 
 
 def _column_span(cell: Sequence[Node]) -> str:
