@@ -1,5 +1,5 @@
 name: What's the Buzz
-statement: statement.md
+statement: practice/statement.md
 key: key.csv
 note: >-
   Unofficial: hand labels by the authors of the write-up on "IOAI Training", who call two of them borderline.

@@ -1,5 +1,5 @@
 name: What's the Buzz
-statement: ../statement.md
+statement: statement.md
 key: key.csv
 note: "Model-written and model-labelled: a demonstration, and no evidence for a method."
 data: data
