@@ -218,10 +218,12 @@ def _link_sections(blocks: Sequence[PageBlock]) -> list[SectionBlock]:
 
 
 @cache
-def template_environment() -> jinja2.Environment:
-    """Return the templates with their filters. To add templates, make an `overlay` with another loader."""
+def template_environment(*packages: str, has_inline_styles: bool = True) -> jinja2.Environment:
+    """Return our templates with their filters, and those in the folder `templates` of other packages."""
+    loaders = [jinja2.PackageLoader(package) for package in (*packages, "gissa.render")]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gissa.render"),
+        loader=jinja2.ChoiceLoader(loaders),
+        auto_reload=False,
         autoescape=True,
         finalize=_spell_out_invisible,
         undefined=jinja2.StrictUndefined,
@@ -232,6 +234,7 @@ def template_environment() -> jinja2.Environment:
     environment.filters["tone"] = tone
     environment.filters["breakable"] = _breakable
     environment.globals["verdict_names"] = VERDICT_NAMES
+    environment.globals["has_inline_styles"] = has_inline_styles
     return environment
 
 

@@ -344,3 +344,15 @@ def test_a_released_plain_folder_keeps_the_mark_of_an_unseeded_program(released,
         here("leaderboard", released / "class", "--problem", released / "prices", "--json").stdout
     )
     assert now["boards"] == json.loads((released / "class.json").read_text())["boards"]
+
+
+def test_a_history_of_format_3_opens_whole(here, tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "released-format-3", tmp_path / "released")
+    before = json.loads((folder / "public.json").read_text())
+    now = json.loads(here("leaderboard", folder / "round", "--json").stdout)
+    assert (now["standings"], now["deadline"]) == (before["standings"], before["deadline"])
+    for old, new in zip(before["attempts"], now["attempts"], strict=True):
+        keys = ("student", "number", "status", "ruling", "score", "sha256")
+        assert [new[key] for key in keys] == [old[key] for key in keys]
+    with closing(sqlite3.connect(folder / "round-leaderboard/backups/history-format-3.sqlite")) as backup:
+        assert backup.execute("PRAGMA user_version").fetchone() == (3,)

@@ -5,6 +5,7 @@ attempts and rulings, and `follow_changes` notices new rules and edits of the pr
 """
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,7 @@ from gissa_tools.contest.folders import LeftOut
 from gissa_tools.contest.history import HISTORY_FILE, Attempt, Games, History, Marks, Ruling, WrittenRules
 from gissa_tools.contest.judging import Job, OpenProblem, open_queue, refusal_mark
 from gissa_tools.contest.request import ConfiguredProblem, LeaderboardRequest, apply_choices, require_seeded
-from gissa_tools.contest.rules import RULES_FILE, Rules, key_of, parse_rules, read_rules
+from gissa_tools.contest.rules import RULES_FILE, Rules, amend_rules, key_of, parse_rules, read_rules
 from gissa_tools.contest.safekeeping import open_history
 from gissa_tools.contest.standings import Standings, Status, check_scale, compute_standings
 from gissa_tools.contest.upgrade import carry_over_marks
@@ -151,9 +152,8 @@ class Contest:
         """Store the rules in use, once they are known to work."""
         for opening in self._openings.values():
             self._check(opening.opened)
-        deadline = self.rules.deadline
-        self.history.keep_rules(self._written, deadline.isoformat() if deadline else None)
-        carry_over_marks(self.history, [self._opened(key, "public") for key in self.problems])
+        self.history.keep_rules(self._written, self.rules.deadline, self.rules.start)
+        carry_over_marks(self.history, [self.opened(key, "public") for key in self.problems])
         self._is_stale = True
 
     def _check(self, opened: OpenProblem) -> None:
@@ -162,7 +162,7 @@ class Contest:
                 raise UserError(f"{path} lies where the class can read and change it; move it out.")
         _ = opened.mark_fingerprint
 
-    def _opened(self, key: str, games: Games) -> OpenProblem:
+    def opened(self, key: str, games: Games) -> OpenProblem:
         """A problem without a seed is the same in the final."""
         return (self._openings.get((key, games)) or self._openings[key, "public"]).opened
 
@@ -199,7 +199,7 @@ class Contest:
                 opening for opening in self._openings.values() if opening not in openings.values()
             ]
             self._openings = openings
-            self.problems = {key: self._opened(key, "public").problem for key in rules.problems}
+            self.problems = {key: self.opened(key, "public").problem for key in rules.problems}
             self._is_stale = True
         self._close_replaced()
 
@@ -217,9 +217,13 @@ class Contest:
             old.close()
 
     def set_final(self, is_final: bool) -> None:
-        self.is_final = is_final
+        was_final, self.is_final = self.is_final, is_final
         self._is_stale = True
-        self._open_problems()
+        try:
+            self._open_problems()
+        except BaseException:  # Otherwise the public games would stand in for the final's.
+            self.is_final = was_final
+            raise
 
     @property
     def is_check_due(self) -> bool:
@@ -227,7 +231,7 @@ class Contest:
         return time.monotonic() >= self._next_file_check
 
     def follow_changes(self) -> None:
-        """Take up rules that another run has accepted, and edits of the problems.
+        """Take up rules that another run has accepted, the coach's final, and edits of the problems.
 
         If this raises, as it does on a key that is half saved, the contest can go on as it was.
         """
@@ -242,6 +246,8 @@ class Contest:
             self._is_stale = self._is_stale or rules is not self.rules
             self.rules = rules
             self._written = accepted.written
+            if self.is_final != bool(self.history.setting("final")):
+                self.set_final(not self.is_final)
         finally:
             pause = _WORK_PER_OVERHEAD * (time.monotonic() - start)
             self._next_file_check = time.monotonic() + max(_MIN_SECONDS_BETWEEN_CHECKS, pause)
@@ -249,7 +255,7 @@ class Contest:
     # The standings and the queue.
 
     def _marks_of(self, games: Games, attempt: Attempt) -> Marks | None:
-        opened = self._opened(attempt.problem, games)
+        opened = self.opened(attempt.problem, games)
         marks = self.queue.marks(Job(attempt, opened), final=games == "private")
         problem = opened.problem
         if marks and marks.public.board not in ("", problem.board):  # It answers a practice set, say.
@@ -267,15 +273,21 @@ class Contest:
             self.queue.reload_marks()
         elif not self._is_stale:
             return
-        self.standings = compute_standings(
-            self.rules,
-            self.problems,
-            self.history.students(),
-            self.history.attempts(),
-            self.left_out,
-            public_marks_of=partial(self._marks_of, "public"),
-            final_marks_of=partial(self._marks_of, "private") if self.is_final else None,
+        marks: dict[Attempt, Marks | None] = {}
+
+        def public_marks_of(attempt: Attempt) -> Marks | None:
+            found = marks[attempt] = self._marks_of("public", attempt)
+            return found
+
+        rules = amend_rules(self.rules, self.history)
+        students, attempts = self.history.students(), self.history.attempts()
+        compute = partial(
+            compute_standings, rules, self.problems, students, attempts, self.left_out, public_marks_of
         )
+        self.standings = self.public_standings = compute(final_marks_of=None)
+        if self.is_final:
+            self.standings = compute(final_marks_of=partial(self._marks_of, "private"))
+        self.public_marks = marks  # It never changes after this, so another thread may read it.
         self.queue.use_problems([opening.opened for opening in self._openings.values()])
         self.queue.set_jobs(self._jobs_for(self.standings))
         self._state_seen = state
@@ -285,8 +297,8 @@ class Contest:
     def _jobs_for(self, standings: Standings) -> Iterator[Job]:
         self.jobs_left = 0
         for problem in standings.problems:
-            public = self._opened(problem.key, "public")
-            private = self._opened(problem.key, "private")
+            public = self.opened(problem.key, "public")
+            private = self.opened(problem.key, "private")
             for record in problem.records.values():
                 for attempt, status, _, _ in record.attempts:
                     if status in (Status.WAITING, Status.JUDGE_ERROR):
@@ -353,7 +365,9 @@ def export_attempts(history: History, folder: Path, contest_folder: Path, force:
     attempts = history.attempts()
     names = history.students()
     for attempt in attempts:
-        place = folder / names[attempt.student] / attempt.problem / str(attempt.number)
+        # A name from `students` need not be one that a folder can have.
+        student = re.sub(r"/|^\.", "_", names[attempt.student])
+        place = folder / student / attempt.problem / str(attempt.number)
         for name, content in history.files(attempt).items():
             writer.write(place / name, content)
     return len(attempts)

@@ -16,6 +16,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TextIO
 
@@ -26,11 +27,11 @@ from gissa.result import RUN_FORMAT, Mark, StoredRun
 from gissa.submission import Submission
 
 HISTORY_FILE = "history.sqlite"
-FORMAT = 3
+FORMAT = 4
 APPLICATION_ID = int.from_bytes(b"gsHi")
 TABLES = {
     "seeds": "games TEXT PRIMARY KEY, seed INTEGER NOT NULL",
-    "rules": "since REAL NOT NULL, json TEXT NOT NULL, deadline TEXT",
+    "rules": "since REAL NOT NULL, json TEXT NOT NULL, deadline TEXT, start TEXT",
     "settings": "name TEXT PRIMARY KEY, value",
     "places": "contest BLOB NOT NULL, history BLOB NOT NULL",
     "students": "key TEXT PRIMARY KEY, name TEXT NOT NULL",
@@ -46,7 +47,13 @@ TABLES = {
     "sightings": "path BLOB PRIMARY KEY, stamp TEXT, student TEXT, problem TEXT, content TEXT",
     "folders": "student TEXT PRIMARY KEY, name BLOB NOT NULL",
     "written": "name TEXT NOT NULL, sha256 BLOB NOT NULL",
+    # The site fills the rest.
+    "added_students": "student TEXT PRIMARY KEY",
+    "extensions": "student TEXT PRIMARY KEY, deadline TEXT NOT NULL",
+    "announcements": "posted REAL PRIMARY KEY, text TEXT NOT NULL",
+    "codes": "role TEXT, student TEXT, code TEXT NOT NULL UNIQUE, PRIMARY KEY (role, student)",
 }
+EVERYONE = ""  # This stands in the place of a student's key, in an extension for the whole class.
 
 _SEED_BITS = 63  # This is too many for a program to find by trying seeds against what it sees.
 _BUSY_TIMEOUT_SECONDS = 600
@@ -126,7 +133,9 @@ class Sighting(NamedTuple):
 class AcceptedRules(NamedTuple):
     since: float
     written: WrittenRules
-    deadline: str | None  # With its offset, so that it is the same instant in any time zone.
+    # These two have their offsets, so that they are the same instants in any time zone.
+    deadline: str | None
+    start: str | None
 
 
 class DamagedHistory(UserError):
@@ -198,6 +207,12 @@ class History:
         """A number that changes when another connection has written."""
         return int(self.query("PRAGMA data_version")[0][0])
 
+    def create_missing_tables(self) -> None:
+        for table, columns in TABLES.items():
+            self.query(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+        self.query(f"PRAGMA application_id = {APPLICATION_ID}")
+        self.query(f"PRAGMA user_version = {FORMAT}")
+
     def copy_to(self, other: "History") -> None:
         with other._explaining_errors():
             self._db.backup(other._db)
@@ -245,6 +260,11 @@ class History:
     def keep_setting(self, name: str, value: str | int | None) -> None:
         self.query("REPLACE INTO settings VALUES (?, ?)", name, value)
 
+    def keep_final(self, final: str | None) -> None:
+        with self.transaction():
+            if final != self.setting("final"):
+                self.keep_setting("final", final)
+
     def seed(self, games: Games) -> int | None:
         rows = self.query("SELECT seed FROM seeds WHERE games = ?", games)
         return int(rows[0][0]) if rows else None
@@ -267,19 +287,31 @@ class History:
         return seed
 
     def all_rules(self) -> list[AcceptedRules]:
-        rows = self.query("SELECT since, json, deadline FROM rules ORDER BY rowid")
-        return [AcceptedRules(since, json.loads(text), deadline) for since, text, deadline in rows]
+        rows = self.query("SELECT since, json, deadline, start FROM rules ORDER BY rowid")
+        return [AcceptedRules(since, json.loads(text), *instants) for since, text, *instants in rows]
 
     def rules(self) -> AcceptedRules | None:
         all_rules = self.all_rules()
         return all_rules[-1] if all_rules else None
 
-    def keep_rules(self, written: WrittenRules, deadline: str | None) -> None:
+    def keep_rules(self, written: WrittenRules, deadline: datetime | None, start: datetime | None) -> None:
+        instants = [moment.isoformat() if moment else None for moment in (deadline, start)]
         with self.transaction():
             kept = self.rules()
             text = json.dumps(written, default=str)
             if not kept or json.dumps(kept.written) != text:
-                self.query("INSERT INTO rules VALUES (?, ?, ?)", time.time(), text, deadline)
+                self.query("INSERT INTO rules VALUES (?, ?, ?, ?)", time.time(), text, *instants)
+
+    def extensions(self) -> dict[str, datetime]:
+        """The later deadlines that the coach has granted, by the student's key or EVERYONE."""
+        rows = self.query("SELECT student, deadline FROM extensions")
+        return {student: datetime.fromisoformat(deadline) for student, deadline in rows}
+
+    def keep_extension(self, student: str, deadline: datetime | None) -> None:
+        if deadline:
+            self.query("REPLACE INTO extensions VALUES (?, ?)", student, deadline.isoformat())
+        else:
+            self.query("DELETE FROM extensions WHERE student = ?", student)
 
     # Students and their attempts.
 
@@ -289,6 +321,10 @@ class History:
 
     def add_student(self, key: str, name: str) -> None:
         self.query("INSERT OR IGNORE INTO students VALUES (?, ?)", key, name)
+
+    def added_students(self) -> dict[str, str]:
+        """The names of those whom the coach has added on the site. They take part even if unlisted."""
+        return dict(self.query("SELECT key, name FROM students JOIN added_students ON key = student"))
 
     def attempts(self, slot: Slot | None = None) -> list[Attempt]:
         where = "WHERE student = ? AND problem = ?" if slot else ""

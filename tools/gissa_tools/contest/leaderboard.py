@@ -24,6 +24,7 @@ from gissa_tools.contest.results import ATTEMPTS_FILE, GRADEBOOK_FILE, PAGE_FILE
 from gissa_tools.contest.rules import (
     RULES_FILE,
     UnacceptedRules,
+    amend_rules,
     can_ask,
     choose_rules,
     describe_changes,
@@ -60,8 +61,9 @@ class _Complaints:
 class _ResultsWriter:
     """Keeps the page and the spreadsheets up to date with a contest's standings."""
 
-    def __init__(self, contest: Contest) -> None:
+    def __init__(self, contest: Contest, seconds_between_writes: float) -> None:
         request = contest.request
+        self._seconds_between_writes = seconds_between_writes
         self._contest = contest
         inputs = [path for problem in contest.problems.values() for path in problem.input_paths()]
         writer = OutputWriter(request.force, [*request.input_paths, *inputs])
@@ -87,7 +89,7 @@ class _ResultsWriter:
             self._written = standings
         finally:
             self._last_write = time.monotonic()
-            self._next_write = self._last_write + max(_MIN_SECONDS_BETWEEN_WRITES, self._last_write - start)
+            self._next_write = self._last_write + max(self._seconds_between_writes, self._last_write - start)
 
     @property
     def is_due(self) -> bool:
@@ -122,7 +124,7 @@ def _decide_final(contest: Contest) -> str | None:
         return None
     if not request.publish or final == FINAL_PUBLISHED:
         return final or FINAL_SEEN
-    deadline = contest.rules.deadline
+    deadline = amend_rules(contest.rules, contest.history).last_deadline
     if deadline and time.time() < deadline.timestamp():
         doubt = f"The deadline, {timestamp(deadline.timestamp())}, has not passed"
     elif not request.final:
@@ -145,7 +147,7 @@ def run_once(request: LeaderboardRequest, history: History) -> ContestReport:
     """If a watcher is at work, programs and the results are left to it, so that a ruling never waits."""
     is_watched = history.is_locked("watching")
     if request.final and is_watched:
-        raise UserError("--watch is still running, and would replace the final page; stop it first.")
+        raise UserError("--watch or `gissa serve` is still running; stop it first, or use the site's button.")
     collector = Collector(request.folder, history)
     with Contest(request, history, runs_programs=not is_watched) as contest:
         try:
@@ -155,14 +157,12 @@ def run_once(request: LeaderboardRequest, history: History) -> ContestReport:
             collector.look(contest.problems, wait=True)
             raise
         _begin(contest, written, collector)
-        results = _ResultsWriter(contest)
+        results = _ResultsWriter(contest, _MIN_SECONDS_BETWEEN_WRITES)
         with nullcontext() if is_watched else history.lock("judging"):
             results.check()
             final = _decide_final(contest)
             contest.set_final(final is not None)
-            if final != history.setting("final"):
-                with history.transaction():
-                    history.keep_setting("final", final)
+            history.keep_final(final)
             _judge_all(contest, None if is_watched else results)
         if request.final:
             _recall_changes_of_rules(history)
@@ -186,55 +186,82 @@ def _judge_all(contest: Contest, results: _ResultsWriter | None) -> None:
         results.write("none")
 
 
-def watch(request: LeaderboardRequest, history: History, show: Callable[[Report], object]) -> NoReturn:
-    """Judge files as they arrive. A thread of its own collects them, so nothing slow makes one late."""
+class Watcher:
+    """Keeps a contest up to date through faults that may pass. `watching` makes one."""
+
+    def __init__(self, contest: Contest, results: _ResultsWriter) -> None:
+        self.contest = contest
+        self._results = results
+        self._following, self._judging, self._writing = _Complaints(), _Complaints(), _Complaints()
+        # A thread of its own collects the files, so that nothing slow makes one late.
+        self._collecting = threading.Thread(target=_collect_forever, args=(contest,), daemon=True)
+        self._collecting.start()
+
+    @property
+    def faults(self) -> list[str]:
+        """What is going wrong at present, for the coach alone."""
+        return [each.last for each in (self._following, self._judging, self._writing) if each.last]
+
+    def step(self, must_follow_changes: bool = False) -> bool:
+        """Judge for a moment. Return True if there is more to do; otherwise the caller should `rest`."""
+        if not self._collecting.is_alive():
+            raise JudgeError("files are no longer being collected.")
+        contest = self.contest
+        is_busy = False
+        if must_follow_changes or contest.is_check_due:
+            with self._following.surviving():
+                contest.follow_changes()
+        with self._judging.surviving():
+            contest.retry_judge_errors()
+            is_busy = contest.step()
+        if self._results.is_due:
+            with self._writing.surviving():
+                self._results.write("watching")
+        return is_busy
+
+    def rest(self) -> None:
+        time.sleep(_SECONDS_AFTER_FAULT if self._judging.last else _IDLE_SECONDS)
+
+
+@contextmanager
+def watching(
+    request: LeaderboardRequest, history: History, seconds_between_writes: float = _MIN_SECONDS_BETWEEN_WRITES
+) -> Iterator[Watcher]:
     with history.lock("watching"), Contest(request, history) as contest:
-        if history.setting("final") and not request.reopen:
-            raise UserError("the contest is final; to go on with public scores, add --reopen.")
         try:
             written = choose_rules(request.folder, history, request.accept_rules)
         except UnacceptedRules:  # The collecting thread reports the change.
             written = _accepted_rules(history)
         _begin(contest, written, Collector(request.folder, history))
-        results = _ResultsWriter(contest)
+        results = _ResultsWriter(contest, seconds_between_writes)
         results.check()
         if request.reopen:
-            with history.transaction():
-                history.keep_setting("final", None)
-        collecting = threading.Thread(target=_collect_forever, args=(contest,), daemon=True)
-        collecting.start()
+            history.keep_final(None)
+        watcher = Watcher(contest, results)
         with history.lock("judging"):
+            contest.set_final(bool(history.setting("final")))
             contest.update()
             try:
-                _judge_while(collecting.is_alive, contest, results, show)
+                yield watcher
             finally:
                 with _Complaints().surviving():
                     results.write("stopped")
-    raise JudgeError("files are no longer being collected.")
 
 
-def _judge_while(
-    condition: Callable[[], bool], contest: Contest, results: _ResultsWriter, show: Callable[[Report], object]
-) -> None:
-    following, judging, writing = _Complaints(), _Complaints(), _Complaints()
-    shown = None
-    while condition():
-        is_busy = False
-        if contest.is_check_due:
-            with following.surviving():
-                contest.follow_changes()
-        with judging.surviving():
-            contest.retry_judge_errors()
-            is_busy = contest.step()
-        if results.is_due:
-            with writing.surviving():
-                results.write("watching")
-        if not is_busy and contest.standings is not shown:
-            if contest.standings != shown:
+def watch(request: LeaderboardRequest, history: History, show: Callable[[Report], object]) -> NoReturn:
+    """Judge files as they arrive, and show the standings whenever they have settled."""
+    if history.setting("final") and not request.reopen:
+        raise UserError("the contest is final; to go on with public scores, add --reopen.")
+    with watching(request, history) as watcher:
+        contest = watcher.contest
+        shown = None
+        while True:
+            if watcher.step():
+                continue
+            if contest.standings is not shown and contest.standings != shown:
                 show(ContestReport(contest.standings, len(contest.queue.judged)))
             shown = contest.standings
-        if not is_busy:
-            time.sleep(_SECONDS_AFTER_FAULT if judging.last else _IDLE_SECONDS)
+            watcher.rest()
 
 
 def _collect_forever(contest: Contest) -> None:
@@ -249,6 +276,6 @@ def _collect_forever(contest: Contest) -> None:
             with reading_rules.surviving():
                 if read_rules(folder) != _accepted_rules(history):
                     raise UserError(
-                        f"{RULES_FILE} has changed. The old rules hold until you accept it in another run"
+                        f"{RULES_FILE} has changed. The old rules hold until you accept the change"
                     )
             time.sleep(max(_MIN_SECONDS_BETWEEN_LOOKS, time.monotonic() - start))

@@ -5,8 +5,7 @@ attempt. The boards of the problems, with their metrics, follow further down.
 """
 
 import time
-from functools import cache
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -22,16 +21,13 @@ from gissa_tools.contest.reports import (
 )
 from gissa_tools.contest.standings import AttemptStatus, Placing, ProblemStandings, Standings, Status
 
-if TYPE_CHECKING:
-    from jinja2 import Template
-
 WatcherState = Literal["none", "watching", "stopped"]
 WATCHER_SECONDS = 5  # A watcher writes the page at least this often.
 _REFRESH_SECONDS = 10
 _MINUTES_PER_HOUR = 60
 _MINUTES_PER_DAY = 24 * _MINUTES_PER_HOUR
 
-_MEANINGS = {
+STATUS_MEANINGS = {
     Status.WAITING: "It is in line to be judged.",
     Status.HALF_COPIED: "It broke off while it was being copied, and cost no attempt.",
     Status.LATE: "It came after the deadline, and is not judged.",
@@ -58,15 +54,20 @@ class StudentRow(NamedTuple):
     cells: list[ProblemCell]
 
 
+def status_badge(status: Status) -> Badge:
+    """Return the badge of an attempt that has no verdict."""
+    colour = {Status.WAITING: "skipped", Status.JUDGE_ERROR: "JE"}.get(status, "WA")
+    return Badge(colour, status.value)
+
+
 def _describe_latest(
     latest: AttemptStatus, problem: ProblemStandings, is_chosen: bool
 ) -> tuple[Badge | None, str]:
     _, status, mark, _ = latest
     if status == Status.REPEATED and not mark:
         status = Status.WAITING
-    if status in _MEANINGS:
-        colour = {Status.WAITING: "skipped", Status.JUDGE_ERROR: "JE"}.get(status, "WA")
-        return Badge(colour, status.value), _MEANINGS[status]
+    if status in STATUS_MEANINGS:
+        return status_badge(status), STATUS_MEANINGS[status]
     assert mark
     if mark.verdict != "AC":
         return Badge(mark.verdict), mark.reason
@@ -76,7 +77,7 @@ def _describe_latest(
     return Badge("skipped", f"last {points}"), ""
 
 
-def _cell(student: str, problem: ProblemStandings, standings: Standings) -> ProblemCell:
+def problem_cell(student: str, problem: ProblemStandings, standings: Standings) -> ProblemCell:
     cap = None if standings.is_final else standings.rules.attempts
     record = problem.records.get(student)
     if not record:
@@ -100,12 +101,12 @@ def student_rows(standings: Standings) -> list[StudentRow]:
     rows = []
     for placing in standings.placings:
         gained = placing.public_rank - placing.rank if placing.rank and placing.public_rank else 0
-        cells = [_cell(placing.student, problem, standings) for problem in standings.problems]
+        cells = [problem_cell(placing.student, problem, standings) for problem in standings.problems]
         rows.append(StudentRow(placing, f"{placing.total:,.{decimals}f}", gained, cells))
     return rows
 
 
-def _problem_section(problem: ProblemStandings) -> Section:
+def problem_section(problem: ProblemStandings) -> Section:
     """The board shows contest points in place of the problem's own score."""
     board = problem.board
     rows = []
@@ -136,26 +137,15 @@ def describe_time_left(seconds: float) -> str:
     return f"{minutes} min left" if minutes else "Under 1 min left"
 
 
-@cache
-def _template() -> "Template":
-    import jinja2
-
-    from gissa.render.page import template_environment
-
-    environment = template_environment()
-    assert environment.loader
-    loader = jinja2.ChoiceLoader([jinja2.PackageLoader("gissa_tools.contest"), environment.loader])
-    return environment.overlay(loader=loader).get_template("class_page.html")
-
-
 def class_page(standings: Standings, watcher: WatcherState) -> str:
-    from gissa.render.page import arrange
+    from gissa.render.page import arrange, template_environment
 
     now = time.time()
     deadline = None if standings.is_final else standings.rules.deadline
     views: list[View] = [*left_out_section(standings.left_out)]
-    views += [_problem_section(problem) for problem in standings.problems]
-    return _template().render(
+    views += [problem_section(problem) for problem in standings.problems]
+    template = template_environment("gissa_tools.contest").get_template("class_page.html")
+    return template.render(
         title=standings.rules.name,
         standings=standings,
         rows=student_rows(standings),

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import unicodedata
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -24,7 +25,7 @@ from gissa.files import display_name, lies_in
 from gissa.options import Choices, Options, PackageOptions, TaskOptions, flag_spelling
 from gissa.predictions.points import MaxPoints
 from gissa.render.terminal import printable
-from gissa_tools.contest.history import AcceptedRules, History, WrittenRules
+from gissa_tools.contest.history import EVERYONE, AcceptedRules, History, WrittenRules
 from gissa_tools.contest.request import ConfiguredProblem
 
 RULES_FILE = "contest.yaml"
@@ -42,6 +43,7 @@ _OPTIONS_NOT_IN_RULES = ("seed", "force", "jobs", "sandbox", "transcripts")
 class _RulesFile(Struct, forbid_unknown_fields=True):
     problems: dict[str, str | dict[str, Any] | None] | list[str]
     name: str = ""
+    start: str = ""
     deadline: str = ""
     attempts: Annotated[int, Meta(ge=1)] | None = None
     counts: Literal["best", "last"] = "best"
@@ -57,10 +59,19 @@ class ContestProblem(NamedTuple):
 class Rules(NamedTuple):
     name: str
     problems: dict[str, ContestProblem]  # By key.
+    start: datetime | None  # The site hides the problems until then.
     deadline: datetime | None
     attempts: int | None
     counts: Literal["best", "last"]
     students: dict[str, str] | None  # If only some may take part, their names by key.
+    own_deadlines: Mapping[str, datetime] = {}  # By the key of each student who has a later one.
+
+    def deadline_for(self, student: str) -> datetime | None:
+        return self.own_deadlines.get(student, self.deadline)
+
+    @property
+    def last_deadline(self) -> datetime | None:
+        return max(self.own_deadlines.values(), default=self.deadline)
 
 
 @lru_cache(maxsize=4096)
@@ -82,7 +93,7 @@ def read_rules(folder: Path) -> WrittenRules:
 
 
 def parse_rules(written: WrittenRules, folder: Path, accepted: AcceptedRules | None = None) -> Rules:
-    """If the deadline is written as in the `accepted` rules, it stays the instant that it was then."""
+    """If a time is written as in the `accepted` rules, it stays the instant that it was then."""
     file = folder / RULES_FILE
     content = convert(written | {"counts": key_of(str(written.get("counts", "best")))}, _RulesFile, file)
     if isinstance(content.problems, dict):
@@ -95,18 +106,34 @@ def parse_rules(written: WrittenRules, folder: Path, accepted: AcceptedRules | N
     if len(problems) < len(named):
         raise bad_key(file, "problems", "two have the same name, but for letter case")
 
-    deadline: datetime | None
-    if accepted and accepted.deadline and accepted.written.get("deadline") == written.get("deadline"):
-        deadline = datetime.fromisoformat(accepted.deadline)
-    else:
-        deadline = _parse_deadline(content.deadline, file) if content.deadline else None
+    def instant(key: str, text: str) -> datetime | None:
+        if accepted and getattr(accepted, key) and accepted.written.get(key) == written.get(key):
+            return datetime.fromisoformat(getattr(accepted, key))
+        return _parse_instant(text, file, key) if text else None
+
+    start = instant("start", content.start)
+    deadline = instant("deadline", content.deadline)
+    if start and deadline and start >= deadline:
+        raise bad_key(file, "start", "it must come before the deadline")
     return Rules(
         name=content.name or display_name(folder.resolve().name),
         problems=problems,
+        start=start,
         deadline=deadline,
         attempts=content.attempts,
         counts=content.counts,
         students=None if content.students is None else {key_of(name): name for name in content.students},
+    )
+
+
+def amend_rules(rules: Rules, history: History) -> Rules:
+    """Apply what the coach has decided on the site. An extension never brings a deadline forward."""
+    extensions = history.extensions()
+    deadline = max(filter(None, [rules.deadline, extensions.pop(EVERYONE, None)]), default=None)
+    return rules._replace(
+        deadline=deadline,
+        own_deadlines={student: own for student, own in extensions.items() if deadline and own > deadline},
+        students=None if rules.students is None else history.added_students() | rules.students,
     )
 
 
@@ -122,15 +149,15 @@ def read_instant(text: str) -> datetime | None:
         return None
 
 
-def _parse_deadline(text: str, file: Path) -> datetime:
+def _parse_instant(text: str, file: Path, key: str) -> datetime:
     example = "such as 2027-03-01T15:00+01:00"
     moment = read_instant(text)
     if not moment:
-        raise bad_key(file, "deadline", f"{text!r} is not a date with a time, {example}")
+        raise bad_key(file, key, f"{text!r} is not a date with a time, {example}")
     time_range = _TIME_RANGE.fullmatch(text)
     is_range = time_range and int(time_range["end"]) >= int(time_range["start"])
     if is_range or not _MIN_OFFSET <= (moment.utcoffset() or timedelta()) <= _MAX_OFFSET:
-        raise bad_key(file, "deadline", f"{text!r} looks like a span of time; give only its end, {example}")
+        raise bad_key(file, key, f"{text!r} looks like a span of time; give only one time, {example}")
     return moment
 
 

@@ -12,7 +12,7 @@ from gissa.errors import MachineFault, UserError
 from gissa.files import atomic_path, file_stamp
 from gissa.render.terminal import printable
 from gissa_tools.contest import upgrade
-from gissa_tools.contest.history import APPLICATION_ID, FORMAT, TABLES, History, backups_of, damaged
+from gissa_tools.contest.history import APPLICATION_ID, FORMAT, History, backups_of, damaged
 
 _PRIVATE_MODE = 0o600
 _BACKUPS_KEPT = 3
@@ -48,10 +48,7 @@ def _create(path: Path) -> None:
     with atomic_path(path) as draft:
         draft.touch(_PRIVATE_MODE)
         with History(draft) as history, history.transaction():
-            for table, columns in TABLES.items():
-                history.query(f"CREATE TABLE {table} ({columns})")
-            history.query(f"PRAGMA application_id = {APPLICATION_ID}")
-            history.query(f"PRAGMA user_version = {FORMAT}")
+            history.create_missing_tables()
 
 
 def _stamp(path: Path) -> str:
@@ -71,10 +68,12 @@ def _check_and_upgrade(history: History) -> None:
     ((found_format,),) = history.query("PRAGMA user_version")
     if application_id not in (APPLICATION_ID, upgrade.PLAIN_APPLICATION_ID):
         raise UserError(f"{path} was not written by gissa; move it, or name another folder with -o.")
-    if found_format == upgrade.OLD_FORMAT:
+    if found_format in upgrade.UPGRADES:
         backup = path.parent / "backups" / f"{path.stem}-format-{found_format}.sqlite"
         _copy(history, backup, must_check=False)
-        upgrade.upgrade_tables(history)
+        with history.transaction():  # If the upgrade fails, the history stays as it was.
+            upgrade.UPGRADES[found_format](history)
+            history.check()
         print(printable(f"Upgraded {path}. The old file is kept as {backup}."), file=sys.stderr)
     elif found_format != FORMAT:
         raise UserError(f"{path} is in format {found_format}, and this gissa reads {FORMAT}; upgrade it.")

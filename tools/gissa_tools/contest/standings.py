@@ -112,18 +112,18 @@ def make_board(problem: Problem[Any], marks: Mapping[str, Mark], board: str = ""
 
 def find_statuses(attempts: Iterable[Attempt], rules: Rules, marks_of: MarksOf) -> list[AttemptStatus]:
     """An attempt that waits holds its place under the cap until it has a mark."""
-    deadline = rules.deadline.timestamp() if rules.deadline else math.inf
     used: dict[str, Mark | None] = {}  # By identity.
     free_runs: set[str] = set()
     statuses = []
     for attempt in attempts:
         is_admitted = attempt.ruling == "admitted"
+        deadline = rules.deadline_for(attempt.student)
         mark = marks = None
         if attempt.ruling == "struck":
             status = Status.STRUCK
         elif attempt.cut_short and not is_admitted:
             status = Status.HALF_COPIED
-        elif attempt.seen > deadline and not attempt.ruling:
+        elif deadline and attempt.seen > deadline.timestamp() and not attempt.ruling:
             status = Status.LATE
         elif attempt.identity in used:
             status = Status.REPEATED

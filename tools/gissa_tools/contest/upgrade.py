@@ -1,4 +1,6 @@
-"""Upgrading a history, or a plain folder's marks, from format 2.
+"""Upgrading a history, or a plain folder's marks, from an older format.
+
+Format 3 lacked only what the site stores.
 
 Format 2 kept no outputs, and stored each mark under one digest of the problem's fingerprint and the
 submission. A program that is run again may score differently, so we find its old marks and carry them over.
@@ -19,7 +21,7 @@ import msgspec
 from gissa.files import file_digest, walk_files
 from gissa.fingerprints import CLUTTER
 from gissa_tools.contest.accept import identity_of
-from gissa_tools.contest.history import APPLICATION_ID, FORMAT, TABLES, Attempt, History, Marks, WorkKey
+from gissa_tools.contest.history import Attempt, History, Marks, WorkKey
 from gissa_tools.contest.judging import OpenProblem
 from gissa_tools.contest.results import ATTEMPTS_FILE
 from gissa_tools.contest.rules import key_of, read_instant
@@ -27,7 +29,6 @@ from gissa_tools.contest.rules import key_of, read_instant
 if TYPE_CHECKING:
     from gissa.predictions.task import PredictionTask
 
-OLD_FORMAT = 2
 PLAIN_APPLICATION_ID = int.from_bytes(b"gsLd")
 _HALF_COPIES_FORGIVEN = 3
 _SCORE_DECIMALS = 6  # In attempts.csv.
@@ -52,23 +53,26 @@ _NO_SCALE = {"baseline": None, "committee": None, "best": None}
 _NO_RUNNING = {"runtime": "python", "slowdown": 1, "libraries": (), "time_limit": None}
 
 
-def upgrade_tables(history: History) -> None:
-    """This is one transaction, so a history whose upgrade fails stays in format 2."""
-    with history.transaction():
-        history.query("ALTER TABLE marks RENAME TO old_marks")
-        if history.query("SELECT 1 FROM sqlite_master WHERE name = 'attempts'"):
-            history.query("ALTER TABLE rules ADD COLUMN deadline TEXT")
-            history.query("ALTER TABLE attempts ADD COLUMN identity TEXT")
-            history.query("UPDATE attempts SET identity = content")
-        for table, columns in TABLES.items():
-            history.query(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
-        _fix_deadlines(history)
-        _settle_half_copies(history)
-        _identify_notebooks(history)
-        history.keep_setting("has old marks", True)
-        history.query(f"PRAGMA application_id = {APPLICATION_ID}")
-        history.query(f"PRAGMA user_version = {FORMAT}")
-        history.check()
+def _upgrade_from_3(history: History) -> None:
+    history.query("ALTER TABLE rules ADD COLUMN start TEXT")
+    history.create_missing_tables()
+
+
+def _upgrade_from_2(history: History) -> None:
+    history.query("ALTER TABLE marks RENAME TO old_marks")
+    if history.query("SELECT 1 FROM sqlite_master WHERE name = 'attempts'"):
+        history.query("ALTER TABLE rules ADD COLUMN deadline TEXT")
+        history.query("ALTER TABLE rules ADD COLUMN start TEXT")
+        history.query("ALTER TABLE attempts ADD COLUMN identity TEXT")
+        history.query("UPDATE attempts SET identity = content")
+    history.create_missing_tables()
+    _fix_deadlines(history)
+    _settle_half_copies(history)
+    _identify_notebooks(history)
+    history.keep_setting("has old marks", True)
+
+
+UPGRADES = {2: _upgrade_from_2, 3: _upgrade_from_3}  # By the format that is found.
 
 
 def _fix_deadlines(history: History) -> None:
