@@ -82,6 +82,7 @@ _FOR_COACHES = [
     ),
     Subcommand("verify", "commands.judging:verify", "Check that a package's programs get their verdicts."),
     Subcommand("handout", "commands.handout:command", "Write what students may have of a prediction task."),
+    Subcommand("serve", "commands.serve:command", "Run a contest as a site for your class."),
     Subcommand("leaderboard", "commands.leaderboard:command", "Judge a class's folder, and rank it."),
 ]
 _FOR_HOTTER_OR_COLDER = [

@@ -1,6 +1,7 @@
 """The first step, Accept. Every submission becomes an attempt here, however it was handed in."""
 
 import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
 
 from gissa.files import MIB
@@ -11,6 +12,7 @@ _GIB = 1024 * MIB
 # These limits hold for each student and problem.
 MAX_ATTEMPTS_KEPT = 1000
 MAX_BYTES_KEPT = 4 * _GIB
+ONE_FILE_ONLY = "The problem takes one file. `gissa pack` joins a program and its helpers."
 
 
 class Refusal(Exception):
@@ -58,6 +60,21 @@ def accept_submission(
         files = {"": submission.files[submission.path.name]} if _is_one_file(submission) else submission.files
         history.add_attempt(attempt, files)
     return attempt
+
+
+def modules_imported_by(files: Mapping[str, bytes]) -> set[str]:
+    """Return the top-level modules that these Python files and notebooks import."""
+    from gissa.programs.packing.sources import imported_modules
+
+    return {parts[0] for name, content in files.items() for parts in imported_modules(name, content) if parts}
+
+
+def with_helpers(program: Submission, helpers: Mapping[str, bytes]) -> Submission:
+    """Join a Python file or a notebook with the files that it imports."""
+    ((name, content),) = program.files.items()
+    # Among several Python files, only this name makes sure that the program starts in the right one.
+    files = {name if name.lower().endswith(".ipynb") else "__main__.py": content, **helpers}
+    return Submission(program.path, dict(sorted(files.items())))
 
 
 def _is_one_file(submission: Submission) -> bool:

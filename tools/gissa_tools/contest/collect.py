@@ -18,7 +18,15 @@ from typing import Any, NamedTuple
 from gissa.files import display_name
 from gissa.problem import Problem
 from gissa.submission import Submission
-from gissa_tools.contest.accept import Refusal, SlotIsFull, accept_submission, content_key
+from gissa_tools.contest.accept import (
+    ONE_FILE_ONLY,
+    Refusal,
+    SlotIsFull,
+    accept_submission,
+    content_key,
+    modules_imported_by,
+    with_helpers,
+)
 from gissa_tools.contest.folders import FoundItem, LeftOut, list_children, list_subfolder
 from gissa_tools.contest.history import History, Sighting, Slot
 from gissa_tools.contest.results import PAGE_FILE
@@ -153,13 +161,6 @@ class _Survey:
     def _add(self, slot: Slot, item: FoundItem) -> None:
         if state := _state_of(item):
             self.candidates.append(_Candidate(slot, item, state))
-
-
-def _imported_modules(submission: Submission) -> set[str]:
-    from gissa.programs.packing.sources import imported_modules
-
-    ((name, content),) = submission.files.items()
-    return {parts[0] for parts in imported_modules(name, content) if parts}
 
 
 def _only_defines(submission: Submission) -> bool:
@@ -327,7 +328,7 @@ class Collector:
         key = candidate.item.path, candidate.state.stamp
         if key not in self._imports:
             try:
-                self._imports[key] = _imported_modules(self._read(candidate))
+                self._imports[key] = modules_imported_by(self._read(candidate).files)
             except Refusal:
                 return set()
         return self._imports[key]
@@ -354,12 +355,10 @@ class Collector:
             return submission
         problem = self._problems[program.slot.problem]
         if not problem.takes_helpers:
-            raise Refusal("The problem takes one file. `gissa pack` joins a program and its helpers.")
-        ((name, content),) = submission.files.items()
-        # Among several Python files, only this name makes sure that the program starts in the right one.
-        files = {name if name.lower().endswith(".ipynb") else "__main__.py": content}
+            raise Refusal(ONE_FILE_ONLY)
+        files: dict[str, bytes] = {}
         for helper in helpers:
             files |= self._read(helper).files
-            if sum(map(len, files.values())) > problem.max_submission_bytes:
+            if sum(map(len, (submission.files | files).values())) > problem.max_submission_bytes:
                 raise Refusal(f"With its helpers, it is over {problem.max_submission_bytes:,} bytes.")
-        return Submission(submission.path, dict(sorted(files.items())))
+        return with_helpers(submission, files)

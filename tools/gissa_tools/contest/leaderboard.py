@@ -24,6 +24,7 @@ from gissa_tools.contest.results import ATTEMPTS_FILE, GRADEBOOK_FILE, PAGE_FILE
 from gissa_tools.contest.rules import (
     RULES_FILE,
     UnacceptedRules,
+    accepted_rules,
     amend_rules,
     can_ask,
     choose_rules,
@@ -39,7 +40,7 @@ _SECONDS_BETWEEN_WRITES_OF_ONE_RUN = 10
 _SECONDS_AFTER_FAULT = 1
 
 
-class _Complaints:
+class Complaints:
     """Survives faults that may pass, such as a full disk or a half-saved key, and reports each one once."""
 
     def __init__(self) -> None:
@@ -99,12 +100,6 @@ class _ResultsWriter:
         return now >= self._next_write and (has_changed or now > self._last_write + WATCHER_SECONDS)
 
 
-def _accepted_rules(history: History) -> WrittenRules:
-    accepted = history.rules()
-    assert accepted
-    return accepted.written
-
-
 def _begin(contest: Contest, written: WrittenRules, collector: Collector) -> None:
     """Collect before anything slow, since an attempt's time is when it is first seen."""
     request = contest.request
@@ -153,7 +148,7 @@ def run_once(request: LeaderboardRequest, history: History) -> ContestReport:
         try:
             written = choose_rules(request.folder, history, request.accept_rules)
         except UnacceptedRules:  # One student's edit must not make the others late.
-            contest.use_rules(_accepted_rules(history))
+            contest.use_rules(accepted_rules(history))
             collector.look(contest.problems, wait=True)
             raise
         _begin(contest, written, collector)
@@ -170,7 +165,7 @@ def run_once(request: LeaderboardRequest, history: History) -> ContestReport:
 
 
 def _judge_all(contest: Contest, results: _ResultsWriter | None) -> None:
-    complaints = _Complaints()
+    complaints = Complaints()
     next_write = time.monotonic() + _SECONDS_BETWEEN_WRITES_OF_ONE_RUN
     with show_progress("Judging", unit="attempts") as progress:
         while contest.step():
@@ -192,7 +187,7 @@ class Watcher:
     def __init__(self, contest: Contest, results: _ResultsWriter) -> None:
         self.contest = contest
         self._results = results
-        self._following, self._judging, self._writing = _Complaints(), _Complaints(), _Complaints()
+        self._following, self._judging, self._writing = Complaints(), Complaints(), Complaints()
         # A thread of its own collects the files, so that nothing slow makes one late.
         self._collecting = threading.Thread(target=_collect_forever, args=(contest,), daemon=True)
         self._collecting.start()
@@ -231,7 +226,7 @@ def watching(
         try:
             written = choose_rules(request.folder, history, request.accept_rules)
         except UnacceptedRules:  # The collecting thread reports the change.
-            written = _accepted_rules(history)
+            written = accepted_rules(history)
         _begin(contest, written, Collector(request.folder, history))
         results = _ResultsWriter(contest, seconds_between_writes)
         results.check()
@@ -244,7 +239,7 @@ def watching(
             try:
                 yield watcher
             finally:
-                with _Complaints().surviving():
+                with Complaints().surviving():
                     results.write("stopped")
 
 
@@ -266,7 +261,7 @@ def watch(request: LeaderboardRequest, history: History, show: Callable[[Report]
 
 def _collect_forever(contest: Contest) -> None:
     folder = contest.request.folder
-    collecting, reading_rules = _Complaints(), _Complaints()
+    collecting, reading_rules = Complaints(), Complaints()
     with History(contest.history.path) as history:
         collector = Collector(folder, history)
         while True:
@@ -274,7 +269,7 @@ def _collect_forever(contest: Contest) -> None:
             with collecting.surviving():
                 contest.left_out = collector.look(contest.problems, wait=False)
             with reading_rules.surviving():
-                if read_rules(folder) != _accepted_rules(history):
+                if read_rules(folder) != accepted_rules(history):
                     raise UserError(
                         f"{RULES_FILE} has changed. The old rules hold until you accept the change"
                     )

@@ -298,6 +298,9 @@ class ContestReport(Report):
             }
         return {"scores": scores, "problems": problems}
 
+    def standings_json(self) -> list[dict[str, Any]]:
+        return [each._asdict() | self._results_of(each.student) for each in self._standings.placings]
+
     def json_fields(self) -> dict[str, Any]:
         standings = self._standings
         return {
@@ -305,7 +308,7 @@ class ContestReport(Report):
             "final": standings.is_final,
             "deadline": standings.rules.deadline,
             "problems": [{"name": each.name, "max": each.scale.max_points} for each in standings.problems],
-            "standings": [each._asdict() | self._results_of(each.student) for each in standings.placings],
+            "standings": self.standings_json(),
             "attempts": list(self._attempt_rows()),
             "left_out": [item.name for item in standings.left_out],
             "judged": self._judged,

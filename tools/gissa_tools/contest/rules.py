@@ -234,6 +234,13 @@ class UnacceptedRules(UserError):
     """contest.yaml has changed or cannot be read, and nobody can be asked. The accepted rules still hold."""
 
 
+def accepted_rules(history: History) -> WrittenRules:
+    """Return the rules that hold in a contest that has begun."""
+    accepted = history.rules()
+    assert accepted
+    return accepted.written
+
+
 def _on_one_line(value: object) -> str:
     return "nothing" if value is None else printable(json.dumps(value, ensure_ascii=False, default=str))
 
