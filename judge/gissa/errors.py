@@ -25,6 +25,9 @@ _MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.EM
 
 # For each optional library, the extra in pyproject.toml that installs it.
 EXTRA_OF_LIBRARY = {
+    "cryptography": "cluster",
+    "dask": "cluster",
+    "distributed": "cluster",
     "gensim": "vectors",
     "huggingface_hub": "buzz",
     "papermill": "peers",

@@ -20,6 +20,7 @@ from gissa.views import View
 
 if TYPE_CHECKING:
     from gissa.comparison import Comparison
+    from gissa.portable import Export
 
 ResultType = TypeVar("ResultType", bound=Result)
 
@@ -95,6 +96,10 @@ class Problem(ABC, Generic[ResultType]):
     @abstractmethod
     def run(self, submission: Submission) -> StoredRun:
         """Run a suitable program, and return all that `score` needs."""
+
+    @abstractmethod
+    def export(self) -> "Export | None":
+        """Return what another machine needs in order to `run` programs, or None if there are never any."""
 
     @abstractmethod
     def score(self, submission: Submission, run: StoredRun) -> ResultType:

@@ -62,6 +62,7 @@ _BENCHMARKS = [
     Subcommand("judge", "bench.judge:command", "The judge beside problemtools and bare pipes."),
     Subcommand("grade", "bench.grade:command", "Grading beside pandas with scikit-learn."),
     Subcommand("contest", "bench.contest:command", "A mock contest of 200 students."),
+    Subcommand("cluster", "bench.cluster:command", "Sending attempts to workers, and keeping 100 busy."),
     Subcommand("friend", "hotorcold.bench_friend:command", "The friend's speed and memory."),
 ]
 _FOR_STUDENTS = [
@@ -84,6 +85,7 @@ _FOR_COACHES = [
     Subcommand("handout", "commands.handout:command", "Write what students may have of a prediction task."),
     Subcommand("serve", "commands.serve:command", "Run a contest as a site for your class."),
     Subcommand("leaderboard", "commands.leaderboard:command", "Judge a class's folder, and rank it."),
+    Subcommand("worker", "commands.worker:command", "Run a contest's programs on another machine."),
 ]
 _FOR_HOTTER_OR_COLDER = [
     Subcommand("play", "hotorcold.play:command", "Play against the friend yourself."),

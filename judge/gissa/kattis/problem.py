@@ -25,7 +25,7 @@ from gissa.kattis.format.package import VARIANTS, DescriptiveKeys, Package
 from gissa.kattis.format.testdata import Case
 from gissa.kattis.judge import Judge
 from gissa.kattis.judgement import Judgement
-from gissa.kattis.result import PackageResult
+from gissa.kattis.result import PackageResult, as_stored_run
 from gissa.kattis.submission import ANSWERS, language_of, read_program
 from gissa.options import PackageOptions
 from gissa.problem import Problem, Statement
@@ -39,6 +39,7 @@ from gissa.views import Facts, View, join_words
 
 if TYPE_CHECKING:
     from gissa.comparison import Comparison
+    from gissa.portable import Export
 
 # We read far more than a package allows: a notebook stores its plots, and a large program should get its CE.
 _MIN_READ_LIMIT_BYTES = 64 * MIB
@@ -80,6 +81,10 @@ class PackageProblem(Problem[PackageResult]):
         """A subclass may give the output validator more arguments."""
         return ()
 
+    def _validator_files(self) -> list[Path]:
+        """The files that those arguments name."""
+        return []
+
     @property
     def _judge(self) -> Judge:
         """One judge serves all submissions, so that no core is idle while any case is waiting."""
@@ -113,13 +118,13 @@ class PackageProblem(Problem[PackageResult]):
         return True  # Even a file of answers goes through the package's validators.
 
     def run(self, submission: Submission) -> StoredRun:
-        return self._as_stored_run(self._run(submission, ignore_progress))
+        return as_stored_run(self._run(submission, ignore_progress), self.package)
 
-    def _as_stored_run(self, judgement: Judgement) -> StoredRun:
-        """The validators take part in the run, so its record is the whole judgement."""
-        # The standard library's encoder can write a file name that is not valid UTF-8, and an infinite score.
-        record = json.dumps(msgspec.to_builtins(judgement)).encode()
-        return StoredRun(record=record, is_judge_error=PackageResult(judgement, self.package).failure == "JE")
+    def export(self) -> "Export":
+        from gissa.kattis.portable import export_package
+
+        flags = self._validator_flags()
+        return export_package(self.package, self.options, self._limits, flags, self._validator_files())
 
     def score(self, submission: Submission, run: StoredRun) -> PackageResult:
         return self._result_of(submission, msgspec.convert(json.loads(run.record), Judgement))
@@ -137,7 +142,7 @@ class PackageProblem(Problem[PackageResult]):
         # A judge error may not recur, and a compile error may be mended by a new compiler.
         if result.failure not in ("JE", "CE"):
             with suppress(OSError):  # The cache only saves time.
-                write_bytes(kept, msgspec.msgpack.encode(self._as_stored_run(result.judgement)))
+                write_bytes(kept, msgspec.msgpack.encode(as_stored_run(result.judgement, self.package)))
         return result
 
     def _result_cache_key(self, submission: Submission) -> object:

@@ -4,6 +4,7 @@
 `check` and `compare` use some of them too.
 """
 
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ from gissa.kattis.judgement import CaseResult, GroupResult, Judgement
 from gissa.kattis.students import describe_crash
 from gissa.kattis.wall_limit import wall_limit_seconds
 from gissa.programs.program import Limits
-from gissa.result import PARTLY, Mark, Result, first_failure
+from gissa.result import PARTLY, Mark, Result, StoredRun, first_failure
 from gissa.views import (
     VERDICT_NAMES,
     Badge,
@@ -450,3 +451,10 @@ def sandbox_line(judgement: Judgement) -> str:
     if denied:
         return f"Partial sandbox: it denies only {denied}. Run only programs that you trust."
     return "No sandbox: the limits apply, but the program can do all that you can. Run only your own."
+
+
+def as_stored_run(judgement: Judgement, package: Package) -> StoredRun:
+    """The validators take part in the run, so its record is the whole judgement."""
+    # The standard library's encoder can write a file name that is not valid UTF-8, and an infinite score.
+    record = json.dumps(msgspec.to_builtins(judgement)).encode()
+    return StoredRun(record=record, is_judge_error=PackageResult(judgement, package).failure == "JE")

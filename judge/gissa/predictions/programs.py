@@ -5,14 +5,14 @@ Only tasks that take programs import this, since the sandbox takes time to load.
 
 import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from gissa.errors import UserError
-from gissa.files import MIB, lies_in, read_text
+from gissa.files import MIB, cache_dir, lies_in, read_text
 from gissa.options import TaskOptions
 from gissa.predictions.settings import (
     MAX_SOURCE_BYTES,
@@ -22,6 +22,7 @@ from gissa.predictions.settings import (
     data_places,
     is_data_hidden,
 )
+from gissa.programs.layout import DataFolder
 from gissa.programs.packing.sources import find_modules
 from gissa.programs.program import Limits
 from gissa.programs.runtimes import MissingLibraries, load_runtime
@@ -43,6 +44,14 @@ def is_secret(path: Path, secrets: Sequence[Path]) -> bool:
     return any(lies_in(path, secret) for secret in secrets)
 
 
+def permissions_for(settings: TaskSettings, has_models: bool) -> Permissions:
+    return Permissions(
+        libraries=tuple(as_list(settings.libraries)),
+        optional_libraries=_NOTEBOOK_LIBRARIES + (_MODEL_LIBRARIES if has_models else ()),
+        processes=True,
+    )
+
+
 class TaskPrograms:
     """Reads and runs the programs of one task. Threads may share it."""
 
@@ -52,12 +61,17 @@ class TaskPrograms:
         location: SettingsLocation,
         options: TaskOptions,
         secrets: Sequence[Path],
+        model_folders: Mapping[str, Path] | None = None,
     ) -> None:
-        """`secrets` are the task's own files, such as its key, which no program may read."""
+        """`secrets` are the task's own files, such as its key, which no program may read.
+
+        The models come from the hub, unless their `model_folders` are given.
+        """
         assert location.file and settings.data
         self._settings = settings
         self._location = location
         self._secrets = secrets
+        self._model_folders = model_folders
         self._data = location.path("data", settings.data).resolve()
         self._driver = None
         if settings.driver:
@@ -93,16 +107,21 @@ class TaskPrograms:
             packed_from=tuple(module.path for module in modules),
         )
 
-    def run(self, submission: Submission) -> StoredRun:
+    def visible_data(self) -> DataFolder:
+        return DataFolder(self._data, [*self._options.hidden_paths, cache_dir()])
+
+    def run(self, submission: Submission, speed: float = 1) -> StoredRun:
+        """Each second of CPU time is charged as `speed` seconds, before the options' own slowdown."""
         settings = self._settings
         limits = Limits(
             cpu_seconds=settings.limits.time,
             cpu_origin="package",
+            slowdown=speed,
             memory_bytes=settings.limits.memory * MIB,
             output_bytes=settings.limits.output * MIB,
             size_bytes=MAX_SOURCE_BYTES,
         )
-        models = self._fetch_models(self._models_for(submission))
+        models = self.fetch_models(self._models_for(submission))
         setup = RunSetup(
             data=self._data,
             output=settings.output,
@@ -131,7 +150,9 @@ class TaskPrograms:
         has_modules_in_data = any(self._data.glob("*.py")) or any(self._data.glob("*/*.py"))
         return models if has_modules_in_data or any(map(_LIBRARY_OF_THE_HUB.search, codes)) else []
 
-    def _fetch_models(self, names: Iterable[str]) -> dict[str, Path]:
+    def fetch_models(self, names: Iterable[str]) -> dict[str, Path]:
+        if self._model_folders:
+            return {name: self._model_folders[name] for name in names}
         folders = {}
         for name in names:
             from gissa.hub import model_folder
@@ -146,11 +167,7 @@ class TaskPrograms:
     def _runner(self, has_models: bool) -> StandaloneRunner:
         with self._lock:
             if has_models not in self._runners:
-                permissions = Permissions(
-                    libraries=tuple(as_list(self._settings.libraries)),
-                    optional_libraries=_NOTEBOOK_LIBRARIES + (_MODEL_LIBRARIES if has_models else ()),
-                    processes=True,
-                )
+                permissions = permissions_for(self._settings, has_models)
                 self._runners[has_models] = StandaloneRunner(self._options, permissions)
             return self._runners[has_models]
 

@@ -50,6 +50,7 @@ from gissa.submission import IGNORED_NAME, OTHER_DATA_ENDINGS, TABLE_ENDINGS, Su
 from gissa.views import Facts, join_words, list_names, pluralise
 
 if TYPE_CHECKING:
+    from gissa.portable import Export
     from gissa.predictions.handouts import FormChecker
     from gissa.predictions.metrics.scorers import ScorerPool
     from gissa.predictions.programs import TaskPrograms
@@ -235,6 +236,14 @@ class PredictionTask(Problem[PredictionResult]):
     def run(self, submission: Submission) -> StoredRun:
         """Run a program or a notebook on the task's data, and grade nothing."""
         return self._programs.run(self._as_program(submission) or submission)
+
+    def export(self) -> "Export | None":
+        from gissa.predictions.portable import export_task
+
+        if not self.takes_programs:
+            return None
+        export = export_task(self.settings, self._location, self.options, self._programs)
+        return export._replace(unpack=lambda submission: self._as_program(submission) or submission)
 
     def score(self, submission: Submission, run: StoredRun) -> PredictionResult:
         """Grade what a program wrote, without running it."""

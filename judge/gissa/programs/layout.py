@@ -265,6 +265,14 @@ class DataFolder:
             yield from ((prefix + name, path) for name, path in listing.files.items())
             pending += [(inner, f"{prefix}{name}/") for name, inner in listing.folders.items()]
 
+    def entries(self) -> Iterable[tuple[str, str]]:
+        """Yield what `files` does, and each folder too, so that a copy can have the empty ones."""
+        pending = [(self.listing, "")]
+        for listing, prefix in pending:
+            yield from ((prefix + name, f"{self.path}/{prefix}{name}") for name in listing.folders)
+            pending += [(inner, f"{prefix}{name}/") for name, inner in listing.folders.items()]
+        yield from self.files()
+
     def _list_folder(self, folder: str, ancestors: tuple[str, ...]) -> tuple[_VisibleFolder, bool]:
         """Return the folder's listing, and whether it is free of secrets."""
         ancestors = (folder, *ancestors)

@@ -21,6 +21,7 @@ from gissa.storage import cached_folder
 
 # These scripts from inside/ are installed among the libraries, under these module names.
 _INSTALLED_SCRIPTS = {"sitecustomize.py": "startup.py", "gissa_slow_clocks.py": "slow_clocks.py"}
+_NO_NUMPY = "no numpy"
 _PROBE_TIMEOUT_SECONDS = 900  # The probe may have to compile all of torch to bytecode.
 
 
@@ -52,6 +53,19 @@ class Runtime(msgspec.Struct, frozen=True):
     @property
     def env(self) -> dict[str, str]:
         return {"PYTHONPATH": self.libraries_folder}
+
+    def versions(self) -> dict[str, str]:
+        """Return the version of the interpreter and of each library, including those that others need."""
+        from importlib.metadata import distributions
+
+        interpreter, *named = self.description.split(", ")
+        versions = {"Python": interpreter}
+        for distribution in distributions(path=[self.libraries_folder]):
+            versions[distribution.name.lower()] = distribution.version
+        # Debian's packages bring no metadata along, so the description is all that we know of them.
+        for name, _, version in (library.partition(" ") for library in named if library != _NO_NUMPY):
+            versions.setdefault(name, version)
+        return versions
 
 
 class _ProbeReply(msgspec.Struct, frozen=True):
@@ -92,7 +106,7 @@ def load_runtime(
     versions = [f"{library} {version}".strip() for library, version in probe.versions.items()]
     pypy_libraries = [str(path) for path in Path(probe.executable).parent.glob("libpypy*")]
     return Runtime(
-        description=f"{probe.description}, {', '.join(versions) or 'no numpy'}",
+        description=f"{probe.description}, {', '.join(versions) or _NO_NUMPY}",
         libraries=tuple(probe.versions),
         folder=folder,
         readable=(str(folder), probe.executable, *pypy_libraries, *probe.standard, *probe.libraries),

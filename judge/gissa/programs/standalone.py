@@ -143,7 +143,7 @@ class StandaloneRunner:
 
     def run(self, submission: Submission, limits: Limits, setup: RunSetup) -> ProgramOutput:
         cpu_seconds = self._options.time_limit or limits.cpu_seconds
-        limits = replace(limits, cpu_seconds=cpu_seconds, slowdown=self._options.slowdown)
+        limits = replace(limits, cpu_seconds=cpu_seconds, slowdown=limits.slowdown * self._options.slowdown)
         language = detect_language(submission.path, submission.files, self.builder.languages)
         not_run = StandaloneRun(
             verdict="CE",

@@ -187,7 +187,7 @@ class Supervisor:
         self._progress_at = now  # This is the last time that the run showed a sign of getting further.
         self._deadline = now
         for process in processes:
-            self._deadline += _WALL_SECONDS_PER_CPU_SECOND * process.spec.cpu_seconds
+            self._deadline += _WALL_SECONDS_PER_CPU_SECOND * process.spec.real_cpu_seconds
             self._deadline += process.spec.idle_seconds
         self._sleep_counts: list[int] = []
         # While this is True, a process does not see the end of its input although the other has ended.

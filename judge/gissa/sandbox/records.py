@@ -62,6 +62,11 @@ class ProcessSpec(NamedTuple):
     cores: int = 1  # The run is kept on this many cores, if the machine has them.
     keep_start_of_stderr: bool = False  # A compiler's first error matters most, and a program's last.
 
+    @property
+    def real_cpu_seconds(self) -> float:
+        """An upper bound on the real CPU time. A slow worker has a `slowdown` below 1, and so gives more."""
+        return self.cpu_seconds / min(self.slowdown, 1)
+
 
 class RunRequest(NamedTuple):
     """What a launcher is to run. All fields but the first concern a run with a partner."""

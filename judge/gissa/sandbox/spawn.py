@@ -176,7 +176,7 @@ def _backstop_limits(spec: ProcessSpec) -> dict[int, int]:
     """Return resource limits that lie above the limits that the launcher enforces by sampling."""
     # The kernel charges its CPU limit by timer ticks, which can run over a tenth ahead of the true time when
     # two processes take quick turns on one core. So this limit has a wide margin.
-    limits = {resource.RLIMIT_CPU: math.ceil(3 * spec.cpu_seconds) + 2, resource.RLIMIT_CORE: 0}
+    limits = {resource.RLIMIT_CPU: math.ceil(3 * spec.real_cpu_seconds) + 2, resource.RLIMIT_CORE: 0}
     if spec.folder_bytes:
         is_single_process = spec.jail and not spec.jail.may_start_processes
         limits[resource.RLIMIT_FSIZE] = max(spec.output_bytes, spec.folder_bytes) + 1

@@ -21,6 +21,7 @@ from gissa.comparison import Comparison
 from gissa.errors import UserError
 from gissa.files import read_bytes
 from gissa.options import TaskOptions
+from gissa.portable import Export
 from gissa.predictions.documents import MAX_TABLE_BYTES, open_document
 from gissa.predictions.key import read_texts
 from gissa.predictions.points import format_interval
@@ -111,6 +112,9 @@ class BuzzProblem(Problem[PredictionResult]):
 
     def run(self, submission: Submission) -> StoredRun:
         return self._practice.run(submission)
+
+    def export(self) -> Export | None:
+        return self._practice.export()
 
     def score(self, submission: Submission, run: StoredRun) -> PredictionResult:
         return self._practice.score(submission, run)

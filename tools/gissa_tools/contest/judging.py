@@ -25,11 +25,13 @@ from gissa.result import INVALID, SCORING_VERSION, Mark, StoredRun
 from gissa.submission import Submission
 from gissa_tools.contest.history import Attempt, History, Marks, WorkKey
 from gissa_tools.contest.machines import (
-    Machine,
+    ProblemId,
     QueueSnapshot,
+    RunAgain,
     RunDurations,
+    Runner,
+    Runners,
     RunningAttempt,
-    this_machine_name,
 )
 from gissa_tools.contest.request import LeaderboardRequest
 
@@ -37,6 +39,7 @@ JUDGE_ERROR = "JE"
 _MAX_REASON_CHARS = 200
 _MIN_SCORING_THREADS = 2
 _SCORINGS_PER_THREAD = 4  # A few wait in memory, so that no thread waits for the history.
+_MAX_RUN_THREADS = 10_000  # Each run has a thread here, even on a worker. They start only when needed.
 _SECONDS_BETWEEN_SAVES = 0.2
 # After a judge error, the wait for the next try doubles from the first of these to the second.
 _FIRST_RETRY_SECONDS = 5
@@ -58,6 +61,10 @@ class OpenProblem:
     def mark_fingerprint(self) -> str:
         """Reading this raises if the problem is broken."""
         return fingerprint_of(self.problem.fingerprint(), SCORING_VERSION)
+
+    @cached_property
+    def id(self) -> ProblemId:
+        return ProblemId(self.key, self.run_fingerprint)
 
     def run_key(self, attempt: Attempt) -> WorkKey:
         return WorkKey(self.key, self.run_fingerprint, attempt.file_name, attempt.identity)
@@ -81,19 +88,28 @@ class Job(NamedTuple):
         return self.problem.mark_key(self.attempt)
 
 
-# The two steps. A worker thread makes each. They return a lone mark if there is nothing to store, because
+class _Start(NamedTuple):
+    runner: Runner
+    time: float  # In Unix time.
+
+
+# The two steps. A thread makes each. They return a lone mark if there is nothing to store, because
 # the submission does not suit the problem or because the judge failed.
 
 
-def run_program(problem: Problem[Any], submission: Submission) -> StoredRun | Mark:
+def run_program(job: Job, submission: Submission, runner: Runner) -> StoredRun | Mark | None:
+    """Return None if the program must be run again."""
+    problem = job.problem.problem
     try:
         if mark := _mark_if_unsuitable(problem, submission):
             return mark
         start = time.monotonic()
-        run = problem.run(submission)
+        run = runner.run(job.problem.id, job.run_key, problem, submission)
         if run.is_judge_error:
             return _tidy(problem.score(submission, run).to_mark(final=False))
-        return replace(run, machine=this_machine_name(), seconds=time.monotonic() - start)
+        return replace(run, machine=runner.name, seconds=time.monotonic() - start)
+    except RunAgain:
+        return None
     except Exception as error:
         return _judge_error(error)
 
@@ -147,20 +163,21 @@ def _tidy(mark: Mark) -> Mark:
 class JobQueue:
     """Knows each attempt's marks, and works on those that lack them."""
 
-    def __init__(self, history: History, jobs: int) -> None:
-        """`jobs` programs run at once. With 0, programs are left for another process."""
+    def __init__(self, history: History, runners: Runners) -> None:
+        """The queue closes the `runners` when it ends."""
         self._history = history
-        self._run_slots = jobs
-        scoring_threads = max(jobs, _MIN_SCORING_THREADS)
+        self._runners = runners
+        scoring_threads = max(runners.here.slots, _MIN_SCORING_THREADS)
         self._score_slots = _SCORINGS_PER_THREAD * scoring_threads
-        self._runners = ThreadPoolExecutor(max(jobs, 1))
+        self._run_threads = ThreadPoolExecutor(_MAX_RUN_THREADS)
         self._scorers = ThreadPoolExecutor(scoring_threads)
 
         self._to_score: deque[Job] = deque()  # A program's job starts here too, in case its run is stored.
         self._to_run: deque[Job] = deque()
         self._running: dict[Future[Any], Job] = {}
         self._scoring: dict[Future[Any], Job] = {}
-        self._start_times: dict[Future[Any], float] = {}
+        self._starts: dict[Future[Any], _Start] = {}
+        self._to_run_again: set[WorkKey] = set()  # These have had their turn, so they come first.
         self._durations = RunDurations()
         self._known_to_need_run: set[WorkKey] = set()
         self._turns = count(1)
@@ -181,8 +198,9 @@ class JobQueue:
 
     def __exit__(self, *_: object) -> None:
         """A program that still runs ends when its problem is closed."""
-        self._runners.shutdown(wait=False, cancel_futures=True)
+        self._run_threads.shutdown(wait=False, cancel_futures=True)
         self._scorers.shutdown(wait=False, cancel_futures=True)
+        self._runners.close()
 
     # The marks.
 
@@ -223,16 +241,21 @@ class JobQueue:
 
     def use_problems(self, problems: Sequence[OpenProblem]) -> None:
         """Name the contest's open problems, so that workers can fetch them before any attempt comes."""
+        self._runners.use_problems({each.id: each.problem for each in problems})
+
+    def _busy_slots(self) -> Counter[Runner]:
+        return Counter(self._starts[future].runner for future in self._running)
 
     def snapshot(self) -> QueueSnapshot:
-        name = this_machine_name()
         running = tuple(
-            RunningAttempt(job.attempt, name, self._start_times[future])
+            RunningAttempt(job.attempt, self._starts[future].runner.name, self._starts[future].time)
             for future, job in self._running.items()
         )
         waiting = tuple(job.attempt for job in self._to_run)
-        machines = (Machine(name, self._run_slots, len(running), 1.0),) if self._run_slots else ()
-        wait_seconds = self._durations.estimate_wait(running, waiting, self._run_slots, time.time())
+        busy = self._busy_slots()
+        machines = (*(each.describe(busy[each]) for each in self._runners.all()), *self._runners.refused())
+        slots = sum(machine.slots for machine in machines)
+        wait_seconds = self._durations.estimate_wait(running, waiting, slots, time.time())
         return QueueSnapshot(running, waiting, machines, wait_seconds)
 
     # The order of the jobs.
@@ -258,6 +281,9 @@ class JobQueue:
         places = []
         for job in jobs:
             student = job.attempt.student
+            if self._to_run_again and job.run_key in self._to_run_again:
+                places.append(((-1, 0), job))
+                continue
             places.append(((jobs_before[student], self._last_turn.get(student, 0)), job))
             jobs_before[student] += 1
         places.sort(key=lambda place_and_job: place_and_job[0])
@@ -272,12 +298,13 @@ class JobQueue:
         for started in (self._running, self._scoring):
             for future in [future for future, job in started.items() if job.problem is problem]:
                 del started[future]
+                self._starts.pop(future, None)
         self._to_score.clear()
         self._to_run.clear()
 
     @property
     def is_busy(self) -> bool:
-        can_run = self._to_run and self._run_slots
+        can_run = self._to_run and self._runners.may_run
         is_unsaved = self._unsaved_runs or self._unsaved_marks
         return bool(self._to_score or can_run or self._running or self._scoring or is_unsaved)
 
@@ -292,6 +319,8 @@ class JobQueue:
             self._start_scoring()
             self._start_runs()
             started = [*self._running, *self._scoring]
+            if not started:  # The programs wait for a worker.
+                time.sleep(_SECONDS_BETWEEN_SAVES)
             for future in wait(started, _SECONDS_BETWEEN_SAVES, FIRST_COMPLETED).done:
                 self._finish(future)
                 has_advanced = True
@@ -320,20 +349,38 @@ class JobQueue:
             self._to_run = self._in_turns(self._to_run)
 
     def _start_runs(self) -> None:
-        while self._to_run and len(self._running) < self._run_slots:
-            job = self._to_run.popleft()
+        """A job that no free machine can take keeps its place, and lets the next one pass."""
+        busy = self._busy_slots()
+        free = [
+            runner for runner in self._runners.all() if runner.is_available and busy[runner] < runner.slots
+        ]
+        place = 0
+        while free and place < len(self._to_run):
+            job = self._to_run[place]
+            runner = next((each for each in free if each.can_run(job.problem.id, job.run_key)), None)
+            if not runner:
+                place += 1
+                continue
+            del self._to_run[place]
             submission = self._history.submission(job.attempt)
             self._last_turn[job.attempt.student] = next(self._turns)
-            future = self._runners.submit(run_program, job.problem.problem, submission)
+            future = self._run_threads.submit(run_program, job, submission, runner)
             self._running[future] = job
-            self._start_times[future] = time.time()
+            self._starts[future] = _Start(runner, time.time())
+            busy[runner] += 1
+            if busy[runner] == runner.slots:
+                free.remove(runner)
 
-    def _finish(self, future: Future[StoredRun | Marks | Mark]) -> None:
+    def _finish(self, future: Future[StoredRun | Marks | Mark | None]) -> None:
         job = self._running.pop(future, None) or self._scoring.pop(future)
-        self._start_times.pop(future, None)
+        self._starts.pop(future, None)
         key = job.mark_key
         found = future.result()
-        if isinstance(found, StoredRun):
+        self._to_run_again.discard(job.run_key)
+        if found is None:
+            self._to_run_again.add(job.run_key)
+            self._to_run.appendleft(job)
+        elif isinstance(found, StoredRun):
             self._unsaved_runs.append((job, found))
             self._durations.add(job.problem.key, found.seconds)
         elif isinstance(found, Marks):
@@ -369,4 +416,10 @@ class JobQueue:
 
 def open_queue(request: LeaderboardRequest, history: History, runs_programs: bool = True) -> JobQueue:
     """Unless this process `runs_programs`, they are left for another one."""
-    return JobQueue(history, request.jobs if runs_programs else 0)
+    if not runs_programs:
+        return JobQueue(history, Runners(0))
+    if not request.cluster:
+        return JobQueue(history, Runners(request.jobs))
+    from gissa_tools.contest.cluster.coach import Cluster
+
+    return JobQueue(history, Cluster(request.jobs, request.output, request.host))

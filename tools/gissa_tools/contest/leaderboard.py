@@ -18,7 +18,7 @@ from gissa_tools.contest.collect import Collector
 from gissa_tools.contest.contest import FINAL_PUBLISHED, FINAL_SEEN, Contest, contest_seed, make_rulings
 from gissa_tools.contest.history import History, WrittenRules
 from gissa_tools.contest.page import WATCHER_SECONDS, WatcherState, class_page
-from gissa_tools.contest.reports import ContestReport, timestamp
+from gissa_tools.contest.reports import ContestReport, QueueAnnouncer, timestamp
 from gissa_tools.contest.request import LeaderboardRequest
 from gissa_tools.contest.results import ATTEMPTS_FILE, GRADEBOOK_FILE, PAGE_FILE, ResultsFolder
 from gissa_tools.contest.rules import (
@@ -166,9 +166,11 @@ def run_once(request: LeaderboardRequest, history: History) -> ContestReport:
 
 def _judge_all(contest: Contest, results: _ResultsWriter | None) -> None:
     complaints = Complaints()
+    announcer = QueueAnnouncer()
     next_write = time.monotonic() + _SECONDS_BETWEEN_WRITES_OF_ONE_RUN
     with show_progress("Judging", unit="attempts") as progress:
         while contest.step():
+            announcer.announce(contest.queue.snapshot(), contest.request.cluster)
             done = len(contest.queue.judged)
             progress(done, max(1, done + contest.jobs_left))
             if contest.is_check_due:
@@ -178,6 +180,7 @@ def _judge_all(contest: Contest, results: _ResultsWriter | None) -> None:
                 results.write("none")
                 next_write = time.monotonic() + _SECONDS_BETWEEN_WRITES_OF_ONE_RUN
     if results:
+        announcer.announce(contest.queue.snapshot(), has_cluster=False)
         results.write("none")
 
 
@@ -249,8 +252,10 @@ def watch(request: LeaderboardRequest, history: History, show: Callable[[Report]
         raise UserError("the contest is final; to go on with public scores, add --reopen.")
     with watching(request, history) as watcher:
         contest = watcher.contest
+        announcer = QueueAnnouncer()
         shown = None
         while True:
+            announcer.announce(contest.queue.snapshot(), request.cluster)
             if watcher.step():
                 continue
             if contest.standings is not shown and contest.standings != shown:

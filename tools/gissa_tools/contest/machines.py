@@ -1,10 +1,13 @@
 """The machines that run a contest's programs, and what the coach is shown of them and of the queue."""
 
 import os
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from gissa.files import display_name
+from gissa.problem import Problem
+from gissa.result import StoredRun
+from gissa.submission import Submission
 from gissa_tools.contest.history import Attempt
 
 
@@ -38,6 +41,69 @@ class QueueSnapshot(NamedTuple):
     waiting: tuple[Attempt, ...] = ()  # The programs, in the order in which they will start.
     machines: tuple[Machine, ...] = ()
     wait_seconds: float | None = None  # Until all have run. It is None if there is nothing to estimate from.
+
+
+class ProblemId(NamedTuple):
+    """Two open problems with the same id run programs alike."""
+
+    name: str
+    run_fingerprint: str
+
+
+class RunAgain(Exception):
+    """A run counts for nothing, and its attempt goes back to the front of the queue."""
+
+
+class Runner:
+    """Runs programs on this machine. A subclass does so on a worker.
+
+    A `key` stands for one attempt, through all of its runs.
+    """
+
+    def __init__(self, name: str, slots: int) -> None:
+        self.name = name
+        self.slots = slots
+
+    @property
+    def is_available(self) -> bool:
+        return True
+
+    def can_run(self, problem_id: ProblemId, key: Hashable) -> bool:
+        return True
+
+    def run(
+        self, problem_id: ProblemId, key: Hashable, problem: Problem[Any], submission: Submission
+    ) -> StoredRun:
+        """This is called in a thread of its own, and may raise RunAgain."""
+        return problem.run(submission)
+
+    def describe(self, busy: int) -> Machine:
+        return Machine(self.name, self.slots, busy, speed=1.0)
+
+
+class Runners:
+    """The machines of a contest, which is this one alone. A `Cluster` adds workers."""
+
+    def __init__(self, slots: int) -> None:
+        self.here = Runner(this_machine_name(), slots)
+
+    @property
+    def may_run(self) -> bool:
+        """False if waiting for a free slot is hopeless."""
+        return self.here.slots > 0
+
+    def all(self) -> list[Runner]:
+        """The one to prefer comes first."""
+        return [self.here] if self.here.slots else []
+
+    def refused(self) -> list[Machine]:
+        return []
+
+    def use_problems(self, problems: Mapping[ProblemId, Problem[Any]]) -> None:
+        """Workers fetch these before any attempt comes."""
+
+    def close(self) -> None:
+        pass
 
 
 class RunDurations:

@@ -29,6 +29,7 @@ from gissa_tools.contest.accept import Refusal, accept_submission
 from gissa_tools.contest.folders import MAX_ITEMS, FoundItem, LeftOut, list_children, list_subfolder
 from gissa_tools.contest.history import History, Slot
 from gissa_tools.contest.judging import JUDGE_ERROR, Job, JobQueue, OpenProblem, refusal_mark
+from gissa_tools.contest.machines import Runners
 from gissa_tools.contest.reports import board_section, left_out_section
 from gissa_tools.contest.request import ConfiguredProblem, LeaderboardRequest, apply_choices, require_seeded
 from gissa_tools.contest.results import (
@@ -288,7 +289,7 @@ def judge_folder(request: LeaderboardRequest) -> FolderReport:
                 accepted.append((opened, *_accept_all(opened, items, history)))
         carry_over_marks(history, [opened for opened, _, _ in accepted], is_plain=True)
 
-        queue = resources.enter_context(JobQueue(history, request.jobs))
+        queue = resources.enter_context(JobQueue(history, Runners(request.jobs)))
         boards = []
         counts: Counter[str] = Counter()
         for opened, jobs, refusals in accepted:

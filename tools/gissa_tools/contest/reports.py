@@ -1,13 +1,15 @@
 """Standings and boards as views, and the coach's report on a contest as text, JSON and spreadsheets."""
 
 import math
+import sys
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from gissa.render.terminal import printable
+from gissa.render.terminal import as_lines, printable
 from gissa.result import INVALID, PARTLY, Mark, Report
 from gissa.views import Badge, Meter, Section, Table, Text, View, format_points, pluralise
 from gissa_tools.contest.folders import LeftOut
@@ -17,6 +19,8 @@ from gissa_tools.contest.results import SpreadsheetCell, as_spreadsheet
 from gissa_tools.contest.standings import Board, Standings, Status, StudentRecord, rounded
 
 _MAX_LINES_LISTED = 50
+_SECONDS_BETWEEN_WAITS_SHOWN = 60
+_SECONDS_BETWEEN_MACHINES_SHOWN = 2
 _POINT_DECIMALS = 2
 _METRIC_DECIMALS = 3
 _MAX_DECIMALS = 9
@@ -160,8 +164,34 @@ def machine_views(queue: QueueSnapshot) -> list[View]:
         views.append(Table(["Machine", "Slots", "Busy", "Speed"], rows, "<>"))
     lines = [_one_line(f"{each.name}: {each.refusal}") for each in queue.machines if each.refusal]
     if not any(each.slots for each in queue.machines):
-        lines.append("No machine runs programs. Leave out --jobs 0, or use --cluster and start a worker.")
+        lines.append(
+            "No machine runs programs now. They wait for a worker of --cluster, or a run without --jobs 0."
+        )
     return [*views, Text("\n".join([*lines, describe_wait(queue)]))]
+
+
+class QueueAnnouncer:
+    """Prints the machines when they change, and the wait now and then."""
+
+    def __init__(self) -> None:
+        self._machines_shown: object = None
+        self._next_machines = 0.0
+        self._next_wait = time.monotonic() + _SECONDS_BETWEEN_WAITS_SHOWN
+
+    def announce(self, queue: QueueSnapshot, has_cluster: bool) -> None:
+        now = time.monotonic()
+        machines = [machine._replace(busy=0) for machine in queue.machines]
+        is_of_interest = has_cluster or (queue.waiting and not machines)
+        if is_of_interest and machines != self._machines_shown and now >= self._next_machines:
+            lines = as_lines(machine_views(queue))
+            self._machines_shown = machines
+            self._next_machines = now + _SECONDS_BETWEEN_MACHINES_SHOWN
+        elif queue.waiting and now >= self._next_wait:
+            lines = [describe_wait(queue)]
+        else:
+            return
+        self._next_wait = now + _SECONDS_BETWEEN_WAITS_SHOWN
+        print("", *lines, sep="\n", file=sys.stderr)
 
 
 def describe_rules(standings: Standings) -> list[str]:

@@ -16,6 +16,7 @@ from gissa.programs.notebooks import python_of
 from gissa.render.terminal import Progress, ignore_progress
 from gissa.submission import Submission
 from gissa.views import View
+from gissa_problems.hotorcold import FRIEND_TABLE
 from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
 from gissa_tools.hotorcold.options import GameOptions
@@ -68,6 +69,9 @@ class HotOrColdProblem(PackageProblem):
         if self.options.keep_for_replay:  # With `record`, the friend writes every guess to his feedback.
             flags.append("record")
         return tuple(flags)
+
+    def _validator_files(self) -> list[Path]:
+        return [] if self.friend.table_path == FRIEND_TABLE else [self.friend.table_path]
 
     def _check_player(self, submission: Submission) -> list[str]:
         """Refuse a player that was built for another vocabulary, or else return notes on its score."""
