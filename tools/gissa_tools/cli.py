@@ -63,6 +63,7 @@ _BENCHMARKS = [
     Subcommand("grade", "bench.grade:command", "Grading beside pandas with scikit-learn."),
     Subcommand("contest", "bench.contest:command", "A mock contest of 200 students."),
     Subcommand("cluster", "bench.cluster:command", "Sending attempts to workers, and keeping 100 busy."),
+    Subcommand("serve", "bench.serve:command", "The site, when 200 students hand in at the last moment."),
     Subcommand("friend", "hotorcold.bench_friend:command", "The friend's speed and memory."),
 ]
 _FOR_STUDENTS = [

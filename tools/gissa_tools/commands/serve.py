@@ -1,6 +1,7 @@
 """`gissa serve`."""
 
 import signal
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from gissa_tools.commands.options import problem_command
 from gissa_tools.contest.addresses import EVERY_NETWORK, own_addresses
 from gissa_tools.contest.contest import open_contest_history
 from gissa_tools.contest.folders import require_folder
+from gissa_tools.contest.grading_processes import GradingProcesses
 from gissa_tools.contest.history import HISTORY_FILE
 from gissa_tools.contest.leaderboard import watching
 from gissa_tools.contest.request import LeaderboardRequest, results_of
@@ -103,7 +105,10 @@ def command(
         if history.is_locked("watching"):
             raise UserError(f"`gissa serve` or --watch is already running on {folder}; stop that first.")
         urls = urls or _urls(host, listener.getsockname()[1], has_tls=bool(certificate))
-        with watching(request, history, _SECONDS_BETWEEN_WRITES) as watcher:
+        with (
+            closing(GradingProcesses()) as processes,
+            watching(request, history, _SECONDS_BETWEEN_WRITES, processes) as watcher,
+        ):
             live = LiveContest(watcher, urls[0])
             with serving(create_app(live, history), listener, certificate):
                 _announce(live, urls[1:])

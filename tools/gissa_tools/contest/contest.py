@@ -8,11 +8,11 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gissa.errors import UserError
 from gissa.files import OutputWriter, lies_in, tree_stamp
@@ -27,6 +27,9 @@ from gissa_tools.contest.rules import RULES_FILE, Rules, amend_rules, key_of, pa
 from gissa_tools.contest.safekeeping import open_history
 from gissa_tools.contest.standings import Standings, Status, check_scale, compute_standings
 from gissa_tools.contest.upgrade import carry_over_marks
+
+if TYPE_CHECKING:
+    from gissa_tools.contest.grading_processes import GradingProcesses
 
 # The values of the setting `final`. It is None while the contest is open.
 FINAL_SEEN = "seen by the coach"
@@ -115,8 +118,15 @@ def _stamp_of(problem: Problem[Any]) -> object:
 class Contest:
     """One thread uses it. Leaving its `with` block ends every program that still runs."""
 
-    def __init__(self, request: LeaderboardRequest, history: History, runs_programs: bool = True) -> None:
+    def __init__(
+        self,
+        request: LeaderboardRequest,
+        history: History,
+        runs_programs: bool = True,
+        grading_processes: "GradingProcesses | None" = None,
+    ) -> None:
         self.request = request
+        self._grading_processes = grading_processes
         self.history = history
         self.queue = open_queue(request, history, runs_programs)
         self.is_final = False
@@ -128,7 +138,7 @@ class Contest:
         self._state_seen: object = None
         self._is_stale = True
         self._next_file_check = 0.0
-        self._work_seconds: float = _MIN_WORK_SECONDS
+        self.seconds_between_updates = 0.0  # With less, updating would take too much of the time.
         self.jobs_left = 0
 
     def __enter__(self) -> Self:
@@ -173,6 +183,12 @@ class Contest:
             self.history.secret_seed(games) if configured.accepts_option("seed") and not is_chosen else None
         )
 
+    def _open(self, key: str, opener: Callable[[], Problem[Any]], closing: ExitStack) -> OpenProblem:
+        problem = closing.enter_context(opener())
+        if self._grading_processes:
+            return self._grading_processes.serve(key, problem, opener)
+        return OpenProblem(key, problem)
+
     def _open_problems(self, rules: Rules | None = None) -> None:
         """Open each problem that is new or has changed. If one of them fails, all stay as they were."""
         rules = rules or self.rules
@@ -186,7 +202,7 @@ class Contest:
                     opening = self._openings.get((key, games))
                     stamp = _stamp_of(opening.opened.problem) if opening else None
                     if not opening or opening != _Opening(opening.opened, configured, seed, stamp):
-                        opened = OpenProblem(key, new_problems.enter_context(configured.open(seed)))
+                        opened = self._open(key, partial(configured.open, seed), new_problems)
                         if opening:
                             self._check(opened)
                         opening = _Opening(opened, configured, seed, stamp or _stamp_of(opened.problem))
@@ -292,7 +308,7 @@ class Contest:
         self.queue.set_jobs(self._jobs_for(self.standings))
         self._state_seen = state
         self._is_stale = False
-        self._work_seconds = max(_MIN_WORK_SECONDS, _WORK_PER_OVERHEAD * (time.monotonic() - start))
+        self.seconds_between_updates = _WORK_PER_OVERHEAD * (time.monotonic() - start)
 
     def _jobs_for(self, standings: Standings) -> Iterator[Job]:
         self.jobs_left = 0
@@ -312,7 +328,7 @@ class Contest:
         """Judge for a moment, and update the standings. Return True if there is more to do."""
         self.update()
         self._is_stale = True  # If the work raises, the queue is filled again.
-        self._is_stale = self.queue.work(self._work_seconds)
+        self._is_stale = self.queue.work(max(_MIN_WORK_SECONDS, self.seconds_between_updates))
         self.update()
         return self.queue.is_busy
 

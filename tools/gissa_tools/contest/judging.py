@@ -72,6 +72,9 @@ class OpenProblem:
     def mark_key(self, attempt: Attempt) -> WorkKey:
         return WorkKey(self.key, self.mark_fingerprint, attempt.file_name, attempt.identity)
 
+    def score(self, submission: Submission, run: StoredRun | None) -> Marks | Mark:
+        return score_submission(self.problem, submission, run)
+
 
 class Job(NamedTuple):
     """An attempt that needs marks."""
@@ -111,7 +114,7 @@ def run_program(job: Job, submission: Submission, runner: Runner) -> StoredRun |
     except RunAgain:
         return None
     except Exception as error:
-        return _judge_error(error)
+        return judge_error_mark(error)
 
 
 def score_submission(problem: Problem[Any], submission: Submission, run: StoredRun | None) -> Marks | Mark:
@@ -122,7 +125,7 @@ def score_submission(problem: Problem[Any], submission: Submission, run: StoredR
         public = _tidy(result.to_mark(final=False))
         final = _tidy(result.to_mark(final=True))
     except Exception as error:
-        return _judge_error(error)
+        return judge_error_mark(error)
     # A failure on the private rows alone must change nothing that the class sees, so that one is stored.
     if public.verdict == JUDGE_ERROR:
         return public
@@ -141,7 +144,7 @@ def _mark_if_unsuitable(problem: Problem[Any], submission: Submission) -> Mark |
     return None
 
 
-def _judge_error(error: Exception) -> Mark:
+def judge_error_mark(error: Exception) -> Mark:
     return Mark(verdict=JUDGE_ERROR, reason="The judge failed.", detail=_shorten(str(error) or repr(error)))
 
 
@@ -344,7 +347,7 @@ class JobQueue:
                 self._to_run.append(job)
                 has_found_programs = True
             else:
-                self._scoring[self._scorers.submit(score_submission, problem, submission, run)] = job
+                self._scoring[self._scorers.submit(job.problem.score, submission, run)] = job
         if has_found_programs:
             self._to_run = self._in_turns(self._to_run)
 

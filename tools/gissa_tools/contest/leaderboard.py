@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import pairwise
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -32,6 +32,9 @@ from gissa_tools.contest.rules import (
     read_rules,
 )
 from gissa_tools.contest.standings import Standings
+
+if TYPE_CHECKING:
+    from gissa_tools.contest.grading_processes import GradingProcesses
 
 _MIN_SECONDS_BETWEEN_LOOKS = 0.2
 _IDLE_SECONDS = 0.1
@@ -218,14 +221,21 @@ class Watcher:
         return is_busy
 
     def rest(self) -> None:
-        time.sleep(_SECONDS_AFTER_FAULT if self._judging.last else _IDLE_SECONDS)
+        time.sleep(
+            _SECONDS_AFTER_FAULT
+            if self._judging.last
+            else max(_IDLE_SECONDS, self.contest.seconds_between_updates)
+        )
 
 
 @contextmanager
 def watching(
-    request: LeaderboardRequest, history: History, seconds_between_writes: float = _MIN_SECONDS_BETWEEN_WRITES
+    request: LeaderboardRequest,
+    history: History,
+    seconds_between_writes: float = _MIN_SECONDS_BETWEEN_WRITES,
+    grading_processes: "GradingProcesses | None" = None,
 ) -> Iterator[Watcher]:
-    with history.lock("watching"), Contest(request, history) as contest:
+    with history.lock("watching"), Contest(request, history, grading_processes=grading_processes) as contest:
         try:
             written = choose_rules(request.folder, history, request.accept_rules)
         except UnacceptedRules:  # The collecting thread reports the change.

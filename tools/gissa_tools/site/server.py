@@ -10,7 +10,7 @@ import ssl
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -24,6 +24,7 @@ from gissa.files import KIB
 
 _MAX_THREADS = 2000  # They are started at need. Each upload or download holds one for as long as it lasts.
 _MAX_OPEN_FILES = 10_000
+_REFRESH_KEY = "HTTP_X_REFRESH"  # This is how WSGI spells the header that marks a refresh.
 _BACKLOG = 4096
 _CHUNK_BYTES = 256 * KIB
 _CHUNKS_QUEUED = 2
@@ -65,11 +66,15 @@ def _send_in_large_chunks(file: IO[bytes], _usual_chunk_bytes: int = 0) -> FileW
 
 
 def _as_asgi(app: flask.Flask) -> Any:
+    # Open pages refresh one at a time, so that hundreds of them cannot crowd out an upload.
+    refreshing = threading.Lock()
+
     def wsgi_app(environ: Any, start_response: Any) -> Any:
         environ["wsgi.input_terminated"] = True  # So a body needs no Content-Length.
         environ["wsgi.file_wrapper"] = _send_in_large_chunks
         environ["wsgi.errors"] = sys.stderr
-        return app(environ, start_response)
+        with refreshing if _REFRESH_KEY in environ else nullcontext():
+            return app(environ, start_response)
 
     in_threads = WSGIMiddleware(wsgi_app, workers=_MAX_THREADS, send_queue_size=_CHUNKS_QUEUED)
 
