@@ -45,6 +45,7 @@ bench: .venv/has-buzz .venv/has-peers
 	@$(GISSA) bench judge
 	@$(GISSA) bench grade
 	@$(GISSA) bench contest
+	@$(GISSA) bench serve
 	@$(GISSA) bench friend
 	@$(GISSA) bench hotorcold
 	@$(GISSA) bench buzz $(if $(TOPICS),"$(TOPICS)")

@@ -65,8 +65,11 @@ def decode(content: bytes, name: str | Path) -> tuple[str, str]:
     """Return the text of a user's file, without a byte order mark, and the name of its encoding."""
     if content.isascii():  # Importing the library would double the time that grading a small file takes.
         return content.decode(), "utf-8"
+    import logging
+
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # Its warning would only precede our own error.
     # This follows a byte order mark, or else takes the first encoding in which the whole file is valid.
     # Statistical detectors misread short files, and a misread class is a wrong score.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])

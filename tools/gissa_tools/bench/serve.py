@@ -132,7 +132,10 @@ def _write_contest(folder: Path, students: int, handout_mib: int) -> None:
 @contextmanager
 def _started(folder: Path) -> Iterator[_Server]:
     command = [*GISSA, "serve", str(folder / "round"), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=plain_environment()) as process:
+    # Linux shares the cores between sessions first, and real visitors do not take from the server's share.
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=plain_environment(), start_new_session=True
+    ) as process:
         try:
             links = (re.search(r":(\d+)/join/(\S+)", line) for line in process.stdout or ())
             link = next(filter(None, links), None)
@@ -236,6 +239,7 @@ def _time_last_seconds(server: _Server, seconds: int) -> dict[str, Any]:
             status = client.hand_in("prices", "a.csv", f"id,y\n0,{number}\n".encode() + other_rows)
         return status, time.time() - start
 
+    cpu_before = sum(server.process.cpu_times()[:2])
     starts = sorted(deadline - rng.uniform(_LAST_START_SECONDS, seconds) for _ in server.codes)
     with ThreadPoolExecutor(len(starts)) as threads:
         futures = []
@@ -243,6 +247,7 @@ def _time_last_seconds(server: _Server, seconds: int) -> dict[str, Any]:
             time.sleep(max(0, start - time.time()))
             futures.append(threads.submit(upload, number, start))
         answers = [future.result() for future in futures]
+    cpu_seconds = sum(server.process.cpu_times()[:2]) - cpu_before
     programs_running = sum(child.status() == "running" for child in server.process.children(recursive=True))
     with closing(_Client(server, server.coach_code)) as coach:
         time.sleep(_SETTLING_SECONDS)
@@ -270,5 +275,6 @@ def _time_last_seconds(server: _Server, seconds: int) -> dict[str, Any]:
         "failed_pages": sum(page.has_failed for page in pages),
         "refreshes": len(refreshes),
         "95%_of_refreshes_within_seconds": _percentile(refreshes, 95),
+        "cpu_seconds_during_uploads": cpu_seconds,
         "peak_memory_mib": server.peak_memory_bytes() / MIB,
     }

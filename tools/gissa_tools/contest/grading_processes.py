@@ -6,7 +6,6 @@ would wait for it many times over, and one student's huge file could make anothe
 
 import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -79,7 +78,7 @@ _open_here: dict[str, OpenProblem] = {}  # By key.
 
 
 def _end_with_parent() -> None:
-    """Ctrl-C is for the parent to handle. If the parent is killed, nothing else would end this process."""
+    """If the parent is killed, nothing else would end this process."""
 
     def wait_and_exit() -> None:
         parent = multiprocessing.parent_process()
@@ -87,7 +86,7 @@ def _end_with_parent() -> None:
         parent.join()
         os._exit(0)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.setsid()  # Ctrl-C then reaches only the parent, and grading takes none of the site's share of the CPU.
     threading.Thread(target=wait_and_exit, daemon=True).start()
 
 

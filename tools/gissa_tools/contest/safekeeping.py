@@ -1,5 +1,6 @@
 """Opening a history safely, and backing it up. It is the coach's only record, so it is never guessed at."""
 
+import os
 import shutil
 import sys
 import threading
@@ -17,6 +18,7 @@ from gissa_tools.contest.history import APPLICATION_ID, FORMAT, History, backups
 _PRIVATE_MODE = 0o600
 _BACKUPS_KEPT = 3
 _MIN_SECONDS_BETWEEN_BACKUPS = 10
+_MAX_SECONDS_WITHOUT_PAUSE = 60
 _PAUSE_PER_BACKUP_SECOND = 20  # A large history is backed up less often, so that this takes 5% of the time.
 
 
@@ -92,8 +94,11 @@ def _copy(history: History, backup: Path, must_check: bool) -> None:
         raise MachineFault(f"the disk has too little room for a backup of {history.path}.")
     with atomic_path(backup) as draft:
         draft.touch(_PRIVATE_MODE)
-        with History(draft) as copy:
+        with History(draft) as copy, draft.open("rb") as file:
+            # Nobody can write to the history during the copying, so we wait for the disk only after it.
+            copy.query("PRAGMA synchronous = OFF")
             history.copy_to(copy)
+            os.fsync(file)
             if must_check:  # Otherwise damaged backups could replace all the sound ones.
                 try:
                     copy.check()
@@ -128,9 +133,20 @@ def _try_to_back_up(path: Path) -> bool:
     return True
 
 
+def _wait_for_pause(path: Path) -> None:
+    """A backup holds up those who hand in, so it waits for a moment in which nothing is written."""
+    with suppress(OSError):  # The backup will report it.
+        for _ in range(_MAX_SECONDS_WITHOUT_PAUSE):
+            stamp = file_stamp(path)
+            time.sleep(1)
+            if file_stamp(path) == stamp:
+                return
+
+
 def _back_up_regularly(path: Path, is_closing: threading.Event) -> None:
     seconds_taken = 0.0
     while not is_closing.wait(max(_MIN_SECONDS_BETWEEN_BACKUPS, _PAUSE_PER_BACKUP_SECOND * seconds_taken)):
+        _wait_for_pause(path)
         start = time.monotonic()
         _try_to_back_up(path)
         seconds_taken = time.monotonic() - start

@@ -1,7 +1,4 @@
-"""Listening on a port. uvicorn speaks HTTP and TLS, and a2wsgi gives each request to a thread.
-
-An idle or slow connection therefore costs no thread until it has sent a whole header.
-"""
+"""Listening on a port. With uvicorn, an idle connection or a slow download costs no thread."""
 
 import asyncio
 import resource
@@ -10,28 +7,32 @@ import ssl
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import flask
 import uvicorn
-from a2wsgi import WSGIMiddleware
+from a2wsgi.asgi_typing import Receive, Send
+from a2wsgi.wsgi import Body, build_environ
+from werkzeug import Response
 from werkzeug.wsgi import FileWrapper
 
 from gissa.errors import UserError
-from gissa.files import KIB
+from gissa.files import KIB, MIB
 
-_MAX_THREADS = 2000  # They are started at need. Each upload or download holds one for as long as it lasts.
+_MAX_THREADS = 2000  # They are started at need. Each upload holds one for as long as it lasts.
 _MAX_OPEN_FILES = 10_000
 _REFRESH_KEY = "HTTP_X_REFRESH"  # This is how WSGI spells the header that marks a refresh.
 _BACKLOG = 4096
-_CHUNK_BYTES = 256 * KIB
-_CHUNKS_QUEUED = 2
+_DOWNLOAD_CHUNK_BYTES = 256 * KIB
+_UPLOAD_CHUNK_BYTES = MIB
 _STALL_SECONDS = 60  # An upload that sends nothing for this long is given up.
 _KEEP_ALIVE_SECONDS = 75
 _SHUTDOWN_SECONDS = 1
-# Python's default is 5 ms. A request waits this long for a thread that is grading, dozens of times over.
+# Python's default is 5 ms. A request would wait that long for each busy thread, dozens of times over.
 _THREAD_SWITCH_SECONDS = 0.0005
 
 
@@ -61,33 +62,54 @@ def open_port(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _send_in_large_chunks(file: IO[bytes], _usual_chunk_bytes: int = 0) -> FileWrapper:
-    return FileWrapper(file, _CHUNK_BYTES)
+def _read_in_large_chunks(file: IO[bytes], _usual_chunk_bytes: int = 0) -> FileWrapper:
+    return FileWrapper(file, _DOWNLOAD_CHUNK_BYTES)
 
 
-def _as_asgi(app: flask.Flask) -> Any:
-    # Open pages refresh one at a time, so that hundreds of them cannot crowd out an upload.
-    refreshing = threading.Lock()
+async def _receive_large_chunk(receive: Receive) -> Any:
+    """Gather the next part of a request's body. One that stalls ends there, and so is refused as cut off."""
+    message: Any = {"more_body": True}
+    chunk = bytearray()
+    while message.get("more_body") and len(chunk) < _UPLOAD_CHUNK_BYTES:
+        try:
+            async with asyncio.timeout(_STALL_SECONDS):
+                message = await receive()
+        except TimeoutError:
+            message = {}
+        chunk += message.get("body", b"")
+    return message | {"body": chunk}
 
-    def wsgi_app(environ: Any, start_response: Any) -> Any:
+
+class _InThreads:
+    """Lets uvicorn call a Flask application, which runs in threads.
+
+    a2wsgi's own adapter passes from one thread to the other for every small piece of a request and of its
+    response. While programs keep the cores busy, each pass waits for a core, and uploads pile up.
+    """
+
+    def __init__(self, app: flask.Flask) -> None:
+        self._app = app
+        self._threads = ThreadPoolExecutor(_MAX_THREADS)
+        # Open pages refresh one at a time, so that hundreds of them cannot crowd out an upload.
+        self._refresh_thread = ThreadPoolExecutor(1)
+
+    async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        loop = asyncio.get_running_loop()
+        environ: Any = build_environ(scope, Body(loop, partial(_receive_large_chunk, receive)))
         environ["wsgi.input_terminated"] = True  # So a body needs no Content-Length.
-        environ["wsgi.file_wrapper"] = _send_in_large_chunks
+        environ["wsgi.file_wrapper"] = _read_in_large_chunks
         environ["wsgi.errors"] = sys.stderr
-        with refreshing if _REFRESH_KEY in environ else nullcontext():
-            return app(environ, start_response)
-
-    in_threads = WSGIMiddleware(wsgi_app, workers=_MAX_THREADS, send_queue_size=_CHUNKS_QUEUED)
-
-    async def asgi_app(scope: Any, receive: Any, send: Any) -> None:
-        async def receive_unless_stalled() -> Any:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_STALL_SECONDS):
-                    return await receive()
-            return {"type": "http.disconnect"}
-
-        await in_threads(scope, receive_unless_stalled, send)
-
-    return asgi_app
+        threads = self._refresh_thread if _REFRESH_KEY in environ else self._threads
+        response = await loop.run_in_executor(threads, Response.from_app, self._app, environ)
+        with closing(response):
+            headers = [
+                (name.lower().encode("latin-1"), value.encode("latin-1")) for name, value in response.headers
+            ]
+            await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+            for chunk in response.iter_encoded():
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                await asyncio.sleep(0)  # Otherwise a large download to a quick client would hold up the rest.
+            await send({"type": "http.response.body", "body": b""})
 
 
 @contextmanager
@@ -99,7 +121,7 @@ def serving(app: flask.Flask, listener: socket.socket, certificate: Certificate 
     )
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     config = uvicorn.Config(
-        _as_asgi(app),
+        _InThreads(app),
         ssl_certfile=certificate.chain if certificate else None,
         ssl_keyfile=certificate.key if certificate else None,
         backlog=_BACKLOG,
