@@ -117,6 +117,7 @@ def _enter_problem(visit: Visit, arguments: dict[str, str]) -> None:
 def _add_security_headers(response: flask.Response) -> flask.Response:
     for name, value in _SECURITY_HEADERS.items():
         response.headers.setdefault(name, value)
+    response.headers.remove("Date")  # The server adds its own, and site.js cannot read a doubled one.
     if response.cache_control.no_cache:  # A file may be kept by the browser, but never by a proxy.
         response.cache_control.private = True
     return response
