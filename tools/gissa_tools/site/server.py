@@ -74,7 +74,7 @@ async def _receive_large_chunk(receive: Receive) -> Any:
         try:
             async with asyncio.timeout(_STALL_SECONDS):
                 message = await receive()
-        except TimeoutError:
+        except (TimeoutError, asyncio.CancelledError):  # It is cancelled when the site is stopped.
             message = {}
         chunk += message.get("body", b"")
     return message | {"body": chunk}
