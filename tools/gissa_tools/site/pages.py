@@ -157,6 +157,9 @@ def render_page(template: str, title: str, status: int = HTTPStatus.OK, **values
 
 def download(content: bytes, name: str) -> flask.Response:
     """Return a file that the browser saves and never shows, whatever it holds."""
-    return flask.send_file(
-        BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name
+    one_line = " ".join(name.split())  # A file from the contest's folder may have any name.
+    response = flask.send_file(
+        BytesIO(content), "application/octet-stream", as_attachment=True, download_name=one_line
     )
+    response.cache_control.no_store = True  # It is somebody's own, and the computer may be shared.
+    return response

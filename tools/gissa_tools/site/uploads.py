@@ -2,10 +2,13 @@
 
 import os
 import re
+import site
+import sys
 import threading
 import time
 import unicodedata
 from http import HTTPStatus
+from importlib.machinery import PathFinder
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -25,9 +28,10 @@ from gissa_tools.contest.accept import (
     with_helpers,
 )
 from gissa_tools.contest.contest import FINAL_PUBLISHED
-from gissa_tools.contest.history import Slot
+from gissa_tools.contest.history import Attempt, Slot
 from gissa_tools.contest.standings import AttemptStatus, Status, find_statuses
 from gissa_tools.site.attempts import AttemptRow, attempt_row
+from gissa_tools.site.live import LiveContest
 from gissa_tools.site.pages import Visit, format_size
 
 FIELD = "file"
@@ -36,6 +40,16 @@ _MAX_NAME_CHARS = 60  # A file system takes 255 bytes, and a character may need 
 _CLOSED = "The final is published, so nothing more can be handed in."
 # Uploads wait in temporary files, and only this many are in memory at once.
 _IN_MEMORY = threading.Semaphore(4)
+_MAX_SECONDS_FOR_GRADING = 10  # An upload waits this long to learn whether the cap is really full.
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+class _CapIsFull(Refusal):
+    def __init__(self, cap: int, statuses: list[AttemptStatus]) -> None:
+        self.waiting = [each.attempt for each in statuses if each.status == Status.WAITING]
+        hope = " If one that is still waiting turns out to be invalid, you get it back."
+        used = f"You have used your {pluralise(cap, 'attempt')} at this problem."
+        super().__init__(used + hope if self.waiting else used)
 
 
 def describe_size_limit(problem: Problem[Any]) -> str:
@@ -51,21 +65,40 @@ def _file_name(sent: str) -> str:
     return re.sub(r"^(?=[-.@]|$)", "_", name)
 
 
+def _hides_a_module(name: str) -> bool:
+    """True for a name such as random.py. Python would import the program itself in that module's place."""
+    module = name.removesuffix(".py")
+    if module == name or not module.isidentifier():
+        return False
+    return module in sys.stdlib_module_names or bool(PathFinder.find_spec(module, site.getsitepackages()))
+
+
 def _join_files(files: dict[str, bytes], problem: Problem[Any]) -> Submission:
     """Several files are a Python program with its helpers, or a package's program in another language."""
     if len(files) == 1:
-        return Submission(Path(*files), files)
+        ((name, content),) = files.items()
+        name = f"my_{name}" if _hides_a_module(name) else name
+        return Submission(Path(name), {name: content})
     if not problem.takes_helpers:
         raise UserError(ONE_FILE_ONLY)
-    imported = modules_imported_by({name: files[name] for name in files if name.endswith((".py", ".ipynb"))})
+    imported: set[str] = set()
+    for name, content in files.items():
+        if name.lower().endswith((".py", ".ipynb")):
+            imported |= modules_imported_by({name: content}) - {name.removesuffix(".py")}
     programs = [name for name in files if not name.endswith(".py") or Path(name).stem not in imported]
-    if len(programs) == 1 and imported:
+    not_modules = [name for name in files if not name.endswith(".py")]
+    if len(not_modules) == 1 and not_modules[0].lower().endswith(".ipynb"):
+        programs = not_modules  # A notebook may use its helpers in other ways, such as %run.
+    if len(programs) == 1:
         name = programs[0]
         return with_helpers(Submission(Path(name), {name: files.pop(name)}), files)
     if problem.takes_folders:
         name = min(filter(problem.accepts_file, files), default=min(files))
         return Submission(Path(name), dict(sorted(files.items())))
-    raise UserError("Choose one file, or one program together with the Python files that it imports.")
+    raise UserError(
+        "Choose one file, or one program together with the Python files that it imports."
+        f" Hand in {problem.describe_submission()}."
+    )
 
 
 def _read_submission(uploads: list[FileStorage], problem: Problem[Any]) -> Submission:
@@ -91,11 +124,11 @@ def _read_submission(uploads: list[FileStorage], problem: Problem[Any]) -> Submi
     return submission
 
 
-def _describe_full_cap(cap: int, statuses: list[AttemptStatus]) -> str:
-    message = f"You have used your {pluralise(cap, 'attempt')} at this problem."
-    if any(each.status == Status.WAITING for each in statuses):
-        return f"{message} If one that is still waiting turns out to be invalid, you get it back."
-    return message
+def _require_not_struck(attempt: Attempt, attempts: list[Attempt]) -> None:
+    """Otherwise a student could undo the coach's ruling by handing in the same work again."""
+    for earlier in attempts:
+        if earlier.ruling == "struck" and earlier.identity == attempt.identity:
+            raise Refusal(f"This is the same as attempt {earlier.number}, which the coach has struck out.")
 
 
 def _store(visit: Visit, slot: Slot, submission: Submission, seen: float) -> AttemptStatus:
@@ -106,18 +139,42 @@ def _store(visit: Visit, slot: Slot, submission: Submission, seen: float) -> Att
         rules = snapshot.public.rules
         with history.transaction():
             if history.setting("final") == FINAL_PUBLISHED:
-                flask.abort(HTTPStatus.FORBIDDEN, _CLOSED)
+                raise Refusal(_CLOSED)
             history.add_student(slot.student, visit.snapshot.name_of(slot.student))
-            try:
-                number = accept_submission(history, slot, submission, seen).number
-            except Refusal as refusal:
-                flask.abort(HTTPStatus.FORBIDDEN, str(refusal))
+            attempt = accept_submission(history, slot, submission, seen)
             attempts = history.attempts(slot)
+            _require_not_struck(attempt, attempts)
             statuses = find_statuses(attempts, rules, snapshot.marks.get)
-            if rules.attempts and statuses[number - 1].status == Status.OVER_THE_CAP:
-                flask.abort(HTTPStatus.FORBIDDEN, _describe_full_cap(rules.attempts, statuses))
+            stored = statuses[attempt.number - 1]
+            if rules.attempts and stored.status == Status.OVER_THE_CAP:
+                raise _CapIsFull(rules.attempts, statuses)
         live.note_upload(slot, attempts)
-    return statuses[number - 1]
+    return stored
+
+
+def _not_in_queue(live: LiveContest, waiting: list[Attempt]) -> list[Attempt]:
+    """A program in the queue may wait for hours. Any other attempt gets its mark within moments."""
+    queue = live.queue
+    queued = {*queue.waiting, *(run.attempt for run in queue.running)}
+    return [attempt for attempt in waiting if attempt not in queued]
+
+
+def _read_and_store(visit: Visit, slot: Slot, uploads: list[FileStorage], seen: float) -> AttemptStatus:
+    """If the cap is full while a file is being graded, wait, since an invalid one frees its place."""
+    live = visit.live
+    problem = visit.snapshot.problems[slot.problem].problem
+    end = time.monotonic() + _MAX_SECONDS_FOR_GRADING
+    while True:
+        try:
+            with _IN_MEMORY:
+                return _store(visit, slot, _read_submission(uploads, problem), seen)
+        except _CapIsFull as full:
+            ungraded = _not_in_queue(live, full.waiting)
+            if not ungraded or time.monotonic() > end:
+                raise
+        while ungraded and time.monotonic() < end:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            ungraded = [each for each in _not_in_queue(live, ungraded) if not live.snapshot.marks.get(each)]
 
 
 def receive_upload(visit: Visit, key: str) -> AttemptRow:
@@ -130,8 +187,10 @@ def receive_upload(visit: Visit, key: str) -> AttemptRow:
     if not uploads:
         reason = f"No whole file arrived in the field `{FIELD}`. Hand in {problem.describe_submission()}."
         flask.abort(HTTPStatus.BAD_REQUEST, reason)
-    with _IN_MEMORY:
-        stored = _store(visit, Slot(visit.student, key), _read_submission(uploads, problem), seen)
+    try:
+        stored = _read_and_store(visit, Slot(visit.student, key), uploads, seen)
+    except Refusal as refusal:
+        flask.abort(HTTPStatus.FORBIDDEN, str(refusal))
     if stored.status == Status.LATE:
         reason = "The deadline has passed. Your file is kept, but it counts only if the coach admits it."
         flask.abort(HTTPStatus.FORBIDDEN, reason)
