@@ -1,9 +1,9 @@
 """`gissa serve`."""
 
+import re
 import signal
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
 
@@ -26,12 +26,12 @@ from gissa_tools.site.live import CODES_FILE, LiveContest
 from gissa_tools.site.server import Certificate, open_port, serving
 
 _DEFAULT_PORT = 8000
+_SITE_ADDRESS = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/*")
 _SECONDS_BETWEEN_WRITES = 10  # Of the page and the gradebook in the folder of results, which nobody watches.
 
 
 def _check_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or url.rstrip("/") != f"{parts.scheme}://{parts.netloc}":
+    if not _SITE_ADDRESS.fullmatch(url):
         raise UserError(f"--url takes an address without a path, such as https://example.org; not {url}.")
     return url.rstrip("/")
 

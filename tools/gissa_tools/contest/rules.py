@@ -115,6 +115,7 @@ def parse_rules(written: WrittenRules, folder: Path, accepted: AcceptedRules | N
     deadline = instant("deadline", content.deadline)
     if start and deadline and start >= deadline:
         raise bad_key(file, "start", "it must come before the deadline")
+    students = {key_of(name): name for name in content.students or [] if key_of(name)}
     return Rules(
         name=content.name or display_name(folder.resolve().name),
         problems=problems,
@@ -122,7 +123,7 @@ def parse_rules(written: WrittenRules, folder: Path, accepted: AcceptedRules | N
         deadline=deadline,
         attempts=content.attempts,
         counts=content.counts,
-        students=None if content.students is None else {key_of(name): name for name in content.students},
+        students=None if content.students is None else students,
     )
 
 
@@ -144,7 +145,8 @@ def read_instant(text: str) -> datetime | None:
         return None
     try:
         moment = datetime.fromisoformat("{}T{:0>2}:{}".format(*parts.groups()))
-        return moment if moment.tzinfo else moment.astimezone()
+        local = moment.astimezone()  # This fails for a time that no page could show.
+        return moment if moment.tzinfo else local
     except (ValueError, OverflowError):
         return None
 

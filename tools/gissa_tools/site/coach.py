@@ -22,6 +22,7 @@ from gissa_tools.contest.standings import AttemptStatus, Status
 from gissa_tools.site.attempts import AttemptRow, attempt_row, download_attempt, result_of
 from gissa_tools.site.codes import COACH, PROJECTOR, Visitor, digest_of_code
 from gissa_tools.site.live import CODES_FILE
+from gissa_tools.site.materials import Materials
 from gissa_tools.site.pages import (
     Visit,
     confirm,
@@ -87,9 +88,11 @@ def accept_rules() -> ResponseReturnValue:
             _refuse("contest.yaml has changed again. Read the change, and accept that.")
         with Contest(request, history, runs_programs=False) as trial:
             trial.use_rules(written)
-            with visit.live.changing():
-                trial.accept_rules()
-    return confirm("The new rules hold.", ".overview")
+            for key in trial.problems:
+                Materials(trial.opened(key, "public"), request.output).check()
+            trial.accept_rules()
+    with visit.live.changing():  # This waits until the pages show the new rules.
+        return confirm("The new rules hold.", ".overview")
 
 
 @routes.post("/deadline")
@@ -99,13 +102,19 @@ def extend_deadline() -> ResponseReturnValue:
     student = form.get("student", EVERYONE)
     whose = f"{_student_named(visit, student)}'s" if student else "The"
     deadline = read_instant(form["deadline"])
-    present = visit.snapshot.public.rules.deadline_for(student)
+    rules = visit.snapshot.public.rules
+    present = rules.deadline_for(student)
     if not deadline:
         _refuse("Give a date and a time.")
     if student and not present:
         _refuse("The contest has no deadline to extend. Set one for everyone first.")
-    if deadline.timestamp() <= (present.timestamp() if present else time.time()):
-        _refuse("That is not later than the present deadline. To bring it forward, edit contest.yaml.")
+    if present and deadline <= present:
+        way = "take back the extension or edit contest.yaml"
+        _refuse(f"That is not later than the present deadline. To bring it forward, {way}.")
+    if not present and deadline.timestamp() <= time.time():
+        _refuse("That time has passed.")
+    if rules.start and deadline <= rules.start:
+        _refuse("The deadline must come after the start.")
     with visit.live.changing() as history, history.transaction():
         history.keep_extension(student, deadline)
     return confirm(f"{whose} deadline is now {deadline:%Y-%m-%d %H:%M}.", ".overview")
@@ -164,7 +173,12 @@ def change_final() -> ResponseReturnValue:
 @routes.get(f"/<any('{GRADEBOOK_FILE}', '{ATTEMPTS_FILE}', '{CODES_FILE}'):name>")
 def spreadsheet(name: str) -> flask.Response:
     visit = current_visit()
-    report = ContestReport(visit.snapshot.final or visit.snapshot.public, judged=0)
+    snapshot = visit.snapshot
+    if name == GRADEBOOK_FILE and snapshot.final and not snapshot.is_final_scored:
+        flask.abort(
+            HTTPStatus.CONFLICT, "The final is still being scored, so the gradebook would lack points."
+        )
+    report = ContestReport(snapshot.final or snapshot.public, judged=0)
     make = {GRADEBOOK_FILE: report.gradebook, ATTEMPTS_FILE: report.attempts_sheet}
     return download(make.get(name, visit.live.codes_sheet)(), name)
 
@@ -201,7 +215,7 @@ def add_students() -> ResponseReturnValue:
         _refuse("Write a name on each line.")
     new: dict[str, str] = {}
     for name in names:
-        if len(name) > _MAX_NAME_CHARS or not name.isprintable() or re.search(r"[/*]|^\.", name):
+        if len(name) > _MAX_NAME_CHARS or not name.isprintable() or re.search(r"[/*]|^\.", key_of(name)):
             rule = f"A name has up to {_MAX_NAME_CHARS} characters, no / or *, and no full stop first"
             _refuse(f"{rule}, so “{name[:_MAX_NAME_CHARS]}” cannot be one. Nobody was added.")
         if key_of(name) in new or key_of(name) in visit.snapshot.placings:
@@ -220,12 +234,13 @@ def remove_student() -> ResponseReturnValue:
     visit = current_visit()
     student = flask.request.form["student"]
     name = _student_named(visit, student)
-    with visit.live.changing() as history, history.transaction():
-        if student not in _removable_students(history):
-            _refuse("Only a student who was added here, and has handed in nothing, can be removed.")
-        history.query("DELETE FROM students WHERE key = ?", student)
-        for table in ("added_students", "extensions"):
-            history.query(f"DELETE FROM {table} WHERE student = ?", student)
+    with visit.live.changing() as history:
+        with history.transaction():
+            if student not in _removable_students(history):
+                _refuse("Only a student who was added here, and has handed in nothing, can be removed.")
+            history.query("DELETE FROM students WHERE key = ?", student)
+            for table in ("added_students", "extensions"):
+                history.query(f"DELETE FROM {table} WHERE student = ?", student)
         # Somebody else may be added under the same name, and must not get a code that is known.
         visit.live.codes.renew(history, [Visitor("student", student)])
     return confirm(f"Removed {name}.", ".students")

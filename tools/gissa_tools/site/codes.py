@@ -62,7 +62,10 @@ class Codes:
         return self._holders.get(digest)
 
     def renew(self, history: History, holders: Iterable[Visitor]) -> None:
-        """Give each a new code. Whoever has signed in with an old one is signed out."""
+        """Give each a new code. Whoever has signed in with an old one is signed out.
+
+        Call this outside a transaction: another thread may hold the lock while it waits for the history.
+        """
         with self._lock:
             with history.transaction():
                 for holder in holders:
