@@ -1,7 +1,9 @@
 """`gissa serve` as a real process on loopback, and visitors who use it over HTTP."""
 
 import csv
+import html
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -48,6 +50,16 @@ class Visitor(requests.Session):
     def hand_in(self, content, name="answer.csv", problem="prices"):
         return self.api(f"/problems/{problem}/attempts", file=(name, content))
 
+    def begin_upload(self, content, fraction, problem="prices"):
+        """Send only this much of an upload. Return the connection, and the bytes that it still owes."""
+        request = requests.Request("POST", self.site.url, files={"file": ("answer.csv", content)}).prepare()
+        headers = {"Host": "localhost", "Authorization": f"Bearer {self.code}", **request.headers}
+        lines = [f"POST /api/problems/{problem}/attempts HTTP/1.1", *map(": ".join, headers.items()), "", ""]
+        cut = int(fraction * len(request.body))
+        connection = socket.create_connection(("127.0.0.1", int(self.site.port)), timeout=60)
+        connection.sendall("\r\n".join(lines).encode() + request.body[:cut])
+        return connection, request.body[cut:]
+
     def judged_attempts(self):
         def if_judged():
             attempts = self.api("/attempts").json()["attempts"]
@@ -65,6 +77,7 @@ class Site:
         self.root, self.folder, self.results = root, root / "round", root / "round-leaderboard"
         self.process = None
         self.port = 0
+        self.launcher = []  # A command that prepares something, and then becomes the site.
         self.write(PRICES)
         self.rules()
 
@@ -87,7 +100,7 @@ class Site:
         command = [sys.executable, "-m", "gissa_tools", "serve", self.folder, "--port", str(self.port)]
         with (self.root / "stderr.txt").open("a") as stderr:
             self.process = subprocess.Popen(
-                [*command, *options],
+                [*self.launcher, *command, *options],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
@@ -136,3 +149,14 @@ def site(tmp_path):
     yield site
     site.kill()
     assert not site.process or "Traceback" not in site.stderr, site.stderr
+
+
+@pytest.fixture(scope="session")
+def accept_rules():
+    """A function that presses the button under a change of contest.yaml, and returns the response."""
+
+    def accept(coach):
+        changes = re.search(r'name="changes" value="(.*?)"', coach.get("/coach/").text)
+        return coach.submit("/coach/rules", changes=html.unescape(changes[1]) if changes else "")
+
+    return accept
