@@ -99,7 +99,8 @@ class _InThreads:
         environ["wsgi.input_terminated"] = True  # So a body needs no Content-Length.
         environ["wsgi.file_wrapper"] = _read_in_large_chunks
         environ["wsgi.errors"] = sys.stderr
-        threads = self._refresh_thread if _REFRESH_KEY in environ else self._threads
+        is_refresh = _REFRESH_KEY in environ and scope["method"] == "GET"  # A form's body could stall it.
+        threads = self._refresh_thread if is_refresh else self._threads
         response = await loop.run_in_executor(threads, Response.from_app, self._app, environ)
         with closing(response):
             headers = [
