@@ -4,6 +4,8 @@ import html
 import io
 import json
 import re
+import select
+import socket
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -72,6 +74,7 @@ PROBLEMS = {
     "zq-package": "../package",
     "zq-game": {"problem": "hotorcold", "group": 1, "vocabulary": "../words.txt"},
     "zq-buzz": "buzz",
+    "zq-scorer": "../scorer",
 }
 NOTEBOOK_TASK = "key: key.csv\nmetric: exact\ndata: data\nlibraries: []\n"
 NOTEBOOK_KEY = "id,y\na,keycanary\n"
@@ -91,12 +94,18 @@ FILES = {
     "package/data/secret/1.in": "hiddencanary\n",
     "package/data/secret/1.ans": "keycanary\n",
     "package/submissions/accepted/a.py": "print('keycanary')",
+    # The scorer crashes on the rows that a student answers with 9, and names the key as it does.
+    "scorer/task.yaml": "key: key.csv\nscorer: s.py\nmax: 10",
+    "scorer/key.csv": "id,y,Usage\na,7654321,Public\nb,7654321,Private\n",
+    "scorer/s.py": "def score(key, given, ids):\n    assert 9 not in list(given.y), str(key)\n    return 0.5",
     "words.txt": "\n".join(WORDS),
 }
 # These are patterns. The private points are anna's and bo's, and the private errors that give them.
 ALWAYS_SECRET = ["7,?654,?321", "keycanary", "hiddencanary"]
 PRIVATE_SCORES = [r"73\.7[23]", r"26\.27", r"61\.6[12]", r"38\.38"]
+OF_THE_PROBLEMS = [*PROBLEMS, "zq-(statement|plot|handout|data|title)"]
 ANNAS_OWN = ["annafile", "annacontent", "annacrash", "ZeroDivisionError"]
+JUDGE_FAILS = "id,y\na,9\nb,0\n"
 NEVER = "2099-01-01 10:00"
 # The lines of contest.yaml, and the buttons that the coach has pressed on the page of the final.
 PHASES = {
@@ -146,6 +155,8 @@ def shared_site(new_site, tmp_path_factory):
             (anna, "zq-package", "annafile.py", "1 / 0  # annacontent"),
             (anna, "zq-buzz", "annafile.csv", buzz_key),
             (bo, "zq-csv", "bo.csv", answer(50, 61.62)),
+            (bo, "zq-scorer", "bo.csv", "id,y\na,0\nb,9\n"),
+            (bo, "zq-scorer", "bo.csv", JUDGE_FAILS),
             (bo, "zq-hidden", "bo.ipynb", notebook(leak)),
             (bo, "zq-open", "bo.ipynb", notebook(leak)),
             (bo, "zq-package", "bo.py", "raise KeyError(input())"),
@@ -262,7 +273,7 @@ def test_each_visitor_gets_only_what_is_theirs(enter, routes, phase):
     if phase != "in the final":
         secrets += PRIVATE_SCORES
     if phase == "before the start":
-        secrets.append("zq-")
+        secrets += OF_THE_PROBLEMS
 
     for role, code in codes.items():
         others_codes = [other for other in [*site.codes.values(), *codes.values()] if other and other != code]
@@ -297,7 +308,9 @@ def test_each_visitor_gets_only_what_is_theirs(enter, routes, phase):
                 if role != "coach":
                     assert not found(secrets + others_codes, everything_in(response)), where
                 if role == "stranger":
-                    assert not found(["zq-", r"\banna\b", "onerror"], everything_in(response)), where
+                    assert not found([*OF_THE_PROBLEMS, r"\banna\b", "onerror"], everything_in(response)), (
+                        where
+                    )
 
 
 def test_the_canaries_are_there_for_those_who_may_see_them(enter):
@@ -333,6 +346,16 @@ def test_the_class_cannot_tell_that_the_coach_looks_at_the_final(enter):
     assert seen_by_bo(enter("reopened")) == seen_by_bo(enter("in the coach's preview"))
 
 
+def test_a_judge_error_shows_no_detail_and_need_not_be_handed_in_again(enter):
+    site = enter("during")
+    bo = site.student("bo")
+    again = bo.hand_in(JUDGE_FAILS, problem="zq-scorer")
+    assert (again.status_code, again.json()["number"], again.json()["status"]) == (201, 2, "judge error")
+    enter("in the final")
+    for response in (again, bo.get("/problems/zq-scorer/attempts/2")):
+        assert response.ok and not found([*ALWAYS_SECRET, "pathcanary"], everything_in(response))
+
+
 def test_the_final_shows_private_points_and_each_student_their_report(enter):
     site = enter("in the final")
     bo = site.student("bo")
@@ -361,6 +384,41 @@ def test_only_the_files_of_a_statement_can_be_fetched(shared_site):
     for name in ("key.csv", "task.yaml", "..%2Fkey.csv", "..%2F..%2Fcsv%2Fkey.csv", "%00"):
         assert coach.get(f"/problems/zq-csv/files/{name}").status_code == 404
     assert coach.get("/static/..%2Fapp.py").status_code == 404
+
+
+def test_odd_requests_are_refused_plainly(enter):
+    site = enter("during")
+    digits = "9" * 5000
+    for visitor in (site.visitor(), site.student("bo"), site.coach()):
+        for method, path, headers in [
+            ("GET", f"/problems/zq-csv/attempts/{digits}", {}),
+            ("GET", f"/coach/attempt?student=bo&problem=zq-csv&number={digits}", {}),
+            ("GET", "/join/%ff%00", {}),
+            ("GET", "/problems/%ff/", {}),
+            ("GET", "/problems/zq-csv/files/plot.svg", {"Range": "bytes=99999-"}),
+            ("GET", "/api/attempts", {"Authorization": "Bearer a=\xff"}),
+            ("GET", "/api/attempts", {"Authorization": "Basic \xff"}),
+            ("GET", "/coach/", {"Cookie": f"{next(iter(site.student('bo').cookies)).name}=\xff.a.b"}),
+            ("POST", "/leave", {"X-CSRFToken": "\xff"}),
+            ("POST", "/join", {"Content-Type": "multipart/form-data"}),
+            ("DELETE", "/api/attempts", {}),
+        ]:
+            response = visitor.request(method, path, headers=headers)
+            assert 400 <= response.status_code < 500, (path[:50], headers)
+            check_headers_and_markup(response)
+    files = [("file", (name, "import b")) for name in ("a.py", "b.py")]
+    assert "takes one file" in site.student("bo").submit("/problems/zq-game/attempts", files=files).text
+
+
+def test_a_stalled_form_holds_up_no_refresh(shared_site):
+    with socket.create_connection(("127.0.0.1", int(shared_site.port))) as stalled:
+        stalled.sendall(
+            b"POST /join HTTP/1.1\r\nHost: x\r\nX-Refresh: 1\r\nExpect: 100-continue\r\n"
+            b"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: 9\r\n\r\n"
+        )
+        assert b"100 Continue" in stalled.recv(100)  # The site now waits for the body.
+        assert shared_site.student("bo").get("/standings", headers={"X-Refresh": "1"}).ok
+        assert not select.select([stalled], [], [], 0)[0]
 
 
 def test_every_form_needs_the_token_of_its_own_session(enter, routes):

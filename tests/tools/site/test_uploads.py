@@ -179,7 +179,7 @@ def test_an_upload_that_is_cut_off_costs_no_attempt(student, fraction):
     connection, _ = student.begin_upload(student.site.answer(40) + "\n" * 9999, fraction)
     with connection:
         connection.shutdown(socket.SHUT_WR)
-        assert b"201" not in connection.recv(100)
+        assert not connection.recv(100).startswith(b"HTTP/1.1 2")
     assert student.hand_in(student.site.answer(50)).json()["number"] == 1
     assert [each["points"] for each in student.judged_attempts()] == [50]
 

@@ -71,7 +71,8 @@ def create_app(live: LiveContest, history: History) -> flask.Flask:
         visit = flask.g.visit = Visit(live, live.snapshot)
         if request.endpoint == "static":
             return
-        code = request.authorization.token if request.authorization else None
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        code = token if scheme.lower() == "bearer" else ""  # Any other scheme is meant for a proxy.
         if code:
             visit.visitor = entrance.require_code(visit, code)
         elif request.blueprint != api.routes.name:
