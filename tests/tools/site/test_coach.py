@@ -207,3 +207,14 @@ def test_programs_that_wait_hold_their_places_through_changes(site, accept_rules
     site.start()
     site.until(lambda: anna.api("/standings").json()["final"])
     assert totals(anna) == {"anna": 100, "bo": 0}
+
+
+def test_a_file_put_in_the_folder_after_the_final_waits_until_it_is_reopened(site):
+    coach, anna = site.start().coach(), site.student("anna")
+    coach.submit("/coach/final", action="publish", yes="on")
+    site.write({"round/anna/prices.csv": site.answer(public=40, private=100)})
+    site.kill()
+    site.start()  # A start waits for the folder's files, so by now it has taken the file if it ever will.
+    assert anna.judged_attempts() == []
+    coach.submit("/coach/final", action="reopen")
+    assert [attempt["points"] for attempt in site.until(anna.judged_attempts)] == [40]

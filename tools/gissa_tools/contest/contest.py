@@ -242,6 +242,10 @@ class Contest:
             raise
 
     @property
+    def is_scoring_final(self) -> bool:
+        return self.is_final and bool(self.jobs_left)
+
+    @property
     def is_check_due(self) -> bool:
         """True if it is time to call `follow_changes`."""
         return time.monotonic() >= self._next_file_check

@@ -98,18 +98,26 @@ class _ResultsWriter:
     @property
     def is_due(self) -> bool:
         """An unchanged page is written now and then too, since it shows the time."""
+        if self._contest.is_scoring_final:  # Half a final would look like a whole one.
+            return False
         now = time.monotonic()
         has_changed = self._contest.standings is not self._written
         return now >= self._next_write and (has_changed or now > self._last_write + WATCHER_SECONDS)
 
 
-def _begin(contest: Contest, written: WrittenRules, collector: Collector) -> None:
+def _is_closed(history: History) -> bool:
+    """A watcher takes no files while the final is published, just as the site takes no uploads."""
+    return bool(history.setting("final") == FINAL_PUBLISHED)
+
+
+def _begin(contest: Contest, written: WrittenRules, collector: Collector | None) -> None:
     """Collect before anything slow, since an attempt's time is when it is first seen."""
     request = contest.request
     if request.new_seed:
         contest_seed(request, contest.history, written)
     contest.use_rules(written)
-    contest.left_out = collector.look(contest.problems, wait=True)
+    if collector:
+        contest.left_out = collector.look(contest.problems, wait=True)
     contest.accept_rules()
     make_rulings(contest.history, request.admit, request.strike, request.rejudge)
 
@@ -240,7 +248,8 @@ def watching(
             written = choose_rules(request.folder, history, request.accept_rules)
         except UnacceptedRules:  # The collecting thread reports the change.
             written = accepted_rules(history)
-        _begin(contest, written, Collector(request.folder, history))
+        is_closed = _is_closed(history) and not request.reopen
+        _begin(contest, written, None if is_closed else Collector(request.folder, history))
         results = _ResultsWriter(contest, seconds_between_writes)
         results.check()
         if request.reopen:
@@ -252,8 +261,9 @@ def watching(
             try:
                 yield watcher
             finally:
-                with Complaints().surviving():
-                    results.write("stopped")
+                if not contest.is_scoring_final:
+                    with Complaints().surviving():
+                        results.write("stopped")
 
 
 def watch(request: LeaderboardRequest, history: History, show: Callable[[Report], object]) -> NoReturn:
@@ -282,7 +292,8 @@ def _collect_forever(contest: Contest) -> None:
         while True:
             start = time.monotonic()
             with collecting.surviving():
-                contest.left_out = collector.look(contest.problems, wait=False)
+                if not _is_closed(history):
+                    contest.left_out = collector.look(contest.problems, wait=False)
             with reading_rules.surviving():
                 if read_rules(folder) != accepted_rules(history):
                     raise UserError(

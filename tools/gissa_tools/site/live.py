@@ -115,7 +115,7 @@ class LiveContest:
         history = contest.history
         standings = public = contest.public_standings
         final = contest.standings if contest.standings.is_final else None
-        is_final_scored = bool(final) and not contest.jobs_left
+        is_final_scored = bool(final) and not contest.is_scoring_final
         is_closed = history.setting("final") == FINAL_PUBLISHED
         # A final is shown only when it is whole. After that it stays, even while an attempt is judged again.
         if final and is_closed and (is_final_scored or (previous and previous.standings.is_final)):
