@@ -20,8 +20,8 @@ RunProgram = Callable[[Submission, float], RemoteRun]
 
 
 def may_be_due_to_machine(verdict: str, message: str) -> bool:
-    """A slow machine can cause TLE, and one that is short of memory kills programs."""
-    return verdict == "TLE" or (verdict == "RTE" and "SIGKILL" in message)
+    """A slow machine can cause TLE, and one that is short of memory or is shutting down kills programs."""
+    return verdict == "TLE" or (verdict == "RTE" and ("SIGKILL" in message or "SIGTERM" in message))
 
 
 class PortableProblem(ABC):

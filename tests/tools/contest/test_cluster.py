@@ -275,13 +275,27 @@ def test_a_run_that_never_ends_is_given_up(package, write, open_contest, start_w
     monkeypatch.setattr(coach, "HUNG_SPARE_SECONDS", -79)  # That leaves 1 s of the 4 times 20.
     contest = open_contest({"p": str(package)})
     stuck = "from gissa_tools.contest.cluster.worker import WorkerSession as S; import time\n"
-    stuck += "run = S.run\ndef hang(*_): S.run = run; time.sleep(3)\nS.run = hang"
+    stuck += "run = S.run\ndef hang(*_): S.run = run; time.sleep(2)\nS.run = hang"
     start_worker(contest.worker_file, "stuck", setup=stuck)
     contest.hand_in("al", "p", "print('hush')")
     contest.work_until(lambda queue: queue.running)
     contest.work_until(lambda queue: not queue.machines)
     monkeypatch.setattr(coach, "HUNG_SPARE_SECONDS", 300)
     assert contest.results() == {"al": ("AC", None, "stuck")}
+
+
+def test_a_broken_problem_is_a_judge_error_and_its_repair_reaches_the_worker(
+    lowest_wins, write, open_contest, start_worker, monkeypatch
+):
+    monkeypatch.setattr(coach, "_FIRST_REST_SECONDS", 0)
+    contest = open_contest({"p": str(lowest_wins)})
+    start_worker(contest.worker_file, "a")
+    contest.hand_in("al", "p", "print('7.5')")
+    assert contest.results()["al"][0] == "JE"
+    validator = lowest_wins / "output_validators/v.py"
+    validator.write_text(validator.read_text().replace("int(input", "float(input"))
+    contest.contest.follow_changes()
+    assert contest.results() == {"al": ("AC", 7.5, "a")}
 
 
 def burn(seconds):
@@ -391,11 +405,12 @@ def test_a_worker_finds_a_contest_that_was_killed_and_started_again(
     contest.rules(problems=f"{{p: {package}}}")
     contest.put("al/p.py", SLOW)
     worker_file = contest.results / "worker.json"
+    as_in_background = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
     with contest.started("--cluster", "--jobs", "0") as first:
         until(worker_file.exists, first)
         written = worker_file.read_bytes()
-        worker = start_worker(worker_file, "loyal", speed=None)
-        until(lambda: any("a.py" in each or "p.py" in each for each in commands_under(worker.pid)), first)
+        worker = start_worker(worker_file, "loyal", speed=None, setup=as_in_background)
+        until(lambda: any("p.py" in each for each in commands_under(worker.pid)), first)
     with contest.started("--cluster", "--jobs", "0") as second:
         assert second.wait(90) == 0
     assert worker_file.read_bytes() == written
@@ -490,3 +505,11 @@ def test_the_wait_comes_from_each_problems_earlier_runs():
     )
     assert durations.estimate_wait(running, [], slots=8, now=100) == 200
     assert durations.estimate_wait(running, [quick], slots=0, now=100) is None
+
+
+def test_the_benchmark_counts_the_time_between_runs_as_idle():
+    from gissa_tools.bench.cluster import _busy_share, _RunTime
+
+    # All have begun at 2, and the last run starts at 12. The first worker is idle for 1 of those 10 seconds.
+    times = [[_RunTime(0, 5), _RunTime(6, 13)], [_RunTime(2, 12), _RunTime(12, 20)]]
+    assert _busy_share(times) == 19 / 20

@@ -19,12 +19,13 @@ from gissa_tools.commands.options import (
     show,
     was_typed,
 )
+from gissa_tools.contest.addresses import LOOPBACK
 from gissa_tools.contest.contest import contest_seed, export_attempts, open_contest_history
 from gissa_tools.contest.folders import require_folder
 from gissa_tools.contest.history import HISTORY_FILE
 from gissa_tools.contest.leaderboard import run_once, watch
 from gissa_tools.contest.plain import judge_folder, plain_seed
-from gissa_tools.contest.request import LOOPBACK, LeaderboardRequest, results_of
+from gissa_tools.contest.request import LeaderboardRequest, results_of
 from gissa_tools.contest.results import GRADEBOOK_FILE, PAGE_FILE
 from gissa_tools.contest.rules import RULES_FILE, choose_rules, is_contest
 

@@ -27,5 +27,5 @@ def command(worker_file: Path, jobs: int | None, name: str | None) -> None:
     """
     from gissa_tools.contest.cluster.worker import work
 
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     work(worker_file, name or this_machine_name(), jobs or count_cores())

@@ -8,8 +8,7 @@ from gissa.errors import UserError
 from gissa.options import Choices, Options, flag_spelling
 from gissa.problem import Problem, ProblemDefinition
 from gissa.sandbox.system import count_cores
-
-LOOPBACK = "127.0.0.1"
+from gissa_tools.contest.addresses import LOOPBACK
 
 
 class LeaderboardRequest(NamedTuple):

@@ -19,10 +19,12 @@ from gissa.errors import JudgeError, UserError, explaining_errors
 from gissa.files import MIB
 from gissa.portable import Export
 from gissa.problem import Problem
+from gissa.programs.languages import Language
 from gissa.render.terminal import printable
 from gissa.result import StoredRun
 from gissa.sandbox.system import count_cores
 from gissa.submission import Submission
+from gissa_tools.contest.addresses import LOOPBACK
 from gissa_tools.contest.cluster import conditions
 from gissa_tools.contest.cluster.conditions import Versions
 from gissa_tools.contest.cluster.connection import CoachCredentials
@@ -30,7 +32,6 @@ from gissa_tools.contest.cluster.scheduler import DaskLink
 from gissa_tools.contest.cluster.transfer import FileSource, Manifest
 from gissa_tools.contest.cluster.worker import Introduction, Reply
 from gissa_tools.contest.machines import Machine, ProblemId, RunAgain, Runner, Runners
-from gissa_tools.contest.request import LOOPBACK
 
 _MAX_FAILURES = 3  # After this many failed runs on workers, the fault is probably not theirs.
 _SECOND_RUN_MARGIN = 1.25  # A second run on a worker gets this much more time, for errors in its speed.
@@ -174,12 +175,15 @@ class RemoteWorker(Runner):
         self._address = address
         self._memory_bytes = introduction.memory_bytes
         self._rests_until = 0.0
-        self._remarks: dict[
-            object, str
-        ] = {}  # For the coach, by the problem, language or failure in question.
+        # The coach is shown these. The last is about its latest run.
+        self._problem_remarks: dict[ProblemId, str] = {}
+        self._language_remarks: dict[str, str] = {}
+        self._failure_remark = ""
 
     def describe(self, busy: int) -> Machine:
-        remarks = " ".join(self._remarks.copy().values())
+        remarks = " ".join(
+            [*(self._problem_remarks | self._language_remarks).values(), self._failure_remark]
+        ).strip()
         return Machine(self.name, self.slots if self.ready else 0, busy, self.speed.usual, remarks)
 
     # Fetching the problems.
@@ -189,14 +193,10 @@ class RemoteWorker(Runner):
         while not self.has_left:
             self.has_news.clear()
             wanted = self._cluster.problems
-            old = [
-                each
-                for each in self._remarks.copy() | self.ready
-                if isinstance(each, ProblemId) and each not in wanted
-            ]
+            old = [each for each in (*self.ready, *self._problem_remarks) if each not in wanted]
             for problem_id in old:
                 self.ready.pop(problem_id, None)
-                self._remarks.pop(problem_id, None)
+                self._problem_remarks.pop(problem_id, None)
             if old:
                 self._cluster.link.call(self._address, "close_problems", old)
             for problem_id in wanted:
@@ -209,11 +209,11 @@ class RemoteWorker(Runner):
             with explaining_errors():
                 shipment = self._cluster.shipment(problem_id)
         except Exception as error:  # The problem may be half edited, or closed by now.
-            self._remarks[problem_id] = f"{problem_id.name} cannot be sent: {error}"
+            self._problem_remarks[problem_id] = f"{problem_id.name} cannot be sent: {error}"
             return
         if not shipment:
             return
-        self._remarks.setdefault(problem_id, f"It is fetching {problem_id.name}.")
+        self._problem_remarks.setdefault(problem_id, f"It is fetching {problem_id.name}.")
         problem = shipment.export.problem
         if self._memory_bytes < min(problem.memory_bytes, psutil.virtual_memory().total):
             reply = Reply(
@@ -225,10 +225,12 @@ class RemoteWorker(Runner):
         if reply.fault:
             self._cluster.forget_shipment(problem_id)
         if reply.difference or reply.fault:
-            self._remarks[problem_id] = f"Refused for {problem_id.name}: {reply.difference or reply.fault}"
+            self._problem_remarks[problem_id] = (
+                f"Refused for {problem_id.name}: {reply.difference or reply.fault}"
+            )
         else:
             self.ready[problem_id] = shipment.export
-            del self._remarks[problem_id]
+            del self._problem_remarks[problem_id]
 
     # Running programs.
 
@@ -256,13 +258,7 @@ class RemoteWorker(Runner):
         setbacks = self._cluster.setbacks.setdefault(key, _Setbacks())
         program = export.unpack(submission)
         language = conditions.language_of_program(program)
-        speed = self.speed.usual
-        if setbacks.is_doubtful:
-            speed = self.speed.lowest / _SECOND_RUN_MARGIN
-            if (
-                language and not language.is_python
-            ):  # If it times itself, it reads clocks that we cannot scale.
-                speed = min(speed, 1)
+        speed = self._lenient_speed(language) if setbacks.is_doubtful else self.speed.usual
         cpu_seconds = export.problem.max_cpu_seconds / min(speed, 1)
         timeout = (_HUNG_FACTOR * cpu_seconds + HUNG_SPARE_SECONDS) * 2**setbacks.failures
         arguments = (problem_id, program, conditions.describe_language(language), speed)
@@ -270,7 +266,7 @@ class RemoteWorker(Runner):
 
         if reply.difference:
             name = language.name if language else "unknown languages"
-            self._remarks[name] = f"Refused for {name}: {reply.difference}"
+            self._language_remarks[name] = f"Refused for {name}: {reply.difference}"
             setbacks.refused_by.add(self)
             raise RunAgain
         if not reply.run or reply.run.is_judge_error:
@@ -282,15 +278,20 @@ class RemoteWorker(Runner):
             del self._cluster.setbacks[key]
             raise JudgeError(f"On {self.name}: {fault}")
         self.failures = 0
-        self._remarks.pop(JudgeError, None)
+        self._failure_remark = ""
         if reply.is_doubtful and not setbacks.is_doubtful:
             setbacks.is_doubtful = True
             raise RunAgain
         del self._cluster.setbacks[key]
         return reply.run
 
+    def _lenient_speed(self, language: Language | None) -> float:
+        """Outside Python, a program that times itself reads real clocks, and so needs its whole real time."""
+        speed = self.speed.lowest / _SECOND_RUN_MARGIN
+        return speed if language and language.is_python else min(speed, 1)
+
     def _rest(self, fault: str) -> None:
         """A broken worker fails at once, so without a rest it would be handed the whole queue."""
         self._rests_until = time.monotonic() + min(_FIRST_REST_SECONDS * 2**self.failures, _MAX_REST_SECONDS)
         self.failures += 1
-        self._remarks[JudgeError] = f"Its last run failed: {fault}"
+        self._failure_remark = f"Its last run failed: {fault}"

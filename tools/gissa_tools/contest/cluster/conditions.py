@@ -51,6 +51,7 @@ print(json.dumps([best(interpret), best(calculate)]))
 """
 
 
+@cache
 def describe_installation() -> Versions:
     """The digest tells apart two checkouts that have the same version number."""
     code = fingerprint_of(*(content_fingerprint(Path(file).parent) for file in (gissa.__file__, __file__)))

@@ -4,8 +4,9 @@ There are two self-signed certificates, the coach's and the workers', and each s
 The coach's key is not in worker.json, so one worker cannot pose as the coach to another.
 """
 
+import asyncio
 import logging
-import socket
+import threading
 import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,15 +14,14 @@ from typing import Annotated
 
 import dask
 import msgspec
-import psutil
 from distributed.security import Security
 
 from gissa.errors import UserError
 from gissa.files import MIB, read_bytes, write_bytes
+from gissa_tools.contest.addresses import EVERY_NETWORK, own_addresses
 
 WORKER_FILE = "worker.json"
 _COACH_KEY_FILE = "coach-key.pem"
-_EVERY_NETWORK = "0.0.0.0"
 _VALIDITY = timedelta(days=3650)  # It reaches as far back too, since a classroom's clocks can be far off.
 _DASK_SETTINGS = {
     "distributed.comm.timeouts.connect": "10s",
@@ -83,20 +83,9 @@ class CoachCredentials:
         )
 
     def write_worker_file(self, host: str, port: int) -> None:
-        hosts = _own_addresses() if host == _EVERY_NETWORK else [host]
+        hosts = own_addresses() if host == EVERY_NETWORK else [host]
         worker_file = msgspec.structs.replace(self._worker_file, hosts=hosts, port=port)
         write_bytes(self.path, msgspec.json.format(msgspec.json.encode(worker_file)) + b"\n", private=True)
-
-
-def _own_addresses() -> list[str]:
-    """The machine's name comes last. It may still lead here after the network has given us a new address."""
-    addresses = [
-        address.address
-        for interface in psutil.net_if_addrs().values()
-        for address in interface
-        if address.family == socket.AF_INET and not address.address.startswith("127.")
-    ]
-    return [*addresses, socket.gethostname()]
 
 
 def _make_certificate(name: str) -> tuple[str, str]:
@@ -136,3 +125,10 @@ def configure_dask() -> None:
         logger.handlers = [logging.NullHandler()]
         logger.propagate = False
     warnings.filterwarnings("ignore", module="distributed")
+
+
+def start_event_loop() -> asyncio.AbstractEventLoop:
+    """Return a loop for Dask, which runs in a thread of its own until the process ends."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop

@@ -5,7 +5,6 @@ inside the process, so the only open port is the one for workers, with mutual TL
 """
 
 import asyncio
-import threading
 import uuid
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
@@ -18,7 +17,7 @@ from distributed.comm.addressing import get_address_host_port, unparse_host_port
 from distributed.security import Security
 
 from gissa_tools.contest.cluster.conditions import Versions
-from gissa_tools.contest.cluster.connection import WithoutHttp, configure_dask
+from gissa_tools.contest.cluster.connection import WithoutHttp, configure_dask, start_event_loop
 from gissa_tools.contest.cluster.transfer import Piece
 from gissa_tools.contest.cluster.worker import Introduction, Reply, answer_call
 
@@ -51,9 +50,7 @@ class DaskLink(SchedulerPlugin):  # type: ignore[misc]
         self._read = read
         self._replies: dict[str, Reply] = {}  # By the id of each call that still waits.
         self._departures: dict[str, asyncio.Future[None]] = {}  # By the address of each worker that is here.
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
+        self._loop = start_event_loop()
         configure_dask()
         self._in_loop(self._start())
 

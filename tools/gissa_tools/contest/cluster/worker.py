@@ -11,7 +11,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 import psutil
@@ -27,7 +27,13 @@ from gissa.submission import Submission
 from gissa.views import pluralise
 from gissa_tools.contest.cluster import conditions
 from gissa_tools.contest.cluster.conditions import Versions, name_differences
-from gissa_tools.contest.cluster.connection import WithoutHttp, WorkerFile, configure_dask, read_worker_file
+from gissa_tools.contest.cluster.connection import (
+    WithoutHttp,
+    WorkerFile,
+    configure_dask,
+    read_worker_file,
+    start_event_loop,
+)
 from gissa_tools.contest.cluster.transfer import Manifest, Piece, copy_of
 from gissa_tools.contest.machines import ProblemId
 
@@ -76,7 +82,10 @@ class WorkerSession(WorkerPlugin):  # type: ignore[misc]
         self._loop = asyncio.get_running_loop()
 
     def teardown(self, worker: Worker) -> None:
-        """End the programs at once, since the coach has sent them elsewhere by now."""
+        self.end()
+
+    def end(self) -> None:
+        """End the programs at once, since the coach will send them elsewhere."""
         with self._lock:
             self._has_ended = True
         self.close_problems(list(self._open_problems))
@@ -186,30 +195,40 @@ async def find_coach(worker_file: WorkerFile, name: str) -> str | None:
     return None
 
 
-async def _work_forever(path: Path, name: str, slots: int) -> NoReturn:
+async def _work_forever(path: Path, name: str, slots: int, on_exit: ExitStack) -> None:
     while True:
         worker_file = read_worker_file(path)
         _say(f"Looking for the contest on port {worker_file.port} of {', '.join(worker_file.hosts)}.")
-        while not (address := await find_coach(worker_file, name)):
+        address = await find_coach(worker_file, name)
+        if not address:
+            _say(
+                "No answer yet. The contest must run with --cluster, and this must be its latest worker.json."
+            )
+        while not address:
             await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
             worker_file = read_worker_file(path)
+            address = await find_coach(worker_file, name)
         introduction = Introduction(name, slots, conditions.time_probes(slots), psutil.virtual_memory().total)
+        session = WorkerSession(slots, [path])
+        on_exit.callback(session.end)
         try:
-            async with make_dask_worker(
-                address, worker_file, introduction, WorkerSession(slots, [path])
-            ) as worker:
+            async with make_dask_worker(address, worker_file, introduction, session) as worker:
                 _say(f"Joined the contest as {name}, with {pluralise(slots, 'slot')}.")
                 await worker.finished()
             _say("The connection has ended.")
         except (OSError, RuntimeError) as error:
             _say(f"Could not join: {error.__cause__ or error}")
+        on_exit.close()
         await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
 
 
-def work(path: Path, name: str, slots: int) -> NoReturn:
+def work(path: Path, name: str, slots: int) -> None:
     """Work for the contest of this worker.json until Ctrl-C, and wait for it whenever it is away."""
     configure_dask()
     read_worker_file(path)
     with suppress(OSError):  # Copying a file often loses its mode. A memory stick may have no modes at all.
         path.chmod(_PRIVATE_MODE)
-    asyncio.run(_work_forever(path.resolve(), name, slots))
+    # Dask has a thread of its own, so that Ctrl-C need not wait for its closing, which can be slow.
+    with ExitStack() as on_exit:
+        working = _work_forever(path.resolve(), name, slots, on_exit)
+        asyncio.run_coroutine_threadsafe(working, start_event_loop()).result()
