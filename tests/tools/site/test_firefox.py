@@ -1,4 +1,4 @@
-"""The main round in Firefox. Playwright drives only its own build of Firefox, so this uses Mozilla's driver."""
+"""The main round in Firefox, with Mozilla's own driver, since Playwright needs a special build."""
 
 import json
 import os
