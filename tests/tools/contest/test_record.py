@@ -24,6 +24,7 @@ from gissa_tools.contest import collect, judging, standings
 from gissa_tools.contest.accept import accept_submission
 from gissa_tools.contest.history import History, Slot, backups_of
 from gissa_tools.contest.plain import history_folder
+from gissa_tools.contest.safekeeping import is_deadline_near
 
 RELEASED = Path(__file__).with_name("released-format-2")
 PAST = "deadline: 2001-01-01T00:00Z"
@@ -180,6 +181,17 @@ def test_a_damaged_history_is_refused_and_has_a_backup(contest, damage):
     assert str(backup) in contest.refusal() and "41.25" in (contest.results / "gradebook.csv").read_text()
     shutil.copyfile(backup, path)
     assert contest.run() == {"anna": 41.25}
+
+
+def test_backups_pause_in_the_last_minutes_before_any_deadline(contest):
+    path = contest.results / "history.sqlite"
+    for seconds_left, is_near in [(3600, False), (100, True), (-5, False)]:
+        contest.rules(deadline_at(time.time() + seconds_left))
+        contest.run("--accept-rules")
+        assert is_deadline_near(path) == is_near
+    with History(path) as history:
+        history.keep_extension("anna", datetime.fromtimestamp(time.time() + 100).astimezone())
+    assert is_deadline_near(path)
 
 
 def test_no_change_of_rules_is_taken_unasked(contest):

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 from gissa.errors import MachineFault, UserError
@@ -19,6 +20,7 @@ _PRIVATE_MODE = 0o600
 _BACKUPS_KEPT = 3
 _MIN_SECONDS_BETWEEN_BACKUPS = 10
 _MAX_SECONDS_WITHOUT_PAUSE = 60
+_QUIET_SECONDS_BEFORE_DEADLINE = 300
 _PAUSE_PER_BACKUP_SECOND = 20  # A large history is backed up less often, so that this takes 5% of the time.
 
 
@@ -143,10 +145,22 @@ def _wait_for_pause(path: Path) -> None:
                 return
 
 
+def is_deadline_near(path: Path) -> bool:
+    """Copying a large history keeps the disk busy, which could make an upload in the last seconds late."""
+    with suppress(UserError, MachineFault), History(path) as history:  # The backup will report a fault.
+        deadlines = list(history.extensions().values())
+        if (rules := history.rules()) and rules.deadline:
+            deadlines.append(datetime.fromisoformat(rules.deadline))
+        return any(0 < each.timestamp() - time.time() < _QUIET_SECONDS_BEFORE_DEADLINE for each in deadlines)
+    return False
+
+
 def _back_up_regularly(path: Path, is_closing: threading.Event) -> None:
     seconds_taken = 0.0
     while not is_closing.wait(max(_MIN_SECONDS_BETWEEN_BACKUPS, _PAUSE_PER_BACKUP_SECOND * seconds_taken)):
         _wait_for_pause(path)
+        if is_deadline_near(path):
+            continue
         start = time.monotonic()
         _try_to_back_up(path)
         seconds_taken = time.monotonic() - start
