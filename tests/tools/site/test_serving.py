@@ -4,6 +4,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,24 @@ def test_a_mistake_in_the_command_is_named_and_leaves_no_files(site, gissa):
         assert words in refusal(gissa, site.folder, "--port", 0, *options)
     assert "has no contest.yaml" in refusal(gissa, site.root / "prices", "--port", 0)
     assert not site.results.exists()
+
+
+@pytest.mark.needs("sandbox")
+def test_a_worker_runs_what_is_handed_in_and_the_coach_sees_it(site):
+    task = (site.root / "prices/task.yaml").read_text() + "data: data\nlibraries: []"
+    site.write({"prices/task.yaml": task, "prices/data/test.csv": "id\na\nb\n"})
+    anna = site.start("--cluster", "--jobs", "0").student("anna")
+    anna.hand_in(f"open('submission.csv', 'w').write({site.answer(40)!r})", "a.py")
+    coach = site.coach()
+    site.until(lambda: "0 programs running and 1 waiting" in coach.get("/coach/").text)
+    command = [sys.executable, "-m", "gissa_tools", "worker", site.results / "worker.json", "--name", "lab-7"]
+    with subprocess.Popen([*command, "--jobs", "1"]) as worker:
+        try:
+            assert [attempt["points"] for attempt in anna.judged_attempts()] == [40]
+            assert "lab-7" in coach.get("/coach/").text
+        finally:
+            worker.kill()
+    assert "lab-7" in coach.get("/coach/attempts.csv").text
 
 
 @pytest.mark.needs("openssl")

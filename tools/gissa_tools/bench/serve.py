@@ -133,14 +133,23 @@ def _write_contest(folder: Path, students: int, handout_mib: int) -> None:
 def _started(folder: Path) -> Iterator[_Server]:
     command = [*GISSA, "serve", str(folder / "round"), "--port", "0"]
     # Linux shares the cores between sessions first, and real visitors do not take from the server's share.
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env=plain_environment(), start_new_session=True
-    ) as process:
+    with (
+        tempfile.TemporaryFile("w+") as complaints,
+        subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            text=True,
+            env=plain_environment(),
+            start_new_session=True,
+        ) as process,
+    ):
         try:
             links = (re.search(r":(\d+)/join/(\S+)", line) for line in process.stdout or ())
             link = next(filter(None, links), None)
             if not link:
-                raise JudgeError("`gissa serve` did not start.")
+                complaints.seek(0)
+                raise JudgeError(f"`gissa serve` did not start: {complaints.read().strip()}")
             with (folder / "round-leaderboard/codes.csv").open(encoding="utf-8-sig") as file:
                 codes = [row["code"] for row in csv.DictReader(file)]
             yield _Server(psutil.Process(process.pid), int(link[1]), link[2], codes)
