@@ -28,3 +28,19 @@ def test_every_file_that_the_manual_names_exists():
         )
         missing += [(page.name, path) for path in [*links, *map(ROOT.joinpath, paths)] if not path.exists()]
     assert missing == []
+
+
+def anchors_of(page):
+    """GitHub makes an anchor of each heading in this way."""
+    text = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.+)", text, flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_to_a_heading_finds_it():
+    missing = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text("utf-8")):
+            if anchor not in anchors_of(page.parent / target if target else page):
+                missing.append((page.name, target, anchor))
+    assert missing == []
