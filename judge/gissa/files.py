@@ -11,8 +11,11 @@ from gissa.errors import UserError
 
 KIB = 1 << 10
 MIB = 1 << 20
+GIB = 1 << 30
+# With these modes, only the owner can read a file or enter a folder.
+PRIVATE_FILE_MODE = 0o600
+PRIVATE_FOLDER_MODE = 0o700
 _SUPPORTED_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
-_PRIVATE_MODE = 0o600
 _DEFAULT_MODE = 0o666  # The user's umask narrows this.
 # Python holds each byte of a file name that is not valid UTF-8 as one of these surrogates.
 _UNDECODED_BYTE = "[\udc80-\udcff]"
@@ -175,8 +178,34 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes, private: bool = False) -> None:
     """Write a file atomically. A `private` file can be read only by its owner."""
     with atomic_path(path) as temporary:
-        temporary.touch(_PRIVATE_MODE if private else _DEFAULT_MODE)
+        temporary.touch(PRIVATE_FILE_MODE if private else _DEFAULT_MODE)
         temporary.write_bytes(content)
+
+
+def require_new_or_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists already; name a new or empty folder.")
+
+
+@contextmanager
+def drafting_folder(folder: Path) -> Iterator[Path]:
+    """Yield a temporary folder whose content moves into `folder` if the block succeeds.
+
+    The content is moved, and not the folder itself, because `folder` may be the user's working directory.
+    """
+    import tempfile
+
+    require_new_or_empty(folder)
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as draft:
+            yield Path(draft)
+            for path in list(Path(draft).iterdir()):
+                path.rename(folder / path.name)
+    finally:
+        if not existed and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 class OutputWriter:

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from gissa.errors import UserError
-from gissa.files import atomic_path, cache_dir, data_dir
+from gissa.files import PRIVATE_FOLDER_MODE, atomic_path, cache_dir, data_dir
 
 Fill = Callable[[Path], None]
 
@@ -130,7 +130,7 @@ def _move_files(old: Path, new: Path) -> None:
     A file that cannot be removed, as in a read-only cache, is listed in a journal. Otherwise it would be
     copied again each time that the user replaced or removed its copy.
     """
-    new.mkdir(0o700, parents=True, exist_ok=True)
+    new.mkdir(PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
     with new.with_name(f".{new.name}-left-in-cache").open("a+") as journal:
         fcntl.flock(journal, fcntl.LOCK_EX)
         journal.seek(0)

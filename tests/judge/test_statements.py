@@ -102,6 +102,11 @@ def test_latex_that_is_cut_short_anywhere_still_renders(render):
         assert "Start" in render("s.tex", source[:end])[0].text
 
 
+def test_a_notebook_is_shown_although_jupyter_left_nan_in_an_output(render):
+    cell = '{"cell_type": "code", "source": "mean()", "outputs": [{"data": NaN\n}]}'
+    assert "mean()" in render("s.ipynb", f'{{"cells": [{cell}]}}')[0].text
+
+
 def test_a_pdf_is_linked_and_a_missing_or_broken_statement_is_said_to_be_so(render):
     page, files = render("a b.pdf", "%PDF")
     assert files[page.a["href"]] == "a b.pdf"

@@ -21,6 +21,7 @@ from typing import IO, NamedTuple
 from gissa.archives import DAMAGED_ZIP_ERRORS
 from gissa.config import read_yaml
 from gissa.errors import UserError
+from gissa.files import KIB
 from gissa.predictions.cells import to_number
 from gissa.predictions.documents import MAX_TABLE_BYTES, find_header, open_document
 from gissa.predictions.key import IGNORED, PRIVATE, PUBLIC, Key
@@ -28,7 +29,7 @@ from gissa.predictions.settings import TASK_FILE, SettingsLocation, TaskSettings
 from gissa.predictions.tables import CsvColumn, CsvTable, read_table
 
 _MAX_OPENED = 100  # This limits the files of the folder, and the members of each zip.
-_HEAD_BYTES = 32 * 1024
+_HEAD_BYTES = 32 * KIB
 # A table that is larger than the key may agree with it by chance, unless this many rows have a rarer answer.
 _MIN_EVIDENCE_ROWS = 10
 # Files with these names are meant to be handed out, although they may look like another task's key.

@@ -7,7 +7,6 @@ which describes the output, and a `FormChecker` takes the place of the grader.
 import csv
 import dataclasses
 import io
-import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +17,7 @@ import msgspec
 import yaml
 
 from gissa.errors import UserError
-from gissa.files import MIB, check_size
+from gissa.files import MIB, check_size, drafting_folder
 from gissa.predictions.cells import is_number
 from gissa.predictions.documents import MAX_TABLE_BYTES, find_header, open_document
 from gissa.predictions.exposed_keys import refuse_exposed_keys
@@ -145,23 +144,18 @@ def write_handout(
     files: dict[str, Path | bytes], settings: TaskSettings, location: SettingsLocation, target: Path
 ) -> None:
     """Create the folder `target`, whole or not at all."""
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise UserError(f"{target} exists and is not an empty folder; name a new one.")
     data = settings.handout or settings.data
     if data and target.resolve().is_relative_to(location.path("data", data).resolve()):
         raise UserError(f"{target} lies in the data that is handed out; name another folder.")
-    draft = target.resolve().with_name(f".{os.urandom(4).hex()}.{target.resolve().name}")
-    try:
-        (draft / DATA_FOLDER if settings.data else draft).mkdir(parents=True)
+    with drafting_folder(target) as draft:
+        if settings.data:
+            (draft / DATA_FOLDER).mkdir()
         for name, source in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             if isinstance(source, Path):
                 shutil.copyfile(source, draft / name)
             else:
                 (draft / name).write_bytes(source)
-        draft.rename(target.resolve())
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _find_data_files(

@@ -247,10 +247,9 @@ def _check_settings(settings: TaskSettings, location: SettingsLocation) -> None:
             raise location.error(setting, "must be a folder")
     if settings.statement and not location.path("statement", settings.statement).is_file():
         raise location.error("statement", "must be a file")
-    if not all(map(_stays_inside, as_list(settings.output))) or "." in map(
-        os.path.normpath, as_list(settings.output)
-    ):
-        raise location.error("output", "must name a file in the program's working folder")
+    for output in as_list(settings.output):
+        if not _stays_inside(output) or os.path.normpath(output) == ".":
+            raise location.error("output", "must name a file in the program's working folder")
     _check_program_settings(settings, location)
 
 

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from gissa.comparison import Comparison
 from gissa.errors import UserError
-from gissa.files import display_name, lies_in, open_input
+from gissa.files import display_name, open_input
 from gissa.options import TaskOptions
 from gissa.predictions.documents import find_header, open_document, read_enough
 from gissa.predictions.grading import FileGrader, TableGrader, max_table_bytes
@@ -384,13 +384,14 @@ class PredictionTask(Problem[PredictionResult]):
 
     def statement(self) -> Statement:
         from gissa.predictions.handouts import public_path
+        from gissa.predictions.programs import is_secret
         from gissa.statements import render_statement
 
         secrets = self._secret_paths()
         path = public_path("statement", self.settings, self._location, secrets)
         if self._data_is_hidden:
             secrets.append(self._location.path("data", self.settings.data or ""))
-        text = render_statement(path, lambda file: any(lies_in(file, secret) for secret in secrets))
+        text = render_statement(path, lambda file: is_secret(file, secrets))
         return Statement(text.html, text.files, [Facts(self._facts_for_students())])
 
     def _facts_for_students(self) -> dict[str, str]:

@@ -250,27 +250,28 @@ class DataFolder:
             listing = listing.folders[name]
         return listing
 
+    def _walk(self) -> list[tuple[str, _VisibleFolder]]:
+        """Return each folder's listing, parents first, with the start of the paths within it."""
+        folders = [("", self.listing)]
+        for prefix, listing in folders:
+            folders += [(f"{prefix}{name}/", inner) for name, inner in listing.folders.items()]
+        return folders
+
     def mirror(self, target: Path) -> None:
-        pending = [(self.listing, str(target))]
-        for listing, folder in pending:
-            os.mkdir(folder)
+        for prefix, listing in self._walk():
+            os.mkdir(f"{target}/{prefix}")
             for name, path in listing.files.items():
-                os.symlink(path, f"{folder}/{name}")
-            pending += [(inner, f"{folder}/{name}") for name, inner in listing.folders.items()]
+                os.symlink(path, f"{target}/{prefix}{name}")
 
     def files(self) -> Iterable[tuple[str, str]]:
         """Yield each file's path within the data, and its real path."""
-        pending = [(self.listing, "")]
-        for listing, prefix in pending:
+        for prefix, listing in self._walk():
             yield from ((prefix + name, path) for name, path in listing.files.items())
-            pending += [(inner, f"{prefix}{name}/") for name, inner in listing.folders.items()]
 
     def entries(self) -> Iterable[tuple[str, str]]:
         """Yield what `files` does, and each folder too, so that a copy can have the empty ones."""
-        pending = [(self.listing, "")]
-        for listing, prefix in pending:
+        for prefix, listing in self._walk():
             yield from ((prefix + name, f"{self.path}/{prefix}{name}") for name in listing.folders)
-            pending += [(inner, f"{prefix}{name}/") for name, inner in listing.folders.items()]
         yield from self.files()
 
     def _list_folder(self, folder: str, ancestors: tuple[str, ...]) -> tuple[_VisibleFolder, bool]:

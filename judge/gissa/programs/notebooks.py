@@ -89,16 +89,21 @@ def is_notebook(name: str) -> bool:
     return name.lower().endswith(ENDING)
 
 
-def _read_code_cells(content: bytes) -> Iterator[tuple[int, str]]:
-    """Yield the number and the text of each code cell. Raises NotANotebook."""
+def parse_notebook(content: bytes) -> _StoredNotebook:
+    """Return a notebook in any language, without the outputs of its cells. Raises NotANotebook."""
     try:
         text = content.decode(json.detect_encoding(content))
         if text.count('"cell_type"') > _MAX_CELLS:  # We count before parsing, to save memory.
             raise NotANotebook(f"has over {_MAX_CELLS:,} cells")
         text = _NOT_A_NUMBER.sub("null", text)
-        stored = msgspec.json.decode(text, type=_StoredNotebook)  # This skips the cells' outputs.
+        return msgspec.json.decode(text, type=_StoredNotebook)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise NotANotebook(f"is no notebook of format 4 ({error}); save it again from Jupyter") from None
+
+
+def _read_code_cells(content: bytes) -> Iterator[tuple[int, str]]:
+    """Yield the number and the text of each code cell. Raises NotANotebook."""
+    stored = parse_notebook(content)
     kernel = stored.metadata.kernelspec if stored.metadata else None
     if kernel and not kernel.language.lower().startswith("python"):
         raise NotANotebook(f"is a notebook in {kernel.language[:_MAX_QUOTE_LENGTH]!r}, and not in Python")

@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gissa.errors import MachineFault, UserError, raising_machine_faults
-from gissa.files import KIB, MIB, cache_dir, display_name
+from gissa.files import GIB, KIB, MIB, cache_dir, display_name
 from gissa.options import Options
 from gissa.programs import inside
 from gissa.programs.building import THREAD_VARIABLES, Builder
@@ -35,7 +35,7 @@ from gissa.sandbox.system import remove_tree
 from gissa.submission import Submission
 
 # Besides its output, a program gets this much room for checkpoints and unpacked data.
-_SPARE_BYTES = 1024 * MIB
+_SPARE_BYTES = GIB
 _MAX_FILES = 100_000
 _STATUS_FILE = ".gissa-status"
 _MAX_STATUS_BYTES = 64 * KIB

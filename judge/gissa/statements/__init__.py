@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-import msgspec
 import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -21,6 +20,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from gissa.errors import UserError
 from gissa.files import MIB, lies_in, read_text
+from gissa.programs.notebooks import NotANotebook, parse_notebook
 from gissa.statements.latex import latex_to_html, math_to_html
 
 _MAX_SOURCE_BYTES = 32 * MIB  # This is generous because a notebook holds its pictures.
@@ -49,15 +49,6 @@ _ATTRIBUTES = {
 class StatementText(NamedTuple):
     html: Markup
     files: dict[str, Path]  # The pictures and PDFs that it uses, by their relative URLs.
-
-
-class _NotebookCell(msgspec.Struct):
-    cell_type: str
-    source: str | list[str] = ""
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_NotebookCell]
 
 
 def render_statement(
@@ -121,9 +112,9 @@ def _markdown_to_html(source: str) -> str:
 def _notebook_to_html(source: str, path: Path) -> str:
     """The outputs of the cells are left out."""
     try:
-        cells = msgspec.json.decode(source, type=_Notebook).cells
-    except msgspec.DecodeError as error:
-        raise UserError(f"{path.name} is no notebook of format 4 ({error}); save it again.") from None
+        cells = parse_notebook(source.encode()).cells
+    except NotANotebook as error:
+        raise UserError(f"{path.name} {error}.") from None
     parts = []
     for cell in cells:
         text = "".join(cell.source)

@@ -21,7 +21,7 @@ from gissa.submission import Submission
 from gissa_tools.contest.accept import accept_submission
 from gissa_tools.contest.cluster import coach, conditions, scheduler, transfer
 from gissa_tools.contest.contest import Contest, open_contest_history
-from gissa_tools.contest.history import Slot
+from gissa_tools.contest.history import AttemptSeries
 from gissa_tools.contest.machines import RunDurations, RunningAttempt
 from gissa_tools.contest.request import LeaderboardRequest
 from gissa_tools.contest.rules import read_rules
@@ -96,7 +96,7 @@ class Coach:
         with history.transaction():
             history.add_student(student, student)
         accept_submission(
-            history, Slot(student, problem), Submission(Path(name), {name: content}), time.time()
+            history, AttemptSeries(student, problem), Submission(Path(name), {name: content}), time.time()
         )
         self.contest._is_stale = True
 
@@ -268,7 +268,7 @@ def test_a_worker_with_a_full_disk_does_not_swallow_the_queue(tmp_path, package,
             str(student), "p", f"open('scratch', 'wb').write(bytes(2 << 20)); print('hush') # {student}"
         )
     assert set(contest.results().values()) == {("AC", None, "sound")}
-    assert "Its last run failed" in contest.contest.queue.snapshot().machines[0].refusal
+    assert "Its last run failed" in contest.contest.queue.snapshot().machines[0].remarks
 
 
 def test_a_run_that_never_ends_is_given_up(package, write, open_contest, start_worker, monkeypatch):
@@ -351,7 +351,7 @@ def test_a_worker_that_differs_is_refused_with_the_difference(
     contest.hand_in("al", "p", "print('hush')")
 
     def refusals(queue):
-        return {machine.name: machine.refusal for machine in queue.machines}
+        return {machine.name: machine.remarks for machine in queue.machines}
 
     queue = contest.work_until(lambda queue: " ".join(refusals(queue).values()).count("Refused") == 4)
     assert "Python is 3.0.1 on the worker and 3." in refusals(queue)["old"]

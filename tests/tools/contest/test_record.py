@@ -22,7 +22,7 @@ from gissa.programs import runtimes
 from gissa.submission import Submission
 from gissa_tools.contest import collect, judging, standings
 from gissa_tools.contest.accept import accept_submission
-from gissa_tools.contest.history import History, Slot, backups_of
+from gissa_tools.contest.history import AttemptSeries, History, backups_of
 from gissa_tools.contest.plain import history_folder
 from gissa_tools.contest.safekeeping import is_deadline_near
 
@@ -166,7 +166,9 @@ def test_an_attempt_needs_no_folder(contest):
     contest.run()
     submission = Submission(Path("a.csv"), {"a.csv": b"id,y\na,5\nb,5\n"})
     with History(contest.results / "history.sqlite") as history:
-        assert accept_submission(history, Slot("anna", "prices"), submission, time.time()).number == 1
+        assert (
+            accept_submission(history, AttemptSeries("anna", "prices"), submission, time.time()).number == 1
+        )
     assert contest.run() == {"Anna": 95}
 
 

@@ -22,6 +22,9 @@ from gissa.errors import JudgeError
 from gissa.files import MIB
 from gissa.render.terminal import table
 from gissa_tools.bench.harness import GISSA, json_option, plain_environment, time_command, write_files
+from gissa_tools.contest.history import HISTORY_FILE
+from gissa_tools.contest.request import results_of
+from gissa_tools.contest.results import PAGE_FILE
 
 _ATTEMPTS = 5
 _ROWS = 500
@@ -73,13 +76,9 @@ def command(students: int, programs: bool, as_json: bool) -> None:
         click.echo(f"Behind {students:,} notebooks, a new CSV was on the board within {latency:.2f} s.")
 
 
-def _results_of(contest: Path) -> Path:
-    return contest.with_name(f"{contest.name}-leaderboard")
-
-
 def _last_run(contest: Path) -> int:
     """The history numbers every run that it stores, even one that replaces another."""
-    path = _results_of(contest) / "history.sqlite"
+    path = results_of(contest) / HISTORY_FILE
     if not path.exists():
         return 0
     with closing(sqlite3.connect(path)) as history:
@@ -90,7 +89,7 @@ def _time_new_file(folder: Path, students: int) -> float:
     """Return the longest time from saving a CSV to its points on the page, which includes 1 s to settle."""
     click.echo("Timing a new CSV behind the notebooks", err=True)
     contest = folder / _CONTEST_FOLDER
-    page = _results_of(contest) / "leaderboard.html"
+    page = results_of(contest) / PAGE_FILE
     settings = json.loads((contest / "contest.yaml").read_text())
     (contest / "contest.yaml").write_text(json.dumps(settings | {"attempts": 2 * _ATTEMPTS}))
     for student in range(students):

@@ -9,7 +9,6 @@ import json
 import random
 import re
 import resource
-import statistics
 import subprocess
 import tempfile
 import threading
@@ -25,11 +24,12 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import click
+import numpy as np
 import psutil
 from urllib3 import encode_multipart_formdata
 
 from gissa.errors import JudgeError
-from gissa.files import MIB
+from gissa.files import KIB, MIB
 from gissa.render.terminal import table
 from gissa.sandbox.system import count_cores
 from gissa_tools.bench.harness import GISSA, json_option, plain_environment, write_files
@@ -52,7 +52,7 @@ class _Server(NamedTuple):
 
     def peak_memory_bytes(self) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+        return KIB * int(status.partition("VmHWM:")[2].split()[0])
 
 
 class _Client:
@@ -215,7 +215,7 @@ class _OpenPage(threading.Thread):
 
 
 def _percentile(values: Sequence[float], percent: int) -> float:
-    return statistics.quantiles([*values, *values], n=100, method="inclusive")[percent - 1] if values else 0
+    return float(np.percentile(values, percent)) if values else 0
 
 
 def _statuses(coach: _Client) -> list[str]:

@@ -1,8 +1,8 @@
 """What's the Buzz, a prediction task with two keys: one for Kaggle's messages, and one for a practice set.
 
 A file's ids show which key it answers. A program always runs on the practice set, since Kaggle's messages are
-not bundled. Nobody knows which of Kaggle's messages were public, so a result says
-what a public split of that size could have shown.
+not bundled. Nobody knows which of Kaggle's messages were public, so a result says what a public split of that
+size could have shown.
 """
 
 import csv

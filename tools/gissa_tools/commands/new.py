@@ -6,16 +6,12 @@ Each command writes only into a new or empty folder, and ends by suggesting comm
 import csv
 import shlex
 import shutil
-import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from gissa.errors import UserError
-from gissa.files import write_bytes
+from gissa.files import drafting_folder, require_new_or_empty, write_bytes
 from gissa.render.terminal import printable
 
 _PROBLEM_TEMPLATE = Path(__file__).with_name("problem_template")
@@ -32,7 +28,7 @@ def contest(folder: Path) -> None:
     full_path = folder.resolve()  # A folder given as "." has no name until it is resolved.
     tasks_folder = full_path.with_name(f"{full_path.name}-tasks")
     for path in (folder, tasks_folder, results_of(folder)):
-        _check_new_or_empty(path)
+        require_new_or_empty(path)
     for path, text in example(folder, tasks_folder).items():
         write_bytes(path, text.encode())
 
@@ -45,7 +41,7 @@ def contest(folder: Path) -> None:
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def problem(folder: Path) -> None:
     """Write a small scored interactive package, with a chart of its own, to edit."""
-    with _drafting(folder) as draft:
+    with drafting_folder(folder) as draft:
         shutil.copytree(
             _PROBLEM_TEMPLATE,
             draft,
@@ -114,7 +110,7 @@ def task(
         classes=_split_classes(classes or ""),
         keep=keep,
     )
-    with _drafting(folder) as draft:
+    with drafting_folder(folder) as draft:
         notes = write_task(labelled_csv, draft, folder.resolve().name, plan)
 
     click.echo(
@@ -137,27 +133,3 @@ def _suggest(*arguments: str | Path) -> None:
     """Print a gissa command, quoted so that it can be pasted into a shell."""
     command = shlex.join(map(str, arguments))
     click.echo(printable(f"  gissa {command}"))
-
-
-def _check_new_or_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder} exists already; name a new or empty folder.")
-
-
-@contextmanager
-def _drafting(folder: Path) -> Iterator[Path]:
-    """Yield a temporary folder whose content moves into `folder` if the block succeeds.
-
-    The content is moved, and not the folder itself, because `folder` may be the user's working directory.
-    """
-    _check_new_or_empty(folder)
-    existed = folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as draft:
-            yield Path(draft)
-            for path in list(Path(draft).iterdir()):
-                path.rename(folder / path.name)
-    finally:
-        if not existed and not any(folder.iterdir()):
-            folder.rmdir()

@@ -4,14 +4,13 @@ import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 
-from gissa.files import MIB
+from gissa.files import GIB
 from gissa.submission import Submission
-from gissa_tools.contest.history import Attempt, History, Slot, digests_of
+from gissa_tools.contest.history import Attempt, AttemptSeries, History, digests_of
 
-_GIB = 1024 * MIB
 # These limits hold for each student and problem.
 MAX_ATTEMPTS_KEPT = 1000
-MAX_BYTES_KEPT = 4 * _GIB
+MAX_BYTES_KEPT = 4 * GIB
 ONE_FILE_ONLY = "The problem takes one file. `gissa pack` joins a program and its helpers."
 
 
@@ -19,33 +18,37 @@ class Refusal(Exception):
     """A submission cannot be taken at all. The whole class may see the message."""
 
 
-class SlotIsFull(Refusal):
+class SeriesIsFull(Refusal):
     def __init__(self) -> None:
         super().__init__(
-            f"No more is kept than {MAX_ATTEMPTS_KEPT:,} files or {MAX_BYTES_KEPT // _GIB} GiB a problem."
+            f"No more is kept than {MAX_ATTEMPTS_KEPT:,} files or {MAX_BYTES_KEPT // GIB} GiB a problem."
         )
 
 
 def accept_submission(
-    history: History, slot: Slot, submission: Submission, seen: float, modified: float | None = None
+    history: History,
+    series: AttemptSeries,
+    submission: Submission,
+    seen: float,
+    modified: float | None = None,
 ) -> Attempt:
     """Store a submission that was handed in at the time `seen`, and return its attempt.
 
     No earlier attempt is ever changed. The rules are applied later, by `standings.py`, so a late attempt is
-    stored like any other. If the content is exactly that of the slot's latest attempt, that one is returned.
+    stored like any other. If the series ends with an attempt of the same content, that one is returned.
     """
     content = content_key(submission)
     size = sum(map(len, submission.files.values()))
     with history.transaction():
-        earlier = history.attempts(slot)
+        earlier = history.attempts(series)
         if earlier and earlier[-1].content == content:
             return earlier[-1]
         bytes_kept = sum(attempt.size for attempt in earlier)
         if len(earlier) >= MAX_ATTEMPTS_KEPT or bytes_kept + size > MAX_BYTES_KEPT:
-            raise SlotIsFull
+            raise SeriesIsFull
         attempt = Attempt(
-            student=slot.student,
-            problem=slot.problem,
+            student=series.student,
+            problem=series.problem,
             number=earlier[-1].number + 1 if earlier else 1,
             path=submission.path.as_posix(),
             content=content,

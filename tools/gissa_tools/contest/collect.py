@@ -15,27 +15,27 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gissa.files import display_name
+from gissa.files import MIB, display_name
 from gissa.problem import Problem
 from gissa.submission import Submission
 from gissa_tools.contest.accept import (
     ONE_FILE_ONLY,
     Refusal,
-    SlotIsFull,
+    SeriesIsFull,
     accept_submission,
     content_key,
     modules_imported_by,
     with_helpers,
 )
 from gissa_tools.contest.folders import FoundItem, LeftOut, list_children, list_subfolder
-from gissa_tools.contest.history import History, Sighting, Slot
+from gissa_tools.contest.history import AttemptSeries, History, Sighting
 from gissa_tools.contest.results import PAGE_FILE
 from gissa_tools.contest.rules import RULES_FILE, key_of
 
 SETTLE_SECONDS = 1.0  # A file is taken once it has been left alone for this long.
 _MAX_LOOSE_FILES_LISTED = 1000
 _MAX_DIGITS_IN_NAME = 20
-_MAX_HELPER_BYTES = 1 << 20
+_MAX_HELPER_BYTES = MIB
 _NO_PROBLEM = ""  # The problem of a Python file that can only be a helper.
 _NOT_NAMED_AFTER_PROBLEM = "It is not named after a problem."
 
@@ -58,7 +58,7 @@ class _FileState(NamedTuple):
 class _Candidate(NamedTuple):
     """A file or folder in a student's folder that may be a submission, or a helper of one."""
 
-    slot: Slot
+    series: AttemptSeries
     item: FoundItem
     state: _FileState
 
@@ -146,21 +146,21 @@ class _Survey:
             if _CONFLICT.search(item.path):
                 self.left_out.append(LeftOut(item.name, "It is a sync client's copy of a conflict."))
             elif not problem and not below and first.endswith(".py"):
-                self._add(Slot(student, _NO_PROBLEM), item)
+                self._add(AttemptSeries(student, _NO_PROBLEM), item)
             elif not problem:
                 self.left_out.append(LeftOut(item.name, _NOT_NAMED_AFTER_PROBLEM))
             elif len(below) == 2 and problem.takes_folders:
                 program_members[key, f"{folder.path}/{first}/{below[0]}"].append(below[1])
             elif problem.accepts_file(member.rpartition("/")[2]):
-                self._add(Slot(student, key), item)
+                self._add(AttemptSeries(student, key), item)
             else:
                 self.left_out.append(LeftOut(item.name, "The problem takes no such file."))
         for (key, path), members in program_members.items():
-            self._add(Slot(student, key), FoundItem(self._root, path, tuple(members)).as_program())
+            self._add(AttemptSeries(student, key), FoundItem(self._root, path, tuple(members)).as_program())
 
-    def _add(self, slot: Slot, item: FoundItem) -> None:
+    def _add(self, series: AttemptSeries, item: FoundItem) -> None:
         if state := _state_of(item):
-            self.candidates.append(_Candidate(slot, item, state))
+            self.candidates.append(_Candidate(series, item, state))
 
 
 def _only_defines(submission: Submission) -> bool:
@@ -243,7 +243,7 @@ class Collector:
 
     def _keep_students(self, survey: _Survey) -> None:
         """A student gets a row on the board once their folder holds something for a problem."""
-        handing_in = {slot.student for slot, _, _ in survey.candidates if slot.problem != _NO_PROBLEM}
+        handing_in = {series.student for series, _, _ in survey.candidates if series.problem != _NO_PROBLEM}
         new_students = handing_in - self._history.students().keys()
         new_folders = survey.folders.items() - self._history.folders().items()
         if new_students or new_folders:
@@ -257,8 +257,9 @@ class Collector:
     def _take_all(self, changed: list[_Candidate], survey: _Survey) -> None:
         self._sightings = self._history.sightings()  # Another run may have taken some of them meanwhile.
         present = {candidate.item.path for candidate in survey.candidates}
+        # If such content turns up under a new path, the file was only renamed, and is no new attempt.
         self._moved = {
-            (Slot(sighting.student, sighting.problem), sighting.content)
+            (AttemptSeries(sighting.student, sighting.problem), sighting.content)
             for path, sighting in self._sightings.items()
             if path not in present
         }
@@ -267,37 +268,37 @@ class Collector:
             if candidate.python_folder:
                 self._python_files[candidate.python_folder].append(candidate)
 
-        full_slots = set()  # We note these, so that a flood of files is not read at every look.
+        full_series = set()  # We note these, so that a flood of files is not read at every look.
         for candidate in filter(self._has_changed, changed):
             try:
-                if candidate.slot in full_slots:
-                    raise SlotIsFull
+                if candidate.series in full_series:
+                    raise SeriesIsFull
                 self._take(candidate)
             except Refusal as refusal:
                 survey.left_out.append(LeftOut(candidate.item.name, str(refusal)))
-                if isinstance(refusal, SlotIsFull):
-                    full_slots.add(candidate.slot)
+                if isinstance(refusal, SeriesIsFull):
+                    full_series.add(candidate.series)
 
     def _read(self, candidate: _Candidate) -> Submission:
-        problem = self._problems.get(candidate.slot.problem)
+        problem = self._problems.get(candidate.series.problem)
         submission = candidate.item.read(problem.max_submission_bytes if problem else _MAX_HELPER_BYTES)
         if _state_of(candidate.item) != candidate.state:
             raise Refusal("It is still being copied.")
         return submission
 
     def _take(self, candidate: _Candidate) -> None:
-        slot, item, state = candidate
+        series, item, state = candidate
         submission = self._read(candidate)
         content = content_key(submission)
         sighting = self._sightings.get(item.path)
-        is_known = sighting.content == content if sighting else (slot, content) in self._moved
+        is_known = sighting.content == content if sighting else (series, content) in self._moved
         if not is_known:
             for program in self._programs_renewed_by(candidate, submission):
                 whole = self._with_helpers(
                     program, submission if program is candidate else self._read(program)
                 )
-                accept_submission(self._history, program.slot, whole, self._seen(candidate), state.modified)
-        self._history.keep_sighting(item.path, Sighting(state.stamp, *slot, content))
+                accept_submission(self._history, program.series, whole, self._seen(candidate), state.modified)
+        self._history.keep_sighting(item.path, Sighting(state.stamp, *series, content))
 
     # A helper is a Python file that a program beside it imports. The two are one attempt.
 
@@ -305,7 +306,7 @@ class Collector:
         """Return the changed file itself or, if it is a helper, the newest program that uses it."""
         if not changed.python_folder:
             return [changed]
-        is_named_after_problem = changed.slot.problem != _NO_PROBLEM and changed.item.path.count("/") == 1
+        is_named_after_problem = changed.series.problem != _NO_PROBLEM and changed.item.path.count("/") == 1
         if is_named_after_problem:
             return [changed]
         neighbours = self._python_files[changed.python_folder]
@@ -315,12 +316,12 @@ class Collector:
             if any(module in self._imports_of(other) for other in neighbours if other is not changed):
                 users = [other for other in neighbours if changed in self._helpers_of(other)]
         helpers = [helper for user in users for helper in self._helpers_of(user)]
-        programs = [user for user in users if user not in helpers and user.slot.problem != _NO_PROBLEM]
+        programs = [user for user in users if user not in helpers and user.series.problem != _NO_PROBLEM]
         if programs:
-            return list({program.slot: program for program in sorted(programs, key=_saving_order)}.values())
-        if changed.slot.problem == _NO_PROBLEM:
+            return list({program.series: program for program in sorted(programs, key=_saving_order)}.values())
+        if changed.series.problem == _NO_PROBLEM:
             raise Refusal(_NOT_NAMED_AFTER_PROBLEM)
-        if not self._problems[changed.slot.problem].may_have_driver and _only_defines(submission):
+        if not self._problems[changed.series.problem].may_have_driver and _only_defines(submission):
             raise Refusal("It runs nothing itself, and no program beside it imports it yet.")
         return [changed]
 
@@ -353,7 +354,7 @@ class Collector:
         helpers = self._helpers_of(program)
         if not helpers:
             return submission
-        problem = self._problems[program.slot.problem]
+        problem = self._problems[program.series.problem]
         if not problem.takes_helpers:
             raise Refusal(ONE_FILE_ONLY)
         files: dict[str, bytes] = {}

@@ -130,7 +130,7 @@ class Contest:
         self.history = history
         self.queue = open_queue(request, history, runs_programs)
         self.is_final = False
-        # Whoever collects the folder sets this, and `problems` is for them.
+        # The code that collects the contest's folder reads `problems`, and sets `left_out`.
         self.left_out: list[LeftOut] = []
         self.problems: dict[str, Problem[Any]] = {}
         self._openings: dict[tuple[str, Games], _Opening] = {}
@@ -138,7 +138,7 @@ class Contest:
         self._state_seen: object = None
         self._is_stale = True
         self._next_file_check = 0.0
-        self.seconds_between_updates = 0.0  # With less, updating would take too much of the time.
+        self.seconds_between_updates = 0.0  # A shorter pause would leave too little time for judging.
         self.jobs_left = 0
 
     def __enter__(self) -> Self:
@@ -161,16 +161,16 @@ class Contest:
     def accept_rules(self) -> None:
         """Store the rules in use, once they are known to work."""
         for opening in self._openings.values():
-            self._check(opening.opened)
+            self._require_usable(opening.opened)
         self.history.keep_rules(self._written, self.rules.deadline, self.rules.start)
         carry_over_marks(self.history, [self.opened(key, "public") for key in self.problems])
         self._is_stale = True
 
-    def _check(self, opened: OpenProblem) -> None:
+    def _require_usable(self, opened: OpenProblem) -> None:
         for path in opened.problem.input_paths():
             if path.is_file() and lies_in(path, self.request.folder):
                 raise UserError(f"{path} lies where the class can read and change it; move it out.")
-        _ = opened.mark_fingerprint
+        _ = opened.mark_fingerprint  # Working this out raises if the problem is broken.
 
     def opened(self, key: str, games: Games) -> OpenProblem:
         """A problem without a seed is the same in the final."""
@@ -186,7 +186,7 @@ class Contest:
     def _open(self, key: str, opener: Callable[[], Problem[Any]], closing: ExitStack) -> OpenProblem:
         problem = closing.enter_context(opener())
         if self._grading_processes:
-            return self._grading_processes.serve(key, problem, opener)
+            return self._grading_processes.wrap(key, problem, opener)
         return OpenProblem(key, problem)
 
     def _open_problems(self, rules: Rules | None = None) -> None:
@@ -204,7 +204,7 @@ class Contest:
                     if not opening or opening != _Opening(opening.opened, configured, seed, stamp):
                         opened = self._open(key, partial(configured.open, seed), new_problems)
                         if opening:
-                            self._check(opened)
+                            self._require_usable(opened)
                         opening = _Opening(opened, configured, seed, stamp or _stamp_of(opened.problem))
                     check_scale(rules.problems[key], opening.opened.problem)
                     openings[key, games] = opening

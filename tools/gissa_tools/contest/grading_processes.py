@@ -23,7 +23,7 @@ from gissa_tools.contest.judging import OpenProblem, judge_error_mark
 _MAX_BYTES_IN_THREAD = 32 * KIB  # A smaller file is graded sooner than it could be sent.
 _MAX_PROCESSES = 4  # Each holds the keys in memory.
 
-Opener = Callable[[], Problem[Any]]  # It must be fit for pickling.
+ProblemOpener = Callable[[], Problem[Any]]  # It must be fit for pickling.
 
 
 class GradingProcesses:
@@ -33,7 +33,7 @@ class GradingProcesses:
         self._pool: ProcessPoolExecutor | None = None
         self._lock = threading.Lock()
 
-    def serve(self, key: str, problem: Problem[Any], opener: Opener) -> OpenProblem:
+    def wrap(self, key: str, problem: Problem[Any], opener: ProblemOpener) -> OpenProblem:
         """Return an open problem that grades its large files here."""
         return GradedApart(key, problem, opener, self)
 
@@ -60,7 +60,9 @@ class GradingProcesses:
 class GradedApart(OpenProblem):
     """An open problem whose large files are graded by other processes, which open it for themselves."""
 
-    def __init__(self, key: str, problem: Problem[Any], opener: Opener, processes: GradingProcesses) -> None:
+    def __init__(
+        self, key: str, problem: Problem[Any], opener: ProblemOpener, processes: GradingProcesses
+    ) -> None:
         super().__init__(key, problem)
         self.opener = opener
         self._processes = processes
@@ -91,7 +93,7 @@ def _end_with_parent() -> None:
 
 
 def _score_here(
-    key: str, fingerprint: str, opener: Opener, submission: Submission, run: StoredRun | None
+    key: str, fingerprint: str, opener: ProblemOpener, submission: Submission, run: StoredRun | None
 ) -> Marks | Mark:
     if key in _open_here and _open_here[key].mark_fingerprint != fingerprint:
         _open_here.pop(key).problem.__exit__()

@@ -68,8 +68,8 @@ WrittenRules = dict[str, Any]  # The map in contest.yaml, with each value as it 
 Activity = Literal["opening", "collecting", "judging", "watching", "backing-up"]
 
 
-class Slot(NamedTuple):
-    """One student's place in one problem, by their keys."""
+class AttemptSeries(NamedTuple):
+    """Stands for all attempts of one student at one problem, by the keys of the two."""
 
     student: str
     problem: str
@@ -78,7 +78,7 @@ class Slot(NamedTuple):
 class Attempt(NamedTuple):
     student: str
     problem: str
-    number: int  # Within its slot, from 1, whether or not it counts.
+    number: int  # Its place in its series, from 1, whether or not it counts.
     path: str  # Where it was handed in, for display.
     content: str  # The key of its files in the table of contents.
     sha256: str  # The digest of each file, with spaces between them.
@@ -90,8 +90,8 @@ class Attempt(NamedTuple):
     identity: str  # Attempts with the same identity cannot differ in their results.
 
     @property
-    def slot(self) -> Slot:
-        return Slot(self.student, self.problem)
+    def series(self) -> AttemptSeries:
+        return AttemptSeries(self.student, self.problem)
 
     @property
     def file_name(self) -> str:
@@ -326,9 +326,11 @@ class History:
         """The names of those whom the coach has added on the site. They take part even if unlisted."""
         return dict(self.query("SELECT key, name FROM students JOIN added_students ON key = student"))
 
-    def attempts(self, slot: Slot | None = None) -> list[Attempt]:
-        where = "WHERE student = ? AND problem = ?" if slot else ""
-        rows = self.query(f"SELECT * FROM attempts {where} ORDER BY student, problem, number", *(slot or ()))
+    def attempts(self, series: AttemptSeries | None = None) -> list[Attempt]:
+        where = "WHERE student = ? AND problem = ?" if series else ""
+        rows = self.query(
+            f"SELECT * FROM attempts {where} ORDER BY student, problem, number", *(series or ())
+        )
         return list(map(Attempt._make, rows))
 
     def add_attempt(self, attempt: Attempt, files: Mapping[str, bytes]) -> None:
@@ -338,13 +340,13 @@ class History:
 
     def keep_ruling(self, attempt: Attempt, ruling: Ruling) -> None:
         sql = "UPDATE attempts SET ruling = ? WHERE student = ? AND problem = ? AND number = ?"
-        self.query(sql, ruling, *attempt.slot, attempt.number)
+        self.query(sql, ruling, *attempt.series, attempt.number)
 
     def remove_attempts(self, attempts: Sequence[Attempt]) -> None:
         """A plain folder does this with files that are no longer there. A contest never does."""
         sql = "DELETE FROM attempts WHERE student = ? AND problem = ? AND number = ?"
         for attempt in attempts:
-            self.query(sql, *attempt.slot, attempt.number)
+            self.query(sql, *attempt.series, attempt.number)
         if attempts:
             self.query("DELETE FROM contents WHERE content NOT IN (SELECT content FROM attempts)")
 

@@ -171,7 +171,7 @@ class JobQueue:
         self._history = history
         self._runners = runners
         scoring_threads = max(runners.here.slots, _MIN_SCORING_THREADS)
-        self._score_slots = _SCORINGS_PER_THREAD * scoring_threads
+        self._max_scorings = _SCORINGS_PER_THREAD * scoring_threads
         self._run_threads = ThreadPoolExecutor(_MAX_RUN_THREADS)
         self._scorers = ThreadPoolExecutor(scoring_threads)
 
@@ -335,7 +335,7 @@ class JobQueue:
 
     def _start_scoring(self) -> None:
         has_found_programs = False
-        while self._to_score and len(self._scoring) < self._score_slots:
+        while self._to_score and len(self._scoring) < self._max_scorings:
             job = self._to_score[0]
             problem = job.problem.problem
             submission = self._history.submission(job.attempt)

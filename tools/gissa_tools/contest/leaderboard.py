@@ -43,7 +43,7 @@ _SECONDS_BETWEEN_WRITES_OF_ONE_RUN = 10
 _SECONDS_AFTER_FAULT = 1
 
 
-class Complaints:
+class FaultReporter:
     """Survives faults that may pass, such as a full disk or a half-saved key, and reports each one once."""
 
     def __init__(self) -> None:
@@ -176,7 +176,7 @@ def run_once(request: LeaderboardRequest, history: History) -> ContestReport:
 
 
 def _judge_all(contest: Contest, results: _ResultsWriter | None) -> None:
-    complaints = Complaints()
+    following = FaultReporter()
     announcer = QueueAnnouncer()
     next_write = time.monotonic() + _SECONDS_BETWEEN_WRITES_OF_ONE_RUN
     with show_progress("Judging", unit="attempts") as progress:
@@ -185,7 +185,7 @@ def _judge_all(contest: Contest, results: _ResultsWriter | None) -> None:
             done = len(contest.queue.judged)
             progress(done, max(1, done + contest.jobs_left))
             if contest.is_check_due:
-                with complaints.surviving():
+                with following.surviving():
                     contest.follow_changes()
             if results and results.is_due and not contest.is_final and time.monotonic() > next_write:
                 results.write("none")
@@ -201,7 +201,7 @@ class Watcher:
     def __init__(self, contest: Contest, results: _ResultsWriter) -> None:
         self.contest = contest
         self._results = results
-        self._following, self._judging, self._writing = Complaints(), Complaints(), Complaints()
+        self._following, self._judging, self._writing = FaultReporter(), FaultReporter(), FaultReporter()
         # A thread of its own collects the files, so that nothing slow makes one late.
         self._collecting = threading.Thread(target=_collect_forever, args=(contest,), daemon=True)
         self._collecting.start()
@@ -262,7 +262,7 @@ def watching(
                 yield watcher
             finally:
                 if not contest.is_scoring_final:
-                    with Complaints().surviving():
+                    with FaultReporter().surviving():
                         results.write("stopped")
 
 
@@ -286,7 +286,7 @@ def watch(request: LeaderboardRequest, history: History, show: Callable[[Report]
 
 def _collect_forever(contest: Contest) -> None:
     folder = contest.request.folder
-    collecting, reading_rules = Complaints(), Complaints()
+    collecting, reading_rules = FaultReporter(), FaultReporter()
     with History(contest.history.path) as history:
         collector = Collector(folder, history)
         while True:

@@ -22,7 +22,7 @@ class Machine(NamedTuple):
     slots: int  # How many programs it runs at once. This is 0 if it is refused, or not yet ready.
     busy: int
     speed: float | None = None  # The coach's machine has 1, and one that is half as fast has 0.5.
-    refusal: str = ""  # Why it runs no programs, or none of some problem's.
+    remarks: str = ""  # Why it runs no programs, or none of some problem's, or why its last run failed.
 
 
 class RunningAttempt(NamedTuple):

@@ -14,18 +14,25 @@ from gissa_tools.contest.reports import (
     board_table,
     decimals_for,
     describe_empty_board,
+    describe_minutes,
     describe_rules,
     left_out_section,
     max_total,
     timestamp,
 )
-from gissa_tools.contest.standings import AttemptStatus, Placing, ProblemStandings, Standings, Status
+from gissa_tools.contest.standings import (
+    AttemptStatus,
+    Placing,
+    ProblemStandings,
+    Standings,
+    Status,
+    StudentRecord,
+    attempts_left,
+)
 
 WatcherState = Literal["none", "watching", "stopped"]
 WATCHER_SECONDS = 5  # A watcher writes the page at least this often.
 _REFRESH_SECONDS = 10
-_MINUTES_PER_HOUR = 60
-_MINUTES_PER_DAY = 24 * _MINUTES_PER_HOUR
 
 STATUS_MEANINGS = {
     Status.WAITING: "It is in line to be judged.",
@@ -78,10 +85,11 @@ def _describe_latest(
 
 
 def problem_cell(student: str, problem: ProblemStandings, standings: Standings) -> ProblemCell:
-    cap = None if standings.is_final else standings.rules.attempts
-    record = problem.records.get(student)
-    if not record:
-        return ProblemCell(problem.name, "-", cap, None, "")
+    record = problem.records.get(student, StudentRecord())
+    statuses = [each.status for each in record.attempts]
+    left = None if standings.is_final else attempts_left(statuses, standings.rules)
+    if not record.attempts:
+        return ProblemCell(problem.name, "-", left, None, "")
     latest = record.attempts[-1]
     is_chosen = bool(record.chosen and record.chosen.identity == latest.attempt.identity)
     badge, reason = _describe_latest(latest, problem, is_chosen)
@@ -91,9 +99,8 @@ def problem_cell(student: str, problem: ProblemStandings, standings: Standings) 
         badge, reason = Badge("skipped", "next best"), "The first choice failed on the private tests."
     elif standings.is_final and latest.status in (Status.COUNTED, Status.REPEATED):
         badge, reason = None, ""
-    attempts_left = max(0, cap - record.used - len(record.waiting)) if cap else None
     points = format_points(problem.points[student] if record.mark else None)
-    return ProblemCell(problem.name, points, attempts_left, badge, reason)
+    return ProblemCell(problem.name, points, left, badge, reason)
 
 
 def student_rows(standings: Standings) -> list[StudentRow]:
@@ -128,13 +135,8 @@ def problem_section(problem: ProblemStandings) -> Section:
 def describe_time_left(seconds: float) -> str:
     if seconds <= 0:
         return "The deadline has passed"
-    days, minutes = divmod(int(seconds // 60), _MINUTES_PER_DAY)
-    hours, minutes = divmod(minutes, _MINUTES_PER_HOUR)
-    if days:
-        return f"{days:,} d {hours} h left"
-    if hours:
-        return f"{hours} h {minutes} min left"
-    return f"{minutes} min left" if minutes else "Under 1 min left"
+    minutes = int(seconds // 60)
+    return f"{describe_minutes(minutes)} left" if minutes else "Under 1 min left"
 
 
 def class_page(standings: Standings, watcher: WatcherState) -> str:

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from gissa.catalogue import DEFAULT_FOR_PREDICTIONS, DEFAULT_FOR_PROGRAMS, choose_problem
 from gissa.errors import UserError
-from gissa.files import OutputWriter, data_dir, display_name
+from gissa.files import PRIVATE_FOLDER_MODE, OutputWriter, data_dir, display_name
 from gissa.problem import Problem
 from gissa.render.terminal import show_progress
 from gissa.result import Mark, Report
@@ -27,7 +27,7 @@ from gissa.storage import data_subfolder
 from gissa.views import Text, View
 from gissa_tools.contest.accept import Refusal, accept_submission
 from gissa_tools.contest.folders import MAX_ITEMS, FoundItem, LeftOut, list_children, list_subfolder
-from gissa_tools.contest.history import History, Slot
+from gissa_tools.contest.history import AttemptSeries, History
 from gissa_tools.contest.judging import JUDGE_ERROR, Job, JobQueue, OpenProblem, refusal_mark
 from gissa_tools.contest.machines import Runners
 from gissa_tools.contest.reports import board_section, left_out_section
@@ -69,7 +69,7 @@ def history_folder(folder: Path) -> Path:
 def open_plain_history(folder: Path) -> Iterator[History]:
     place = history_folder(folder)
     try:
-        place.mkdir(0o700, parents=True, exist_ok=True)
+        place.mkdir(PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(
             f"the seed and the marks cannot be kept in {data_dir()} ({error.strerror});"
@@ -236,7 +236,9 @@ def _accept_all(
         for item in items:
             try:
                 submission = item.read(opened.problem.max_submission_bytes)
-                attempt = accept_submission(history, Slot(item.name, opened.key), submission, time.time())
+                attempt = accept_submission(
+                    history, AttemptSeries(item.name, opened.key), submission, time.time()
+                )
                 jobs[item.name] = Job(attempt, opened)
             except Refusal as refusal:
                 refusals[item.name] = refusal_mark(opened.problem, str(refusal))

@@ -16,7 +16,7 @@ from gissa_tools.contest.folders import LeftOut
 from gissa_tools.contest.judging import JUDGE_ERROR
 from gissa_tools.contest.machines import QueueSnapshot
 from gissa_tools.contest.results import SpreadsheetCell, as_spreadsheet
-from gissa_tools.contest.standings import Board, Standings, Status, StudentRecord, rounded
+from gissa_tools.contest.standings import Board, Standings, Status, StudentRecord, round_for_ranking
 
 _MAX_LINES_LISTED = 50
 _SECONDS_BETWEEN_WAITS_SHOWN = 60
@@ -45,6 +45,14 @@ def _timestamp_of_second(second: int) -> str:
         return ""
 
 
+def describe_minutes(total_minutes: int) -> str:
+    hours, minutes = divmod(total_minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days:,} d {hours} h"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
 def _one_line(text: str) -> str:
     """A file's name may hold a line break, and so forge a line of its own."""
     return text if text.isprintable() else printable(text)
@@ -52,7 +60,7 @@ def _one_line(text: str) -> str:
 
 def decimals_for(values: Iterable[float], at_least: int = _POINT_DECIMALS) -> int:
     """Return as many decimals as it takes for values of different ranks to look different."""
-    distinct = set(map(rounded, values))
+    distinct = set(map(round_for_ranking, values))
     for decimals in range(at_least, _MAX_DECIMALS):
         if len({f"{value:.{decimals}f}" for value in distinct}) == len(distinct):
             return decimals
@@ -148,8 +156,7 @@ def describe_wait(queue: QueueSnapshot) -> str:
     counts = f"{pluralise(len(queue.running), 'program')} running and {len(queue.waiting):,} waiting"
     if queue.wait_seconds is None:
         return f"{counts}."
-    hours, minutes = divmod(max(1, round(queue.wait_seconds / 60)), 60)
-    duration = f"{hours} h {minutes} min" if hours else f"{minutes} min"
+    duration = describe_minutes(max(1, round(queue.wait_seconds / 60)))
     return f"{counts}; all should be done in about {duration}."
 
 
@@ -162,7 +169,7 @@ def machine_views(queue: QueueSnapshot) -> list[View]:
             for each in queue.machines
         ]
         views.append(Table(["Machine", "Slots", "Busy", "Speed"], rows, "<>"))
-    lines = [_one_line(f"{each.name}: {each.refusal}") for each in queue.machines if each.refusal]
+    lines = [_one_line(f"{each.name}: {each.remarks}") for each in queue.machines if each.remarks]
     if not any(each.slots for each in queue.machines):
         lines.append(
             "No machine runs programs now. They wait for a worker of --cluster, or a run without --jobs 0."

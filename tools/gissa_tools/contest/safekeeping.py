@@ -11,12 +11,11 @@ from datetime import datetime
 from pathlib import Path
 
 from gissa.errors import MachineFault, UserError
-from gissa.files import atomic_path, file_stamp
+from gissa.files import PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE, atomic_path, file_stamp
 from gissa.render.terminal import printable
 from gissa_tools.contest import upgrade
 from gissa_tools.contest.history import APPLICATION_ID, FORMAT, History, backups_of, damaged
 
-_PRIVATE_MODE = 0o600
 _BACKUPS_KEPT = 3
 _MIN_SECONDS_BETWEEN_BACKUPS = 10
 _MAX_SECONDS_WITHOUT_PAUSE = 60
@@ -50,7 +49,7 @@ def _create(path: Path) -> None:
     if backups_of(path):
         raise damaged(path, "it has gone")
     with atomic_path(path) as draft:
-        draft.touch(_PRIVATE_MODE)
+        draft.touch(PRIVATE_FILE_MODE)
         with History(draft) as history, history.transaction():
             history.create_missing_tables()
 
@@ -89,13 +88,13 @@ def _check_and_upgrade(history: History) -> None:
 
 
 def _copy(history: History, backup: Path, must_check: bool) -> None:
-    backup.parent.mkdir(0o700, exist_ok=True)
+    backup.parent.mkdir(PRIVATE_FOLDER_MODE, exist_ok=True)
     for unfinished in backup.parent.glob(f".*{history.path.stem}-*"):
         unfinished.unlink()
     if shutil.disk_usage(backup.parent).free < 2 * history.path.stat().st_size:
         raise MachineFault(f"the disk has too little room for a backup of {history.path}.")
     with atomic_path(backup) as draft:
-        draft.touch(_PRIVATE_MODE)
+        draft.touch(PRIVATE_FILE_MODE)
         with History(draft) as copy, draft.open("rb") as file:
             # Nobody can write to the history during the copying, so we wait for the disk only after it.
             copy.query("PRAGMA synchronous = OFF")

@@ -67,13 +67,13 @@ class StudentRecord(NamedTuple):
 # Ranks and boards.
 
 
-def rounded(standing: float) -> float:
+def round_for_ranking(standing: float) -> float:
     return float(f"{standing:.{_TIE_DIGITS}g}")
 
 
 def ranks_of(standings: Sequence[float | None]) -> list[int | None]:
     """The highest comes first, and equals share a rank."""
-    negated = [None if standing is None else -rounded(standing) for standing in standings]
+    negated = [None if standing is None else -round_for_ranking(standing) for standing in standings]
     ordered = sorted(value for value in negated if value is not None)
     return [None if value is None else 1 + bisect_left(ordered, value) for value in negated]
 
@@ -145,6 +145,12 @@ def find_statuses(attempts: Iterable[Attempt], rules: Rules, marks_of: MarksOf) 
     return statuses
 
 
+def attempts_left(statuses: Iterable[Status], rules: Rules) -> int | None:
+    """Return None if there is no cap."""
+    used = sum(status in (Status.COUNTED, Status.WAITING) for status in statuses)
+    return max(0, rules.attempts - used) if rules.attempts else None
+
+
 def _status_of(mark: Mark | None) -> Status:
     if mark is None:
         return Status.WAITING
@@ -158,7 +164,7 @@ def _in_order_of_choice(statuses: Sequence[AttemptStatus], rules: Rules) -> list
     counted = {each.attempt.identity: each for each in statuses if each.status == Status.COUNTED}
     if rules.counts == "best":
         standings = {
-            identity: rounded(each.mark.standing)
+            identity: round_for_ranking(each.mark.standing)
             for identity, each in counted.items()
             if each.mark and each.mark.standing is not None
         }
@@ -214,7 +220,7 @@ class ContestScale(NamedTuple):
 
 def _share_of_best(standing: float, best: float) -> float:
     """Where the lowest value wins, standings are negative. All who pass a pass-fail problem stand at 0."""
-    if rounded(standing) >= rounded(best):
+    if round_for_ranking(standing) >= round_for_ranking(best):
         return 1.0
     if best > 0:
         return max(0.0, standing / best)
@@ -292,9 +298,11 @@ def compute_standings(
     """`attempts` are in the history's order. With `final_marks_of`, the standings are the final ones."""
     students = known_students if rules.students is None else rules.students
     public: dict[str, dict[str, StudentRecord]] = {key: {} for key in problems}
-    for (student, key), of_slot in groupby(attempts, key=lambda attempt: (attempt.student, attempt.problem)):
+    for (student, key), of_series in groupby(
+        attempts, key=lambda attempt: (attempt.student, attempt.problem)
+    ):
         if student in students and key in problems:
-            statuses = find_statuses(of_slot, rules, public_marks_of)
+            statuses = find_statuses(of_series, rules, public_marks_of)
             public[key][students[student]] = _public_record(statuses, rules)
 
     columns = []

@@ -85,10 +85,10 @@ def _settle_half_copies(history: History) -> None:
     """An attempt stays half-copied if it was forgiven, unless it was a late file that voided it."""
     rules = history.rules()
     deadline = read_instant(rules.deadline) if rules and rules.deadline else None
-    by_slot = defaultdict(list)
+    by_series = defaultdict(list)
     for attempt in history.attempts():
-        by_slot[attempt.slot].append(attempt)
-    for attempts in by_slot.values():
+        by_series[attempt.series].append(attempt)
+    for attempts in by_series.values():
         forgiven = 0
         by_path = sorted(attempts, key=lambda attempt: attempt.path)
         successors = {earlier.number: later for earlier, later in pairwise(by_path)}
@@ -100,7 +100,7 @@ def _settle_half_copies(history: History) -> None:
             forgiven += 1
             if is_later_late or forgiven > _HALF_COPIES_FORGIVEN:
                 sql = "UPDATE attempts SET cut_short = 0 WHERE student = ? AND problem = ? AND number = ?"
-                history.query(sql, *attempt.slot, attempt.number)
+                history.query(sql, *attempt.series, attempt.number)
 
 
 def _identify_notebooks(history: History) -> None:
@@ -109,10 +109,10 @@ def _identify_notebooks(history: History) -> None:
     for attempt in history.attempts():
         is_notebook = attempt.file_name.lower().endswith(".ipynb")
         if is_notebook and attempt.ruling != "struck":
-            last_saves[attempt.slot, identity_of(history.submission(attempt))] = attempt.content
-    for (slot, identity), content in last_saves.items():
+            last_saves[attempt.series, identity_of(history.submission(attempt))] = attempt.content
+    for (series, identity), content in last_saves.items():
         sql = "UPDATE attempts SET identity = ? WHERE student = ? AND problem = ? AND content = ?"
-        history.query(sql, identity or content, *slot, content)
+        history.query(sql, identity or content, *series, content)
 
 
 def carry_over_marks(history: History, problems: Iterable[OpenProblem], is_plain: bool = False) -> None:
@@ -224,7 +224,7 @@ def _find_in_attempts_file(
 
     found = {}
     for attempt in programs:
-        if row := rows.get((*attempt.slot, str(attempt.number))):
+        if row := rows.get((*attempt.series, str(attempt.number))):
             size = source_size(history.files(attempt))
             found[attempt] = by_shown_fields.get((row["verdict"], row["score"], row["reason"], size))
     return found

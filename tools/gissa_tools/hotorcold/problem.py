@@ -24,6 +24,7 @@ from gissa_tools.hotorcold.recording import Recording, record_run, save_recordin
 from gissa_tools.hotorcold.result import HotOrColdResult
 
 _STATEMENT = Path(__file__).with_name("statement.md")
+_STARTER_LINE_CHARS = 1000
 _STARTER = """\
 # This player guesses the words in random order. Use the replies to do better!
 import random
@@ -149,9 +150,8 @@ class HotOrColdProblem(PackageProblem):
 
         rows = []
         for group in self._with_chosen_groups.data.walk():
-            rounds = [
-                int(item.input.read_text().split()[0]) for item in group.items if isinstance(item, Case)
-            ]
+            cases = [item for item in group.items if isinstance(item, Case)]
+            rounds = [int(case.input.read_text().split()[0]) for case in cases]
             if rounds and group.best_score:
                 number = group.name.removeprefix("secret/group")
                 rows.append(f"| {number} | {group.best_score:g} | at most {max(rounds):,} |")
@@ -167,7 +167,7 @@ class HotOrColdProblem(PackageProblem):
 
     def handout_files(self) -> dict[str, Path | bytes]:
         words = vocabulary.read(self.options.vocabulary)
-        lines = textwrap.wrap(" ".join(words), 1000, break_on_hyphens=False)
+        lines = textwrap.wrap(" ".join(words), _STARTER_LINE_CHARS, break_on_hyphens=False)
         literal = "".join(f"    {line + ' '!r}\n" for line in lines)
         return {
             "vocabulary.txt": "".join(f"{word}\n" for word in words).encode(),

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from gissa.errors import UserError
-from gissa.files import MIB, cache_dir, display_name, write_bytes
+from gissa.files import MIB, PRIVATE_FOLDER_MODE, cache_dir, display_name, write_bytes
 from gissa_problems.hotorcold import FRIEND_TABLE, PACKAGE
 from gissa_problems.hotorcold.output_validators.friend import rules
 from gissa_tools.hotorcold.friend import ChosenFriend, choose_friend
@@ -149,7 +149,7 @@ def recording_paths() -> list[Path]:
 def save_recording(recording: Recording) -> None:
     """Keep a recording, and remove the oldest ones that no longer fit. The newest always stays."""
     folder = cache_dir() / "runs"
-    folder.mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
     write_bytes(folder / f"{recording.id:020}.run", msgspec.msgpack.encode(recording))
     total_bytes = 0
     for count, path in enumerate(recording_paths(), 1):

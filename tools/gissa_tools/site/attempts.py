@@ -11,7 +11,7 @@ from gissa.errors import UserError
 from gissa.problem import Problem
 from gissa.result import Mark, Result
 from gissa.views import VERDICT_NAMES, Badge
-from gissa_tools.contest.history import Attempt, Slot
+from gissa_tools.contest.history import Attempt, AttemptSeries
 from gissa_tools.contest.page import STATUS_MEANINGS, status_badge
 from gissa_tools.contest.reports import timestamp, verdict_badge
 from gissa_tools.contest.standings import AttemptStatus, Standings, Status
@@ -105,14 +105,8 @@ def own_rows(visit: Visit, problem: str) -> list[AttemptRow]:
     """Return the visitor's attempts at a problem, the oldest first."""
     if not visit.student:
         return []
-    statuses = visit.live.statuses(visit.snapshot, Slot(visit.student, problem))
+    statuses = visit.live.statuses(visit.snapshot, AttemptSeries(visit.student, problem))
     return [attempt_row(visit, each, visit.snapshot.standings) for each in statuses]
-
-
-def attempts_left(visit: Visit, rows: list[AttemptRow]) -> int | None:
-    cap = visit.snapshot.public.rules.attempts
-    used = sum(row.status in (Status.COUNTED, Status.WAITING) for row in rows)
-    return max(0, cap - used) if cap else None
 
 
 def download_attempt(visit: Visit, attempt: Attempt) -> flask.Response:

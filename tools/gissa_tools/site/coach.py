@@ -14,7 +14,7 @@ from markupsafe import Markup
 from gissa.errors import UserError
 from gissa.views import pluralise
 from gissa_tools.contest.contest import FINAL_PUBLISHED, FINAL_SEEN, Contest
-from gissa_tools.contest.history import EVERYONE, History, Slot
+from gissa_tools.contest.history import EVERYONE, AttemptSeries, History
 from gissa_tools.contest.reports import ContestReport, left_out_section, machine_views
 from gissa_tools.contest.results import ATTEMPTS_FILE, GRADEBOOK_FILE
 from gissa_tools.contest.rules import accepted_rules, describe_changes, key_of, read_instant, read_rules
@@ -343,10 +343,10 @@ def _requested_row(visit: Visit) -> AttemptRow:
     """A name may hold anything, so an attempt is named in the query and not in the path."""
     asked = flask.request.args
     snapshot = visit.snapshot
-    slot = Slot(asked.get("student", ""), asked.get("problem", ""))
+    series = AttemptSeries(asked.get("student", ""), asked.get("problem", ""))
     number = asked.get("number", 0, type=int)
-    is_slot = slot.student in snapshot.placings and slot.problem in snapshot.problems
-    statuses = visit.live.statuses(snapshot, slot) if is_slot else []
+    is_known = series.student in snapshot.placings and series.problem in snapshot.problems
+    statuses = visit.live.statuses(snapshot, series) if is_known else []
     if not 1 <= number <= len(statuses):
         flask.abort(HTTPStatus.NOT_FOUND, "There is no such attempt.")
     return attempt_row(visit, statuses[number - 1], snapshot.final or snapshot.public)
@@ -385,4 +385,4 @@ def rule_on_one() -> ResponseReturnValue:
                 message = "The attempt is being judged again."
             case _:
                 flask.abort(HTTPStatus.BAD_REQUEST)
-    return confirm(message, ".attempt_page", **attempt.slot._asdict(), number=attempt.number)
+    return confirm(message, ".attempt_page", **attempt.series._asdict(), number=attempt.number)

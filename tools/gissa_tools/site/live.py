@@ -17,9 +17,9 @@ from urllib.parse import urlsplit
 from gissa.files import OutputWriter
 from gissa_tools.contest.addresses import LOOPBACK
 from gissa_tools.contest.contest import FINAL_PUBLISHED
-from gissa_tools.contest.history import Attempt, History, Marks, Slot
+from gissa_tools.contest.history import Attempt, AttemptSeries, History, Marks
 from gissa_tools.contest.judging import OpenProblem
-from gissa_tools.contest.leaderboard import Complaints, Watcher
+from gissa_tools.contest.leaderboard import FaultReporter, Watcher
 from gissa_tools.contest.results import ResultsFolder, as_spreadsheet
 from gissa_tools.contest.rules import key_of
 from gissa_tools.contest.standings import AttemptStatus, Placing, ProblemStandings, Standings, find_statuses
@@ -73,12 +73,14 @@ class LiveContest:
         self._results = ResultsFolder(
             self.request.output, contest.history, OutputWriter(self.request.force), publish=None
         )
-        self._writing_codes = Complaints()
+        self._writing_codes = FaultReporter()
         self._written_codes = b""
         self._materials: dict[OpenProblem, Materials] = {}
         # SQLite makes a writer sleep while another one works, so the site's writers queue up here instead.
         self._writing = threading.Lock()
-        self._uploaded: dict[Slot, list[Attempt]] = {}  # A snapshot may not have the latest of these yet.
+        self._uploaded: dict[
+            AttemptSeries, list[Attempt]
+        ] = {}  # A snapshot may not have the latest of these yet.
         self._changes = threading.Condition()
         self._changes_made = self._changes_shown = 0
         self.snapshot = self._take_snapshot(previous=None)
@@ -91,7 +93,7 @@ class LiveContest:
 
     def judge_forever(self) -> NoReturn:
         contest = self._watcher.contest
-        showing = Complaints()
+        showing = FaultReporter()
         shown = contest.standings
         while True:
             changes_made = self._changes_made
@@ -192,14 +194,14 @@ class LiveContest:
             number = self._changes_made
             self._changes.wait_for(lambda: self._changes_shown >= number, _MAX_WAIT_SECONDS)
 
-    def note_upload(self, slot: Slot, attempts: list[Attempt]) -> None:
-        self._uploaded[slot] = attempts
+    def note_upload(self, series: AttemptSeries, attempts: list[Attempt]) -> None:
+        self._uploaded[series] = attempts
 
-    def statuses(self, snapshot: Snapshot, slot: Slot) -> list[AttemptStatus]:
+    def statuses(self, snapshot: Snapshot, series: AttemptSeries) -> list[AttemptStatus]:
         """Return a student's attempts at a problem, with those that are newer than the snapshot."""
-        record = column_of(snapshot.public, slot.problem).records.get(snapshot.name_of(slot.student))
+        record = column_of(snapshot.public, series.problem).records.get(snapshot.name_of(series.student))
         known = list(record.attempts) if record else []
-        newer = self._uploaded.get(slot, [])[len(known) :]
+        newer = self._uploaded.get(series, [])[len(known) :]
         if not newer:
             return known
         attempts = [each.attempt for each in known] + newer

@@ -21,7 +21,7 @@ from gissa.views import View, format_points, pluralise
 from gissa_tools.site.codes import Visitor
 from gissa_tools.site.live import LiveContest, Snapshot
 
-_REFRESH_HEADER = "X-Refresh"  # site.js sends this when it fetches the open page again.
+REFRESH_HEADER = "X-Refresh"  # site.js sends this when it fetches the open page again.
 # The larger the class, the less often its pages refresh, so that the load stays about the same.
 _STUDENTS_PER_REFRESH_SECOND = 40
 _MIN_REFRESH_SECONDS = 2
@@ -81,7 +81,7 @@ def current_visit() -> Visit:
 
 
 def is_refresh() -> bool:
-    return _REFRESH_HEADER in flask.request.headers
+    return REFRESH_HEADER in flask.request.headers
 
 
 def wants_json() -> bool:

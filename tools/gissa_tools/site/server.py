@@ -18,14 +18,15 @@ import uvicorn
 from a2wsgi.asgi_typing import Receive, Send
 from a2wsgi.wsgi import Body, build_environ
 from werkzeug import Response
+from werkzeug.datastructures import EnvironHeaders
 from werkzeug.wsgi import FileWrapper
 
 from gissa.errors import UserError
 from gissa.files import KIB, MIB
+from gissa_tools.site.pages import REFRESH_HEADER
 
 _MAX_THREADS = 2000  # They are started at need. Each upload holds one for as long as it lasts.
 _MAX_OPEN_FILES = 10_000
-_REFRESH_KEY = "HTTP_X_REFRESH"  # This is how WSGI spells the header that marks a refresh.
 _BACKLOG = 4096
 _DOWNLOAD_CHUNK_BYTES = 256 * KIB
 _UPLOAD_CHUNK_BYTES = MIB
@@ -99,7 +100,8 @@ class _InThreads:
         environ["wsgi.input_terminated"] = True  # So a body needs no Content-Length.
         environ["wsgi.file_wrapper"] = _read_in_large_chunks
         environ["wsgi.errors"] = sys.stderr
-        is_refresh = _REFRESH_KEY in environ and scope["method"] == "GET"  # A form's body could stall it.
+        # A request with a body could stall the one thread.
+        is_refresh = REFRESH_HEADER in EnvironHeaders(environ) and scope["method"] == "GET"
         threads = self._refresh_thread if is_refresh else self._threads
         response = await loop.run_in_executor(threads, Response.from_app, self._app, environ)
         with closing(response):

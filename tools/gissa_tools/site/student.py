@@ -12,8 +12,8 @@ from markupsafe import Markup
 from gissa.views import View
 from gissa_tools.contest.page import problem_section, student_rows
 from gissa_tools.contest.reports import describe_rules, max_total
-from gissa_tools.contest.standings import Standings
-from gissa_tools.site.attempts import AttemptRow, attempts_left, download_attempt, own_rows, result_of
+from gissa_tools.contest.standings import Standings, attempts_left
+from gissa_tools.site.attempts import AttemptRow, download_attempt, own_rows, result_of
 from gissa_tools.site.live import column_of
 from gissa_tools.site.pages import (
     Visit,
@@ -42,7 +42,8 @@ def home() -> flask.Response:
     problems = []
     for column in columns:
         rows = own_rows(visit, column.key)
-        problems.append((column, rows[-1] if rows else None, attempts_left(visit, rows)))
+        left = attempts_left([row.status for row in rows], standings.rules)
+        problems.append((column, rows[-1] if rows else None, left))
     return render_page(
         "home.html",
         "Problems",
@@ -69,7 +70,7 @@ def problem_page(problem: str) -> flask.Response:
         facts=visit.shared(("facts", problem), lambda: render_views(materials.statement.views)),
         size_limit=describe_size_limit(opened),
         rows=rows[::-1],
-        attempts_left=attempts_left(visit, rows),
+        attempts_left=attempts_left([row.status for row in rows], visit.snapshot.public.rules),
         api_url=visit.live.url + flask.url_for("api.hand_in", problem=problem),
     )
 

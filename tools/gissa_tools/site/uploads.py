@@ -28,7 +28,7 @@ from gissa_tools.contest.accept import (
     with_helpers,
 )
 from gissa_tools.contest.contest import FINAL_PUBLISHED
-from gissa_tools.contest.history import Attempt, Slot
+from gissa_tools.contest.history import Attempt, AttemptSeries
 from gissa_tools.contest.standings import AttemptStatus, Status, find_statuses
 from gissa_tools.site.attempts import AttemptRow, attempt_row
 from gissa_tools.site.live import LiveContest
@@ -131,7 +131,7 @@ def _require_not_struck(attempt: Attempt, attempts: list[Attempt]) -> None:
             raise Refusal(f"This is the same as attempt {earlier.number}, which the coach has struck out.")
 
 
-def _store(visit: Visit, slot: Slot, submission: Submission, seen: float) -> AttemptStatus:
+def _store(visit: Visit, series: AttemptSeries, submission: Submission, seen: float) -> AttemptStatus:
     """The cap is checked in the transaction that adds the attempt, so two at once cannot pass it."""
     live = visit.live
     with live.writing() as history:
@@ -140,15 +140,15 @@ def _store(visit: Visit, slot: Slot, submission: Submission, seen: float) -> Att
         with history.transaction():
             if history.setting("final") == FINAL_PUBLISHED:
                 raise Refusal(_CLOSED)
-            history.add_student(slot.student, visit.snapshot.name_of(slot.student))
-            attempt = accept_submission(history, slot, submission, seen)
-            attempts = history.attempts(slot)
+            history.add_student(series.student, visit.snapshot.name_of(series.student))
+            attempt = accept_submission(history, series, submission, seen)
+            attempts = history.attempts(series)
             _require_not_struck(attempt, attempts)
             statuses = find_statuses(attempts, rules, snapshot.marks.get)
             stored = statuses[attempt.number - 1]
             if rules.attempts and stored.status == Status.OVER_THE_CAP:
                 raise _CapIsFull(rules.attempts, statuses)
-        live.note_upload(slot, attempts)
+        live.note_upload(series, attempts)
     return stored
 
 
@@ -159,15 +159,17 @@ def _not_in_queue(live: LiveContest, waiting: list[Attempt]) -> list[Attempt]:
     return [attempt for attempt in waiting if attempt not in queued]
 
 
-def _read_and_store(visit: Visit, slot: Slot, uploads: list[FileStorage], seen: float) -> AttemptStatus:
+def _read_and_store(
+    visit: Visit, series: AttemptSeries, uploads: list[FileStorage], seen: float
+) -> AttemptStatus:
     """If the cap is full while a file is being graded, wait, since an invalid one frees its place."""
     live = visit.live
-    problem = visit.snapshot.problems[slot.problem].problem
+    problem = visit.snapshot.problems[series.problem].problem
     end = time.monotonic() + _MAX_SECONDS_FOR_GRADING
     while True:
         try:
             with _IN_MEMORY:
-                return _store(visit, slot, _read_submission(uploads, problem), seen)
+                return _store(visit, series, _read_submission(uploads, problem), seen)
         except _CapIsFull as full:
             ungraded = _not_in_queue(live, full.waiting)
             if not ungraded or time.monotonic() > end:
@@ -188,7 +190,7 @@ def receive_upload(visit: Visit, key: str) -> AttemptRow:
         reason = f"No whole file arrived in the field `{FIELD}`. Hand in {problem.describe_submission()}."
         flask.abort(HTTPStatus.BAD_REQUEST, reason)
     try:
-        stored = _read_and_store(visit, Slot(visit.student, key), uploads, seen)
+        stored = _read_and_store(visit, AttemptSeries(visit.student, key), uploads, seen)
     except Refusal as refusal:
         flask.abort(HTTPStatus.FORBIDDEN, str(refusal))
     if stored.status == Status.LATE:

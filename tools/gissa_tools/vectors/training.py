@@ -18,11 +18,11 @@ from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.word2vec import LineSentence
 
 from gissa.errors import UserError
-from gissa.files import MIB, cache_dir, read_text
+from gissa.files import GIB, cache_dir, read_text
 from gissa_solutions.geometry import unit
 from gissa_tools.vectors.table import DataSource, Provenance, VectorTable
 
-MAX_FILE_BYTES = 1024 * MIB
+MAX_FILE_BYTES = GIB
 MAX_WORDS = 300_000
 # A word starts with a letter, and may have an apostrophe or a hyphen inside. The two ranges add what \w
 # leaves out: combining accents, and the vowel signs of Indic scripts.

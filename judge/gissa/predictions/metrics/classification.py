@@ -117,9 +117,10 @@ class ClassMetric(Metric[PredictedClasses]):
         self._may_show_classes = self._refuses_strays or self._is_users_own_key
         is_sparse = len(self.rows) < _MIN_ROWS_PER_SHOWN_CLASS * len(self.classes)
         self._are_classes_secret = is_sparse and not self._may_show_classes
-        # A key from `--labels` that does not adapt to the submission grades a class, who read the messages.
-        is_for_class = self._is_users_own_key and subtask_key.submitted_headings is None
-        if is_for_class and is_sparse and not subtask_key.lists_classes:
+        # A key from `--labels` that does not adapt to the submission serves a leaderboard. Students read
+        # those messages, so a list of rare classes would give answers away.
+        is_for_students = self._is_users_own_key and subtask_key.submitted_headings is None
+        if is_for_students and is_sparse and not subtask_key.lists_classes:
             self._may_show_classes = False
         if self._are_classes_secret:
             self.expected_columns = [ExpectedColumn(column.heading, is_filled)]

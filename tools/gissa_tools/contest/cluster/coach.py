@@ -147,7 +147,7 @@ class Cluster(Runners):
         refusal = fault or conditions.name_differences(versions, self._installation)
         self._refused.pop(name, None)
         if refusal:
-            self._refused[name] = Machine(name, slots=0, busy=0, refusal=f"Refused: {refusal}")
+            self._refused[name] = Machine(name, slots=0, busy=0, remarks=f"Refused: {refusal}")
         return refusal
 
     def on_join(self, address: str, introduction: Introduction) -> None:

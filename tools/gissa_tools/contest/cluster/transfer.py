@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gissa.errors import JudgeError
-from gissa.files import MIB, cache_dir, file_digest, file_stamp
+from gissa.files import MIB, PRIVATE_FOLDER_MODE, cache_dir, file_digest, file_stamp
 from gissa.sandbox.system import remove_tree
 
 _REQUEST_BYTES = MIB
@@ -22,7 +22,6 @@ _MAX_PIECES_IN_REQUEST = 1000
 _SECONDS_KEPT_UNUSED = 30 * 86_400
 _READ_ONLY_MODE = 0o444
 _EXECUTABLE_MODE = 0o555
-_OWNER_ONLY_MODE = 0o700
 
 
 class ListedFile(NamedTuple):
@@ -95,7 +94,7 @@ def worker_folder() -> Path:
 def copy_of(manifest: Manifest, read: ReadPieces) -> Iterator[Path]:
     """The worker's side. Fetch what is missing, and yield a temporary folder of links to the kept files."""
     store = worker_folder()
-    store.mkdir(_OWNER_ONLY_MODE, parents=True, exist_ok=True)
+    store.mkdir(PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
     missing = [file for file in set(manifest.files.values()) if not _is_kept(store / file.kept_name, file)]
     _remove_unused(store)
     folder = Path(tempfile.mkdtemp(prefix="problem-", dir=store))

@@ -19,6 +19,7 @@ from distributed import Worker, WorkerPlugin, get_worker, rpc
 from distributed.comm.addressing import unparse_host_port
 
 from gissa.errors import JudgeError, UserError, explaining_errors
+from gissa.files import PRIVATE_FILE_MODE
 from gissa.portable import PortableProblem, RunProgram
 from gissa.render.terminal import printable
 from gissa.result import StoredRun
@@ -40,7 +41,6 @@ from gissa_tools.contest.machines import ProblemId
 _SECONDS_BETWEEN_TRIES = 1
 _GREETING_SECONDS = 5
 _JOINING_SECONDS = 30
-_PRIVATE_MODE = 0o600
 
 
 class Introduction(msgspec.Struct, frozen=True):
@@ -227,7 +227,7 @@ def work(path: Path, name: str, slots: int) -> None:
     configure_dask()
     read_worker_file(path)
     with suppress(OSError):  # Copying a file often loses its mode. A memory stick may have no modes at all.
-        path.chmod(_PRIVATE_MODE)
+        path.chmod(PRIVATE_FILE_MODE)
     # Dask has a thread of its own, so that Ctrl-C need not wait for its closing, which can be slow.
     with ExitStack() as on_exit:
         working = _work_forever(path.resolve(), name, slots, on_exit)
