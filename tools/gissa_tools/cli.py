@@ -52,7 +52,7 @@ class LazyGroup(click.Group):
 
 
 _NEW = [
-    Subcommand("contest", "commands.new:contest", "A mock contest with two problems and a few attempts."),
+    Subcommand("contest", "commands.new:contest", "A mock contest with a problem of each kind."),
     Subcommand("problem", "commands.new:problem", "A small interactive package, with a chart of its own."),
     Subcommand("task", "commands.new:task", "A prediction task with a key, from a labelled CSV."),
 ]

@@ -41,7 +41,7 @@ Opener = Callable[[], IO[bytes] | gzip.GzipFile]
 
 class DataFile(NamedTuple):
     path: str
-    status: os.stat_result  # For a link, this is the status of the file that it leads to.
+    size: int  # For a link, this is the size of the file that it leads to.
 
 
 class ReachableFiles:
@@ -67,8 +67,8 @@ class ReachableFiles:
                             self._add(folder, entry)
 
     def _add(self, folder: str, entry: os.DirEntry[str]) -> None:
-        file = DataFile(entry.path, entry.stat())
-        self.by_size[file.status.st_size].append(file)
+        file = DataFile(entry.path, entry.stat().st_size)
+        self.by_size[file.size].append(file)
         self.by_folder_and_ending[folder, entry.name.rpartition(".")[2]].append(file)
         if entry.name == TASK_FILE:
             self.possible_task_folders.add(folder)
@@ -77,9 +77,8 @@ class ReachableFiles:
 
     def links_to(self, file: Path) -> list[str]:
         """The paths that are this very file: itself, and its symbolic and hard links."""
-        status = file.stat()
-        alike = self.by_size.get(status.st_size, [])
-        return [other.path for other in alike if os.path.samestat(other.status, status)]
+        alike = self.by_size.get(file.stat().st_size, [])
+        return [other.path for other in alike if file.samefile(other.path)]
 
     def copies_of(self, file: Path) -> list[str]:
         alike = self.by_size.get(file.stat().st_size, [])
@@ -90,7 +89,7 @@ class ReachableFiles:
         chosen: list[DataFile] = []
         for files in sorted(self.by_folder_and_ending.values(), key=len):
             if len(chosen) < _MAX_OPENED:
-                chosen += sorted(files, key=lambda file: abs(file.status.st_size - key_size))
+                chosen += sorted(files, key=lambda file: abs(file.size - key_size))
         return chosen[:_MAX_OPENED]
 
 
@@ -111,7 +110,7 @@ def _unpacked_contents(file: DataFile) -> Iterator[tuple[str, Opener]]:
         yield file.path, partial(gzip.GzipFile, file.path)
     elif not file.path.lower().endswith(".zip"):
         yield file.path, partial(_open_plain, file.path)
-    elif file.status.st_size <= MAX_TABLE_BYTES:
+    elif file.size <= MAX_TABLE_BYTES:
         with suppress(*_UNREADABLE), zipfile.ZipFile(file.path) as archive:
             names = archive.namelist()
             endings = Counter(name.rpartition(".")[2] for name in names)

@@ -4,6 +4,7 @@ Each command writes only into a new or empty folder, and ends by suggesting comm
 """
 
 import csv
+import os
 import shlex
 import shutil
 import uuid
@@ -32,7 +33,8 @@ def contest(folder: Path) -> None:
     for path, text in example(folder, tasks_folder).items():
         write_bytes(path, text.encode())
 
-    click.echo(f"Wrote {folder}, with the rules, and {tasks_folder}, with the problems and their keys. Try:")
+    beside = os.path.relpath(tasks_folder)
+    click.echo(f"Wrote {folder}, with the rules, and {beside}, with the problems and their keys. Try:")
     _suggest("serve", folder)
     _suggest("leaderboard", folder)
 
