@@ -118,7 +118,7 @@ class Options(BaseOptions, frozen=True, kw_only=True):
     slowdown: Annotated[float, Flag("Judge as on a processor that is X times slower.", "X", float)] = 1.0
     libraries: Annotated[tuple[str, ...], Flag("Allow a library besides numpy. Repeatable.", "NAME")] = ()
     time_limit: Annotated[float | None, Flag("CPU seconds for each case.", "S", float)] = None
-    jobs: Annotated[int | None, Flag("Cases to run at once (default: one a core, up to 8).", "N", int)] = None
+    jobs: Annotated[int | None, Flag("Programs to run at once (default: about one a core).", "N", int)] = None
     sandbox: Annotated[
         SandboxMode, Flag("auto (default) uses every protection available.", choices=get_args(SandboxMode))
     ] = "auto"

@@ -131,6 +131,11 @@ def test_the_starter_works_as_it_comes_and_keeps_its_owners_edits(gissa, tmp_pat
     assert (folder / "buzz.py").read_text() == "mine"
 
 
+def test_the_starter_takes_only_its_own_options(gissa, tmp_path):
+    assert "No such option" in gissa("starter", "--metric", "mae", cwd=tmp_path).stderr
+    assert "--knowledge" in gissa("starter", "--help").stdout
+
+
 def test_the_starter_leaves_no_guess_over_when_rounds_are_short(gissa, tmp_path):
     (tmp_path / "few.txt").write_text("\n".join(vocabulary.read(None)[:100]), encoding="utf-8")
     gissa("starter", ".", "--vocabulary", "few.txt", cwd=tmp_path)

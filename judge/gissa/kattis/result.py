@@ -321,7 +321,8 @@ def _summary(judgement: Judgement, badge: Badge, interval: Interval | None) -> S
     limits = judgement.limits
     headline = f"{badge} ({root.verdict})"
     figures = []
-    if root.score is not None and root.verdict not in ("CE", "JE"):
+    can_earn_points = root.max_score != 0  # The samples alone are often worth nothing.
+    if root.score is not None and can_earn_points and root.verdict not in ("CE", "JE"):
         headline += f". Score {format_points(root.score, root.max_score)}"
         remark = ""
         if interval:

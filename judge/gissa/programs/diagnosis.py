@@ -174,7 +174,7 @@ def _explain_idleness(sentence: str, program_state: ProcessState, validator_stat
     if validator_state == "sleeping":  # A system without /proc tells no more than this about a wait.
         return f"The program was idle, and so was the judge.\n{_FLUSH_ADVICE} Exit when done."
     if validator_state == "reading" and program_state == "reading":
-        return f"Deadlock: the program was idle, waiting for the judge, which waited for it.\n{_FLUSH_ADVICE}"
+        return f"Deadlock: the program was idle. It and the judge waited for each other.\n{_FLUSH_ADVICE}"
     if validator_state == "reading":
         return f"{sentence}, while the judge waited for its output.\n{_FLUSH_ADVICE} Exit when done."
     if validator_state == "writing":

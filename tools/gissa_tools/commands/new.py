@@ -65,7 +65,10 @@ def problem(folder: Path) -> None:
 @click.argument("labelled_csv", metavar="CSV", type=Path)
 @click.argument("folder", metavar="[DIR]", type=Path, required=False)
 @click.option(
-    "--answer", multiple=True, metavar="COLUMN", help="What to predict.  [default: the last column]"
+    "--answer",
+    multiple=True,
+    metavar="COLUMN",
+    help="What to predict.  [default: class, label, target or answer, or else the last column]",
 )
 @click.option(
     "--id", "id_column", metavar="COLUMN", help="The column of ids to keep.  [default: new, meaningless ids]"

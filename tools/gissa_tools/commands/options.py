@@ -94,8 +94,8 @@ class ProblemCommand(click.Command):
     def _add_flags_of_registered_problems(self) -> None:
         from gissa.catalogue import registered_problems
 
-        # Every problem's options extend `Options`, so a command that names only that base takes no others.
-        kinds = tuple(kind for kind in self._options_types if kind is not Options)
+        # Every problem's options extend `Options`, so a command that names only a base takes no others.
+        kinds = tuple(kind for kind in self._options_types if not issubclass(Options, kind))
         for definition in registered_problems().values():
             if issubclass(definition.options_type, kinds):
                 self.add_flags(definition.options_type)

@@ -128,8 +128,8 @@ class HotOrColdProblem(PackageProblem):
             return [error], []
         if header.digest == vocabulary.digest(vocabulary.read(None)):
             warning = (
-                "It knows gissa's stand-in vocabulary, so Kattis would reject its words. Build it with the"
-                " contest's own: --vocabulary vocabulary.txt, or `gissa kattis`."
+                "It knows gissa's stand-in vocabulary, so Kattis would reject its words. For the contest's"
+                " words, run `gissa starter --vocabulary vocabulary.txt`, or `gissa kattis` for our player."
             )
             return [], [warning]
         return [], []
