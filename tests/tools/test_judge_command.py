@@ -53,6 +53,7 @@ def test_failures_are_explained(code, parts, gissa, tmp_path):
     result = gissa("judge", tmp_path / "player.py", "--group", "sample")
     assert result.returncode == 1
     assert [part for part in parts if part not in result.stdout] == []
+    assert "Score" not in result.stdout  # The sample is worth nothing.
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,9 @@ class UploadCheck(Report):
         if self.verdict != "AC":
             return Badge(self.verdict, "Check failed.")
         if self._warnings:
-            return Badge(PARTLY, "It keeps the limits, but is for local play only: do not upload it.")
+            return Badge(
+                PARTLY, "It keeps the limits, but is for local play only: do not upload it to Kattis."
+            )
         judgement = self._result.judgement if self._result else None
         if self._incompatibilities or (judgement and wall_limit_notes(judgement.root, judgement.limits)):
             return Badge(PARTLY, "Check passed, with warnings.")

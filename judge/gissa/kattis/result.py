@@ -69,6 +69,7 @@ class PackageResult(Result):
     HINTS: Mapping[str, str] = {
         "Flush after every line": "Flush the output after every line.",
         "ModuleNotFoundError": "It may import only the standard library and {libraries}.",
+        "FileNotFoundError": "Only what was handed in is there; `gissa pack` joins a program and its data.",
         "The sandbox denies": "The sandbox denies other files, the network and new processes.",
         "Deep recursion may be the cause": "Deep recursion may be the cause.",
     }

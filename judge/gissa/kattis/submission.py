@@ -93,7 +93,7 @@ def _pack(files: list[ProgramFile], size_limit: int) -> Submission:
     contents, notes = sources.contents_to_pack(files)
     packed = pack_program(sources.make_header(files, program.path), contents, size_limit)
     other_names = ", ".join(file.name for file in others)
-    note = f"It was packed on the way, with {other_names}. `gissa pack` writes that packed file."
+    note = f"{program.name} was packed with {other_names} for this run. To hand it in, run `gissa pack`."
     name = "submission.py" if is_notebook(program.name) else program.name
     return Submission(program.path, {name: packed}, (note, *notes), tuple(file.path for file in files))
 

@@ -410,7 +410,9 @@ class FailedResult(PredictionResult):
             return "The task's scorer failed.", [], self.message
         if not isinstance(self._cause, InvalidSubmission):
             run = self._cause
-            explanation = [] if is_hidden else [self.message, run.error, last_lines(run.stderr)]
+            printed = last_lines(run.stderr)
+            is_error_printed = all(line in printed for line in run.error.splitlines())
+            explanation = [] if is_hidden else [self.message, "" if is_error_printed else run.error, printed]
             return self.message, explanation, run.stderr.strip().rpartition("\n")[2]
         if is_hidden:
             reason = "The program's output is invalid." if self.facts.run else "The file is invalid."

@@ -27,7 +27,7 @@ def folder(tmp_path, monkeypatch):
 
 def test_a_program_is_packed_on_the_way(folder):
     result = api.judge("mine/a.py", problem="p")
-    assert result.verdict == "AC" and "packed on the way, with helper.py, word.txt" in result.notes[0]
+    assert result.verdict == "AC" and "was packed with helper.py, word.txt" in result.notes[0]
 
 
 def test_a_contestants_own_test_input_is_left_behind(folder):

@@ -301,3 +301,17 @@ def test_on_a_full_disk_nothing_is_acknowledged_and_the_site_goes_on(site):
     (site.results / "filler").unlink()
     assert anna.hand_in(site.answer(50)).status_code == 201
     assert [each["points"] for each in anna.judged_attempts()] == [50]
+
+
+@pytest.mark.needs("sandbox")
+def test_a_crash_is_shown_once_and_a_player_that_was_not_packed_gets_a_hint(site):
+    task = (site.root / "prices/task.yaml").read_text() + "data: data\nlibraries: []"
+    site.write({"prices/task.yaml": task, "prices/data/test.csv": "id\na\nb\n"})
+    site.rules(problems="{prices: ../prices, game: {problem: hotorcold, group: 1}}")
+    anna = site.start().student("anna")
+    anna.hand_in("print([][3])", "model.py")
+    anna.hand_in("open('words.txt')", "player.py", "game")
+    model, player = anna.judged_attempts()
+    assert model["feedback"].count("list index out of range") == 1
+    assert "`gissa pack`" in player["reason"]
+    assert "★" not in anna.get("/problems/prices/").text

@@ -8,6 +8,7 @@ import click
 
 from gissa.errors import UserError
 from gissa.options import BaseOptions, Flag, Options, flag_spelling
+from gissa.render.terminal import printable
 
 if TYPE_CHECKING:
     from gissa.result import Report
@@ -119,4 +120,5 @@ def show(report: "Report", as_json: bool, html: Path | None = None, force: bool 
     click.echo()  # Adding the newline to the text would copy it, and it may hold a million rows.
     if html:
         report.save(html, force)
+        click.echo(printable(f"Wrote {html}."), err=True)
     return report.exit_status

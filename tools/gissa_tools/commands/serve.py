@@ -112,4 +112,9 @@ def command(
             live = LiveContest(watcher, urls[0])
             with serving(create_app(live, history), listener, certificate):
                 _announce(live, urls[1:])
-                live.judge_forever()
+                try:
+                    live.judge_forever()
+                except KeyboardInterrupt:
+                    advice = f"The site has stopped, and all is kept in {output}. The same command goes on."
+                    click.echo(printable(f"\n{advice}"), err=True)
+                    raise

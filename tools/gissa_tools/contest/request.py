@@ -1,5 +1,6 @@
 """What the coach asks of a run, and how its options reach the problems."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,7 +48,8 @@ class LeaderboardRequest(NamedTuple):
 
 def results_of(folder: Path) -> Path:
     """Return the default folder for the results."""
-    return folder.resolve().with_name(f"{folder.resolve().name}-leaderboard")
+    results = folder.resolve().with_name(f"{folder.resolve().name}-leaderboard")
+    return results if folder.is_absolute() else Path(os.path.relpath(results))
 
 
 class ConfiguredProblem(NamedTuple):

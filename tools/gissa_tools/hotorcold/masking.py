@@ -35,7 +35,7 @@ _WHOLE_WORDS = frozenset(
     {"röv", "röven", "rövar", "rövarna", "arsel", "sket", "ass"}
     | {"fan", "fyfan", "vafan", "satans"}
     | {"tutte", "tutten", "tuttar", "tuttarna", "pattar", "pattarna", "pitten", "kåt", "kåthet"}
-    | {"cunt", "pussy", "whore", "whores", "milf", "cp", "negro", "retard", "faggot"}
+    | {"cunt", "dick", "pussy", "whore", "whores", "milf", "cp", "negro", "retard", "faggot"}
 )
 _ANY_PART = "|".join(_PARTS)  # It is compiled at its first use, so that a run without a page does not wait.
 _WORD = r"[^\W\d_]{2,}\d*"  # letters, with any digits after them, so that cp1252 is not cp

@@ -112,7 +112,7 @@ class _LiveRound:
         than_previous, than_best = reply.split()
         answer = (
             f"{_coloured(than_previous)} than {self._spell(self._previous)},"
-            f" {_coloured(than_best)} than your best, {self._spell(self._best)}"
+            f" {_coloured(than_best)} than your best guess, {self._spell(self._best)}"
         )
         self._previous = guess
         if than_best == "hotter":

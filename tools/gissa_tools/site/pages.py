@@ -26,6 +26,7 @@ REFRESH_HEADER = "X-Refresh"  # site.js sends this when it fetches the open page
 _STUDENTS_PER_REFRESH_SECOND = 40
 _MIN_REFRESH_SECONDS = 2
 _MAX_REFRESH_SECONDS = 60
+_FIGURE_DIGITS = 4
 
 Shared = TypeVar("Shared")
 
@@ -112,6 +113,11 @@ def format_size(size: float) -> str:
     return f"{size:.3g} GiB"
 
 
+def _format_figure(value: float) -> str:
+    """A large number, such as a size in bytes, keeps all of its whole digits."""
+    return f"{value:,.0f}" if abs(value) >= 10**_FIGURE_DIGITS else f"{value:,.{_FIGURE_DIGITS}g}"
+
+
 def _form_token() -> str:
     """A refresh replaces no form. Without a token, a page that has not changed need not be sent again."""
     return "" if is_refresh() else str(generate_csrf())
@@ -121,7 +127,9 @@ def _form_token() -> str:
 def templates() -> jinja2.Environment:
     environment = template_environment("gissa_tools.site", "gissa_tools.contest", has_inline_styles=False)
     environment.globals.update(url_for=flask.url_for, form_token=_form_token, pluralise=pluralise)
-    environment.filters.update(time=_format_time, points=format_points, size=format_size)
+    environment.filters.update(
+        time=_format_time, points=format_points, size=format_size, figure=_format_figure
+    )
     return environment
 
 
