@@ -44,3 +44,8 @@ def test_every_link_to_a_heading_finds_it():
             if anchor not in anchors_of(page.parent / target if target else page):
                 missing.append((page.name, target, anchor))
     assert missing == []
+
+
+def test_the_changelog_opens_with_the_version_that_the_command_prints(gissa):
+    newest = re.search(r"^## (.+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), flags=re.MULTILINE)[1]
+    assert gissa("--version").stdout.split()[-1] == newest
