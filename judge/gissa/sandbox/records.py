@@ -37,10 +37,12 @@ class Jail(NamedTuple):
     uses_seccomp: bool
     may_start_processes: bool
     may_write_files: bool  # Writing is never allowed outside the working folder.
+    # These are opened anew for each run, while the launcher may keep those in `readable` open for a second.
+    readable_in_this_run: tuple[str, ...] = ()
 
     def also_reading(self, *paths: str) -> "Jail":
         """Return a copy in which these paths are readable too."""
-        return self._replace(readable=(*self.readable, *paths))
+        return self._replace(readable_in_this_run=(*self.readable_in_this_run, *paths))
 
 
 class ProcessSpec(NamedTuple):

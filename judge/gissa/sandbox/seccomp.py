@@ -300,7 +300,8 @@ class SyscallFilter:
     """The filter for one jail. The launcher assembles it, and the forked child enforces it."""
 
     def __init__(self, jail: Jail) -> None:
-        jail = jail._replace(readable=(), listable=())  # The paths do not matter here, so more is cached.
+        # The paths do not matter here, and without them jails share one cached filter.
+        jail = jail._replace(readable=(), listable=(), readable_in_this_run=())
         self._without_broker = _assemble_filter(jail, has_broker=False)
         # The broker lets some calls proceed that only Landlock makes safe, so there is none without Landlock.
         self._with_broker = _assemble_filter(jail, has_broker=True) if jail.landlock_version else None

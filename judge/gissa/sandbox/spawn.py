@@ -15,7 +15,9 @@ import signal
 import stat
 import struct
 import sys
+import time
 from contextlib import ExitStack, closing, suppress
+from functools import lru_cache
 
 from gissa.sandbox.broker import MAX_SHARED_MEMORY_FILES
 from gissa.sandbox.records import Jail, ProcessSpec
@@ -44,6 +46,7 @@ _CANNOT_EXECUTE_STATUS = 127
 _LANDLOCK_ADD_RULE = 445
 _LANDLOCK_RESTRICT_SELF = 446
 _RULE_PATH_BENEATH = 1
+_PACKED_RULE = struct.Struct("=Qi")  # This holds the rights, and a descriptor of the path.
 _BIND_AND_CONNECT_TCP = 0b11
 _SCOPE_SOCKETS_AND_SIGNALS = 0b11
 _EXECUTE = 1 << 0
@@ -69,9 +72,10 @@ _RIGHT_COUNT_IN_LATER_VERSIONS = 16
 # WSL shows Windows drives, such as /mnt/c, through the 9p file system. There a rule holds only while its
 # path stays open, because 9p makes a new inode for each lookup of a path that nobody has open.
 _9P_FILE_SYSTEM = 0x01021997
+_STATFS_LONGS = 32  # This is more than `struct statfs` takes on any processor.
 _MAX_HELD_PATHS = 10_000
 _FIRST_HELD_FD = 1024  # Lower numbers are left to the descriptors that select() has to wait on.
-_STATFS_LONGS = 32  # This is more than `struct statfs` takes on any processor.
+_RULE_REUSE_SECONDS = 1
 
 # Python's jail has hundreds of rules, so we add them through this, which is quicker than `call_libc`.
 _long = ctypes.c_long
@@ -233,6 +237,26 @@ class _Lifeline:
             os.close(end)
 
 
+class _ReusableRules(dict[str, bytes]):
+    """The rule that lets a program read each path. A rule names its path by a descriptor, which we keep open.
+
+    A jail has hundreds of paths, and opening them all anew would take a quarter of a short run's time.
+    """
+
+    def __init__(self) -> None:
+        self.held_fds: list[int] = []
+
+    def __del__(self) -> None:
+        for fd in self.held_fds:
+            os.close(fd)
+
+
+@lru_cache(maxsize=1)
+def _reusable_rules(period: int) -> _ReusableRules:
+    """Each period of time starts with no rules, so a file that an upgrade replaces is soon opened again."""
+    return _ReusableRules()
+
+
 class LandlockRuleset:
     """The files that one process may open. Everything else is denied. Close it only after the run."""
 
@@ -246,7 +270,13 @@ class LandlockRuleset:
         attributes = struct.pack("QQQ", self._checked_rights, network, scopes)
         self._fd = call_libc("syscall", LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0)
 
+        self._reusable = _reusable_rules(int(time.monotonic() / _RULE_REUSE_SECONDS))
         for path in jail.readable:
+            if path in self._reusable:
+                self._add_rule(self._reusable[path])
+            else:
+                self._allow(path, _READ | _LIST | _EXECUTE, for_reuse=True)
+        for path in jail.readable_in_this_run:
             self._allow(path, _READ | _LIST | _EXECUTE)
         for path in jail.listable:
             self._allow(path, _LIST)
@@ -265,7 +295,7 @@ class LandlockRuleset:
         for fd in (self._fd, *self._held_fds):
             os.close(fd)
 
-    def _allow(self, path: str, rights: int) -> None:
+    def _allow(self, path: str, rights: int, for_reuse: bool = False) -> None:
         try:
             fd = os.open(path, os.O_PATH)
         except OSError:
@@ -273,13 +303,26 @@ class LandlockRuleset:
         try:
             if not stat.S_ISDIR(os.fstat(fd).st_mode):
                 rights &= _RIGHTS_FOR_A_FILE
-            rule = struct.pack("=Qi", rights & self._checked_rights, fd)
-            # A failure can be ignored, because a rule that was not added grants nothing.
-            _add_rule_syscall(_LANDLOCK_ADD_RULE, self._fd, _RULE_PATH_BENEATH, rule, 0)
+            rights &= self._checked_rights
+            self._add_rule(_PACKED_RULE.pack(rights, fd))
             if file_system_type(fd) == _9P_FILE_SYSTEM:
-                self._held_fds.append(fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, _FIRST_HELD_FD))
+                self._held_fds.append(_hold_open(fd))
+            elif for_reuse:
+                with suppress(OSError):  # The limit on open files may leave no room.
+                    held_fd = _hold_open(fd)
+                    self._reusable.held_fds.append(held_fd)
+                    self._reusable[path] = _PACKED_RULE.pack(rights, held_fd)
         finally:
             os.close(fd)
+
+    def _add_rule(self, rule: bytes) -> None:
+        # A failure can be ignored, because a rule that was not added grants nothing.
+        _add_rule_syscall(_LANDLOCK_ADD_RULE, self._fd, _RULE_PATH_BENEATH, rule, 0)
+
+
+def _hold_open(fd: int) -> int:
+    """Return a copy of a descriptor that no program inherits."""
+    return fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, _FIRST_HELD_FD)
 
 
 def file_system_type(fd: int) -> int:

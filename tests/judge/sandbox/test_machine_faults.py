@@ -103,7 +103,7 @@ def test_paths_on_9p_stay_open_while_their_rules_apply(tmp_path, monkeypatch):
             os.path.realpath(f"/proc/self/fd/{fd}") == str(tmp_path) for fd in os.listdir("/proc/self/fd")
         )
 
-    jail = Jail((str(tmp_path),), (), kernel_support().landlock_version, True, False, False)
+    jail = Jail((), (), kernel_support().landlock_version, True, False, False).also_reading(str(tmp_path))
     spec = ProcessSpec(("true",), {}, "/", 1, 1, 1, 1)
     ordinary = spawn.LandlockRuleset(spec, jail)
     assert times_open() == 0
