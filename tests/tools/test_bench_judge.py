@@ -1,3 +1,7 @@
+import os
+import shutil
+import sys
+
 from gissa_tools.bench.judge import JudgeBenchmark, as_text
 
 
@@ -12,3 +16,8 @@ def test_each_measure_runs(tmp_path):
     }
     assert set(figures["round_trips"]) == {"bare", "gissa"}
     assert "problemtools is not installed" in as_text(figures)
+
+
+def test_problemtools_finds_our_python_before_any_wrapper_script(tmp_path):
+    search_path = JudgeBenchmark(tmp_path, repeats=1)._environment["PATH"]
+    assert os.path.dirname(shutil.which("python3", path=search_path)) == os.path.dirname(sys.executable)

@@ -129,6 +129,9 @@ class JudgeBenchmark:
         self._environment["GISSA_CACHE"] = str(self._cache)
 
         search_path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
+        # problemtools starts `python3` from the PATH to grade each group. Behind a version manager's wrapper
+        # script, such as pyenv's, that would take longer than all else on a small package.
+        self._environment["PATH"] = search_path
         self.verifyproblem = shutil.which("verifyproblem", path=search_path)
         # problemtools runs Python under PyPy by default, so we configure it to use the same Python as gissa.
         python = {
