@@ -73,6 +73,7 @@ class Judge:
         self._lock = threading.RLock()
         self._validators: Validators | None = None
         self._example_builds: dict[Path, SubmissionBuild] = {}
+        self._deferred_examples: set[Path] = set()  # These gain from a header that is yet to be precompiled.
 
     def __enter__(self) -> Self:
         return self
@@ -134,7 +135,8 @@ class Judge:
 
     def announce_builds(self, examples: list[ExampleSubmission]) -> None:
         """Tell the compiler what is coming, so that it can decide whether to precompile a header."""
-        self.builder.compiler.expect_programs((example.path for example in examples), self._jobs)
+        paths = [example.path for example in examples]
+        self._deferred_examples.update(self.builder.compiler.expect_programs(paths, self._jobs))
 
     def build_example(self, example: ExampleSubmission) -> "SubmissionBuild":
         """Start to build an example, or return its earlier build. Raises NoProgram or UnknownLanguage."""
@@ -147,7 +149,8 @@ class Judge:
         with self._lock:
             if path not in self._example_builds:
                 submission = Submission(path, {path.name: b""}) if is_empty else read_submission(path)
-                self._example_builds[path] = SubmissionBuild(self, submission, example)
+                urgency = Urgency.DEFERRED if path in self._deferred_examples else Urgency.NEEDED
+                self._example_builds[path] = SubmissionBuild(self, submission, example, urgency=urgency)
             return self._example_builds[path]
 
     def _example_at(self, path: Path) -> ExampleSubmission | None:
@@ -244,6 +247,7 @@ class SubmissionBuild:
         example: ExampleSubmission | None,
         transcripts: Path | None = None,
         feedback_copies: Path | None = None,
+        urgency: Urgency = Urgency.NEEDED,
     ) -> None:
         """An `example` gets the package's constants, and its language and entry point in submissions.yaml."""
         self.submission = submission
@@ -274,7 +278,7 @@ class SubmissionBuild:
                 enforces_wall_limit=judge.options.wall_limit,
             )
 
-        self._future_runner = judge.workers.submit(make_runner, Urgency.DEFERRED)
+        self._future_runner = judge.workers.submit(make_runner, urgency)
 
     def _build(self, submission: Submission, entry_point: str | None) -> Program | Answers:
         """Raises CompileError for all that is the student's fault, such as breaking the package's rules."""

@@ -55,9 +55,10 @@ def verify(judge: Judge, progress: Progress) -> Iterator[ExampleCheck]:
         raise UserError(
             f"{judge.package.path / 'submissions/accepted'} holds no program; a package needs at least one."
         )
-    # The examples that decide the time limit are built first, and the rest compile while those run.
-    judge.announce_builds(examples)
-    for example in sorted(examples, key=must_meet_time_limit, reverse=True):
+    # All builds are queued before any case, so that no core idles at the end while the last program compiles.
+    build_order = sorted(examples, key=must_meet_time_limit, reverse=True)
+    judge.announce_builds(build_order)
+    for example in build_order:
         with suppress(UnknownLanguage, NoProgram):
             judge.build_example(example)
     limits = judge.find_limits(progress)

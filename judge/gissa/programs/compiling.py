@@ -58,16 +58,16 @@ class Compiler:
         self._header_is_worthwhile = False
         self._has_tried_header = False
 
-    def expect_programs(self, programs: Iterable[Path], jobs: int) -> None:
-        """Announce that these programs will be built, `jobs` at a time, so that they can share the header."""
-        files = [file for program in programs for file in list_files(program).values() if file.is_file()]
-        count = 0
-        for path in files:
-            with path.open("rb") as file:
-                if _STARTS_WITH_HEADER.match(file.read(_HEADER_SEARCH_BYTES)):
-                    count += 1
-        if count > _BREAK_EVEN_PROGRAMS_PER_JOB * jobs:
-            self._header_is_worthwhile = True
+    def expect_programs(self, programs: Iterable[Path], jobs: int) -> list[Path]:
+        """Announce that these programs will be built, `jobs` at a time, so that they can share the header.
+
+        Return those that are best built last, since an earlier one precompiles the header for them.
+        """
+        users = [program for program in programs if _has_file_starting_with_header(program)]
+        if len(users) <= _BREAK_EVEN_PROGRAMS_PER_JOB * jobs:
+            return []
+        self._header_is_worthwhile = True
+        return users[1:]
 
     def build(
         self,
@@ -153,6 +153,14 @@ class Compiler:
             (folder / _HEADER).write_text(f"#include_next <{_HEADER}>\n")
 
         return cached_folder("headers", (command, file_stamp(Path(command[0]))), fill)
+
+
+def _has_file_starting_with_header(program: Path) -> bool:
+    for path in filter(Path.is_file, list_files(program).values()):
+        with path.open("rb") as file:
+            if _STARTS_WITH_HEADER.match(file.read(_HEADER_SEARCH_BYTES)):
+                return True
+    return False
 
 
 def can_use_precompiled_header(files: Mapping[str, bytes], sources: list[str]) -> bool:

@@ -6,6 +6,7 @@ from gissa.errors import UserError
 from gissa.kattis.execute import CaseRunner
 from gissa.kattis.format import load_package
 from gissa.kattis.format.examples import Glob
+from gissa.programs.building import Builder
 
 ECHO, OK = "print(input())", "print('ok')"
 
@@ -55,6 +56,15 @@ def test_times_near_the_limit_are_remarked_and_no_case_is_run_twice(batch, check
     assert [check.judgement.verdict for check in found.values()] == ["AC", "TLE", "TLE"]
     assert [check.remark[:18] for check in found.values()] == ["", "only just too slow", ""]
     assert len(runs) == 3
+
+
+def test_every_example_is_built_before_any_case_is_run(batch, checks, monkeypatch):
+    events, build, run = [], Builder.build_submission, CaseRunner.run
+    monkeypatch.setattr(Builder, "build_submission", lambda *args: events.append("build") or build(*args))
+    monkeypatch.setattr(CaseRunner, "run", lambda *args: events.append("run") or run(*args))
+    names = ("accepted/a.py", "accepted/b.py", "accepted/c.py")
+    checks(batch({f"submissions/{name}": OK for name in names}), jobs=1)
+    assert events == ["build"] * 3 + ["run"] * 3
 
 
 RULES = """

@@ -6,8 +6,9 @@ from gissa.kattis.format import load_package
 from gissa.kattis.judge import Judge
 from gissa.kattis.verify import verify
 from gissa.options import PackageOptions
-from gissa.programs.compiling import HEADER_WRAPPER, can_use_precompiled_header
+from gissa.programs.compiling import HEADER_WRAPPER, CompileLimits, Compiler, can_use_precompiled_header
 from gissa.render.terminal import ignore_progress
+from gissa.sandbox.pool import LauncherPool
 
 INCLUDE = "#include <bits/stdc++.h>\n"
 
@@ -25,6 +26,15 @@ INCLUDE = "#include <bits/stdc++.h>\n"
 )
 def test_it_suits_only_a_program_that_starts_with_it(before, suits):
     assert can_use_precompiled_header({"a.cc": (before + INCLUDE).encode()}, ["a.cc"]) == suits
+
+
+@pytest.mark.parametrize(("jobs", "built_last"), [(1, ["b.cc", "c.cc", "d.cc"]), (2, [])])
+def test_programs_are_built_last_only_if_they_gain_from_it(jobs, built_last, write):
+    files = {"a.py": "", "a.cc": INCLUDE, "b.cc": INCLUDE, "c.cc": INCLUDE, "d.cc": INCLUDE, "e.cc": ""}
+    folder = write("programs", files)
+    compiler = Compiler(CompileLimits(), LauncherPool())
+    deferred = compiler.expect_programs([folder / name for name in files], jobs)
+    assert [path.name for path in deferred] == built_last
 
 
 @pytest.mark.needs("g++")
