@@ -14,7 +14,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import ClassVar
 
 from gissa.errors import JudgeError, MachineFault, as_machine_fault
 from gissa.sandbox.records import RunRecord, RunRequest
@@ -24,7 +23,6 @@ _LAUNCHER_CODE = (
     "import sys; sys.path.append(sys.argv[1]); from gissa.sandbox.launcher import serve; serve(sys.argv[2])"
 )
 _IMPORT_ROOT = Path(__file__).parents[2]
-_HEAD_START_LAUNCHERS = 2
 
 
 class Launcher:
@@ -81,28 +79,10 @@ class Launcher:
 class LauncherPool:
     """Lends launchers to any number of threads, and reuses them from run to run."""
 
-    # The launchers that `head_start` has started and that no pool has taken yet. They wait here because they
-    # are started before the code that makes a pool has even been imported.
-    _started_early: ClassVar[list[Launcher]] = []
-
-    @classmethod
-    @contextmanager
-    def head_start(cls) -> Iterator[None]:
-        """Start launchers now, for a pool that will be made inside this block.
-
-        They start up while the caller imports the rest of the judge, which saves a fifth of a small run.
-        """
-        cls._started_early.extend(Launcher() for _ in range(_HEAD_START_LAUNCHERS))
-        try:
-            yield
-        finally:
-            while cls._started_early:
-                cls._started_early.pop().close()
-
     def __init__(self, ready: int = 0) -> None:
         """Begin with `ready` launchers. More are started when they are needed."""
         self._lock = threading.Lock()
-        self._all = [self._started_early.pop() if self._started_early else Launcher() for _ in range(ready)]
+        self._all = [Launcher() for _ in range(ready)]
         self._idle = list(self._all)
         self._is_stopped = False
 

@@ -1,7 +1,6 @@
 """The commands that judge submissions: `gissa judge`, `grade`, `check`, `compare` and `verify`.
 
-Each imports the judge inside its function, so that `judge` and `verify` can start the sandbox's launcher
-processes first, and let them start up during those imports.
+Each imports only what it needs, inside its function, so that it starts quickly.
 """
 
 from pathlib import Path
@@ -23,15 +22,12 @@ _REPORT_OPTIONS = ("transcripts", "test", "baseline", "committee", "best")
 @html_option
 def judge(file: Path, problem: str | None, choices: Choices, as_json: bool, html: Path | None) -> int:
     """Run FILE on a problem, by default Hotter or Colder; show its verdict, score, size and CPU time."""
-    from gissa.sandbox.pool import LauncherPool
+    from gissa.api import judge_submission
+    from gissa.catalogue import choose_problem, default_problem_for
 
-    with LauncherPool.head_start():
-        from gissa.api import judge_submission
-        from gissa.catalogue import choose_problem, default_problem_for
-
-        definition = choose_problem(problem, choices, default_problem_for(file))
-        result = judge_submission(file, definition, choices, html)
-        return show(result, as_json, html, force="force" in choices)
+    definition = choose_problem(problem, choices, default_problem_for(file))
+    result = judge_submission(file, definition, choices, html)
+    return show(result, as_json, html, force="force" in choices)
 
 
 @problem_command("grade", TaskOptions, without=["jobs"])
@@ -112,11 +108,8 @@ def compare(
 @json_option
 def verify(problem: str, choices: Choices, as_json: bool) -> int:
     """Run every program under a package's submissions/, and check that each gets the expected verdict."""
-    from gissa.sandbox.pool import LauncherPool
+    from gissa.catalogue import find_problem
+    from gissa.kattis.verify import verify_package
 
-    with LauncherPool.head_start():
-        from gissa.catalogue import find_problem
-        from gissa.kattis.verify import verify_package
-
-        folder = find_problem(problem).folder or Path(problem)
-        return show(verify_package(folder, PackageOptions.from_choices(choices)), as_json)
+    folder = find_problem(problem).folder or Path(problem)
+    return show(verify_package(folder, PackageOptions.from_choices(choices)), as_json)
