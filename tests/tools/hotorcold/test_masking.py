@@ -4,9 +4,9 @@ from gissa_tools.hotorcold import vocabulary
 from gissa_tools.hotorcold.masking import is_offensive, mask_offensive_words
 
 IN_THE_STAND_IN = """
-arslet ass barnpornografi bitch bög bögar dick cp djävlar efterbliven fan fitta fuck fuckade fucking fyfan helvete
+arslet ass barnpornografi bitch bög bögar cp djävlar efterbliven fan fitta fuck fuckade fucking fyfan helvete
 helvetes helvetet hora horor jävel jävla jävlar jävligt knulla knullar kuk kuken kåt negro piss pissa porr röv
-röven rövhål satans shit sket skit skita skitbra skiten skiter skitsnack skitstövel tuttar vafan
+röven rövhål satans shit sket skit skita skitbra skiten skiter skitsnack skitstövel tuttar vafan dick
 """
 COMPOUNDS_AND_INFLECTIONS = """
 fittorna bitterfitta kukhuvud hästkuk rövknullad hororna horunge svennehora negerboll negrerna bögjävel
