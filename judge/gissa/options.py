@@ -132,6 +132,7 @@ class Options(BaseOptions, frozen=True, kw_only=True):
     adapt_to_headings: bool = True
 
     hidden_paths: tuple[Path, ...] = ()  # What no program may read, such as other students' submissions.
+    low_priority: bool = False  # A site sets this, so that programs cannot keep it from answering.
 
     def __post_init__(self) -> None:
         if self.time_limit is not None and not 0 < self.time_limit <= MAX_TIME_LIMIT_SECONDS:

@@ -63,7 +63,8 @@ class Judge:
         self.data = select_groups(package.data, options.groups)
         self._jobs = options.jobs or min(count_cores(), _MAX_DEFAULT_JOBS)
         # The launchers come first, so that they start up while we do the rest.
-        self._launchers = LauncherPool(ready=min(self._jobs, len(list(package.data.cases()))))
+        ready = min(self._jobs, len(list(package.data.cases())))
+        self._launchers = LauncherPool(ready, options.low_priority)
         try:
             self.builder = _make_builder(package, options, self._launchers)
         except BaseException:

@@ -134,7 +134,7 @@ class StandaloneRunner:
 
     def __init__(self, options: Options, permissions: Permissions) -> None:
         self._options = options
-        self._launchers = LauncherPool(ready=1)
+        self._launchers = LauncherPool(ready=1, low_priority=options.low_priority)
         self.builder = Builder(options, permissions, CompileLimits(), self._launchers)
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from gissa.errors import JudgeError, MachineFault, as_machine_fault
 from gissa.sandbox.records import RunRecord, RunRequest
-from gissa.sandbox.system import remove_tree
+from gissa.sandbox.system import lower_priority, remove_tree
 
 _LAUNCHER_CODE = (
     "import sys; sys.path.append(sys.argv[1]); from gissa.sandbox.launcher import serve; serve(sys.argv[2])"
@@ -28,13 +28,15 @@ _IMPORT_ROOT = Path(__file__).parents[2]
 class Launcher:
     """One launcher process, and a private temporary folder that is removed when the process ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, low_priority: bool = False) -> None:
         self._folder = str(Path(tempfile.mkdtemp(prefix="gissa-")).resolve())
         command = [sys.executable, "-I", "-S", "-c", _LAUNCHER_CODE, str(_IMPORT_ROOT), self._folder]
         # The launcher gets its own session, so that Ctrl-C cannot end it before it has ended its children.
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
+        if low_priority:
+            lower_priority(self._process.pid)
         assert self._process.stdin and self._process.stdout
         self._requests = self._process.stdin
         self._replies = self._process.stdout
@@ -79,10 +81,11 @@ class Launcher:
 class LauncherPool:
     """Lends launchers to any number of threads, and reuses them from run to run."""
 
-    def __init__(self, ready: int = 0) -> None:
+    def __init__(self, ready: int = 0, low_priority: bool = False) -> None:
         """Begin with `ready` launchers. More are started when they are needed."""
         self._lock = threading.Lock()
-        self._all = [Launcher() for _ in range(ready)]
+        self._low_priority = low_priority
+        self._all = [Launcher(low_priority) for _ in range(ready)]
         self._idle = list(self._all)
         self._is_stopped = False
 
@@ -95,7 +98,7 @@ class LauncherPool:
             if self._idle:
                 launcher = self._idle.pop()
             else:
-                launcher = Launcher()
+                launcher = Launcher(self._low_priority)
                 self._all.append(launcher)
         try:
             yield launcher

@@ -1,7 +1,7 @@
 """What both the judge and the launcher need from the operating system, and the standard library lacks.
 
-That is a way to call the C library, a test of what the kernel can confine, the choice of a core for a run,
-and the removal of a folder that a hostile program has written.
+That is a way to call the C library, a test of what the kernel can confine, the choice of a core and a
+priority for a run, and the removal of a folder that a hostile program has written.
 """
 
 import _socket
@@ -11,6 +11,7 @@ import os
 import stat
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
@@ -27,6 +28,10 @@ LANDLOCK_CREATE_RULESET = 444  # This system call has the same number on every p
 LANDLOCK_CHECKS_TRUNCATION = 3
 LANDLOCK_CHECKS_TCP = 4
 LANDLOCK_CHECKS_SIGNALS = 6
+_LOW_PRIORITY = 5  # With this niceness, a process gets a quarter of a core that an ordinary one wants too.
+# Linux lets ordinary users change the priority of one session in each tenth of a second.
+_SECONDS_BETWEEN_PRIORITY_CHANGES = 0.11
+_MAX_PRIORITY_TRIES = 10
 
 _LANDLOCK_ASK_VERSION = 1
 _PR_SET_SECCOMP = 22
@@ -90,6 +95,20 @@ def _is_second_hardware_thread(core: int) -> bool:
     except OSError:
         return False
     return first != core and first in os.sched_getaffinity(0)
+
+
+def lower_priority(pid: int) -> None:
+    """Let other processes go before this one, which must lead a session, and before its future children.
+
+    Linux may share the cores between sessions first ("autogroups"), so the session needs the priority too.
+    """
+    with suppress(OSError):  # Its priority may be lower already, or the system may have no autogroups.
+        os.setpriority(os.PRIO_PROCESS, pid, _LOW_PRIORITY)
+        for _ in range(_MAX_PRIORITY_TRIES):
+            with suppress(BlockingIOError), open(f"/proc/{pid}/autogroup", "wb", buffering=0) as file:
+                if file.write(b"%d" % _LOW_PRIORITY):
+                    return
+            time.sleep(_SECONDS_BETWEEN_PRIORITY_CHANGES)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Large files on the site, and its benchmark."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -44,3 +46,20 @@ def test_the_benchmark_accounts_for_every_upload(gissa):
     figures = json.loads(result.stdout)
     assert figures["counted"] + figures["late"] == figures["uploads"] == 2
     assert (figures["lost"], figures["open_pages"], figures["failed_pages"]) == (0, 5, 0)
+
+
+@pytest.mark.needs("sandbox")
+def test_a_program_has_a_lower_priority_than_the_site(site):
+    task = (site.root / "prices/task.yaml").read_text() + "data: data\nlibraries: []"
+    site.write({"prices/task.yaml": task, "prices/data/test.csv": "id\na\nb\n"})
+    site.start().student("anna").hand_in("import time; time.sleep(60)", "a.py")
+    server = psutil.Process(site.process.pid)
+
+    def find_program():
+        with suppress(psutil.Error):
+            return [each for each in server.children(recursive=True) if "task_runner" in str(each.cmdline())]
+
+    (program,) = site.until(find_program)
+    assert program.nice() == max(5, server.nice())
+    autogroup = Path(f"/proc/{program.pid}/autogroup")
+    assert not autogroup.exists() or autogroup.read_text().endswith("nice 5\n")

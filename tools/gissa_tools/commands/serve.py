@@ -96,6 +96,7 @@ def command(
     if certificate:
         certificate.check()
     urls = [_check_url(url)] if url else None
+    choices = {**choices, "low_priority": True}
     request = LeaderboardRequest(
         folder, output, choices, accept_rules=accept_rules, cluster=cluster, host=host
     )

@@ -15,7 +15,7 @@ from gissa.errors import JudgeError
 from gissa.files import KIB
 from gissa.problem import Problem
 from gissa.result import Mark, StoredRun
-from gissa.sandbox.system import count_cores
+from gissa.sandbox.system import count_cores, lower_priority
 from gissa.submission import Submission
 from gissa_tools.contest.history import Marks
 from gissa_tools.contest.judging import OpenProblem, judge_error_mark
@@ -88,7 +88,8 @@ def _end_with_parent() -> None:
         parent.join()
         os._exit(0)
 
-    os.setsid()  # Ctrl-C then reaches only the parent, and grading takes none of the site's share of the CPU.
+    os.setsid()  # Ctrl-C then reaches only the parent.
+    lower_priority(os.getpid())
     threading.Thread(target=wait_and_exit, daemon=True).start()
 
 
