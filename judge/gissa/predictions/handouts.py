@@ -209,6 +209,6 @@ def _rows_without_answers(key: Key, form: OutputForm) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*form.id, *form.answer])
-    ids = sorted([column[row] for column in key.id_columns] for row in range(len(key.table)))
+    ids = sorted(zip(*key.id_columns, strict=True)) if key.id_columns else [()] * len(key.table)
     writer.writerows([*cells, *"?" * len(form.answer)] for cells in ids)
     return text.getvalue()
