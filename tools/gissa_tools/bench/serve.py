@@ -41,6 +41,8 @@ _REFRESH_SECONDS = re.compile(rb'id="refresh"[^>]*>([\d.]+)<')
 _LAST_START_SECONDS = 0.5  # The last upload starts this long before the deadline.
 _SETTLING_SECONDS = 2
 _TIMEOUT_SECONDS = 600
+_MAX_SECONDS_TO_APPEAR = 60
+_POLL_SECONDS = 0.5
 _DOWNLOADS_AT_ONCE = 4
 
 
@@ -223,6 +225,16 @@ def _statuses(coach: _Client) -> list[str]:
     return [row["status"] for row in rows if row["problem"] == "prices"]
 
 
+def _final_statuses(coach: _Client, uploads: int) -> list[str]:
+    """The coach's list lags behind the history under load, so a missing upload gets time to appear."""
+    end = time.monotonic() + _MAX_SECONDS_TO_APPEAR
+    while True:
+        statuses = _statuses(coach)
+        if "waiting" not in statuses and (len(statuses) == uploads or time.monotonic() > end):
+            return statuses
+        time.sleep(_POLL_SECONDS)
+
+
 def _time_last_seconds(server: _Server, seconds: int) -> dict[str, Any]:
     rng = random.Random(1)
     other_rows = "".join(f"{row},{rng.random():.8f}\n" for row in range(1, _ROWS)).encode()
@@ -259,9 +271,7 @@ def _time_last_seconds(server: _Server, seconds: int) -> dict[str, Any]:
     cpu_seconds = sum(server.process.cpu_times()[:2]) - cpu_before
     programs_running = sum(child.status() == "running" for child in server.process.children(recursive=True))
     with closing(_Client(server, server.coach_code)) as coach:
-        time.sleep(_SETTLING_SECONDS)
-        while "waiting" in (statuses := _statuses(coach)):
-            time.sleep(1)
+        statuses = _final_statuses(coach, len(answers))
     graded_seconds = time.time() - deadline
     is_over.set()
     for page in pages:
@@ -274,6 +284,9 @@ def _time_last_seconds(server: _Server, seconds: int) -> dict[str, Any]:
         "acknowledged": sum(status == HTTPStatus.CREATED for status, _ in answers),
         "counted": statuses.count("counted"),
         "late": statuses.count("late"),
+        "other_answers": sum(
+            status not in (HTTPStatus.CREATED, HTTPStatus.FORBIDDEN) for status, _ in answers
+        ),
         "lost": len(answers) - len(statuses),
         "median_acknowledgement_seconds": _percentile(acknowledgements, 50),
         "95%_acknowledged_within_seconds": _percentile(acknowledgements, 95),
