@@ -95,4 +95,5 @@ def test_a_signal_ends_it_during_a_stalled_upload_and_download(site, ending):
         assert download.ok and anna.judged_attempts()
         site.process.send_signal(ending)
         assert site.process.wait(timeout=30) == 130  # A stalled upload would last for a minute.
+    assert f"\nEverything is kept in {site.results}." in site.stderr
     assert '"anna",1,40' in (site.results / "gradebook.csv").read_text()

@@ -116,6 +116,6 @@ def command(
                 try:
                     live.judge_forever()
                 except KeyboardInterrupt:
-                    advice = f"The site has stopped, and all is kept in {output}. The same command goes on."
-                    click.echo(printable(f"\n{advice}"), err=True)
+                    advice = f"Everything is kept in {output}. To go on, run the same command again."
+                    click.echo(f"\n{printable(advice)}", err=True)
                     raise
