@@ -41,7 +41,9 @@ Opener = Callable[[], IO[bytes] | gzip.GzipFile]
 
 class DataFile(NamedTuple):
     path: str
-    size: int  # For a link, this is the size of the file that it leads to.
+    # For a link, these two are of the file that it leads to.
+    size: int
+    inode: int
 
 
 class ReachableFiles:
@@ -67,7 +69,8 @@ class ReachableFiles:
                             self._add(folder, entry)
 
     def _add(self, folder: str, entry: os.DirEntry[str]) -> None:
-        file = DataFile(entry.path, entry.stat().st_size)
+        status = entry.stat()
+        file = DataFile(entry.path, status.st_size, status.st_ino)
         self.by_size[file.size].append(file)
         self.by_folder_and_ending[folder, entry.name.rpartition(".")[2]].append(file)
         if entry.name == TASK_FILE:
@@ -77,8 +80,10 @@ class ReachableFiles:
 
     def links_to(self, file: Path) -> list[str]:
         """The paths that are this very file: itself, and its symbolic and hard links."""
-        alike = self.by_size.get(file.stat().st_size, [])
-        return [other.path for other in alike if file.samefile(other.path)]
+        status = file.stat()
+        alike = self.by_size.get(status.st_size, [])
+        # Thousands of files may have one size, so the disk is asked only about those with the same inode.
+        return [other.path for other in alike if other.inode == status.st_ino and file.samefile(other.path)]
 
     def copies_of(self, file: Path) -> list[str]:
         alike = self.by_size.get(file.stat().st_size, [])
