@@ -13,9 +13,10 @@ from gissa.kattis.judge import Judge
 from gissa.kattis.result import as_stored_run
 from gissa.options import PackageOptions
 from gissa.portable import Export, PortableProblem, RemoteRun, RunProgram, may_be_due_to_machine
+from gissa.programs.building import runtime_for
 from gissa.programs.layout import DataFolder
 from gissa.programs.program import Limits
-from gissa.programs.runtimes import load_runtime
+from gissa.sandbox.policy import Permissions
 from gissa.submission import Submission
 
 _NEVER_JUDGED = ("submissions", "statement", "problem_statement", "solution", "generators", ".git")
@@ -40,8 +41,7 @@ class PortablePackage(PortableProblem):
         return self.case_count * self.limits.cpu_seconds
 
     def python_versions(self) -> dict[str, str]:
-        libraries = tuple(dict.fromkeys((*self.libraries, *self.options.libraries)))
-        return load_runtime(self.options.runtime, libraries).versions()
+        return runtime_for(self.options, Permissions(libraries=self.libraries)).versions()
 
     @contextmanager
     def open(self, folder: Path, hidden_paths: Sequence[Path], jobs: int) -> Iterator[RunProgram]:

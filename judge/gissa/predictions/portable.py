@@ -16,8 +16,8 @@ from gissa.options import TaskOptions
 from gissa.portable import Export, PortableProblem, RemoteRun, RunProgram, may_be_due_to_machine
 from gissa.predictions.programs import TaskPrograms, permissions_for
 from gissa.predictions.settings import TASK_FILE, SettingsLocation, TaskSettings, as_list, is_data_hidden
+from gissa.programs.building import runtime_for
 from gissa.programs.layout import DataFolder
-from gissa.programs.runtimes import load_runtime
 from gissa.programs.standalone import StandaloneRun
 from gissa.submission import Submission
 
@@ -42,8 +42,7 @@ class PortableTask(PortableProblem):
 
     def python_versions(self) -> dict[str, str]:
         permissions = permissions_for(self.settings, has_models=bool(self.settings.models))
-        libraries = tuple(dict.fromkeys((*permissions.libraries, *self.options.libraries)))
-        return load_runtime(self.options.runtime, libraries, permissions.optional_libraries).versions()
+        return runtime_for(self.options, permissions).versions()
 
     @contextmanager
     def open(self, folder: Path, hidden_paths: Sequence[Path], jobs: int) -> Iterator[RunProgram]:

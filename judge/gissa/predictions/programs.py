@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gissa.errors import UserError
-from gissa.files import MIB, cache_dir, lies_in, read_text
+from gissa.files import MIB, lies_in, read_text
 from gissa.options import TaskOptions
 from gissa.predictions.settings import (
     MAX_SOURCE_BYTES,
@@ -26,7 +26,7 @@ from gissa.programs.layout import DataFolder
 from gissa.programs.packing.sources import find_modules
 from gissa.programs.program import Limits
 from gissa.programs.runtimes import MissingLibraries, load_runtime
-from gissa.programs.standalone import RunSetup, StandaloneRunner
+from gissa.programs.standalone import RunSetup, StandaloneRunner, visible_data
 from gissa.result import StoredRun
 from gissa.sandbox.policy import Permissions
 from gissa.submission import Submission, list_files, read_submission
@@ -108,7 +108,7 @@ class TaskPrograms:
         )
 
     def visible_data(self) -> DataFolder:
-        return DataFolder(self._data, [*self._options.hidden_paths, cache_dir()])
+        return visible_data(self._data, self._options)
 
     def run(self, submission: Submission, speed: float = 1) -> StoredRun:
         """Each second of CPU time is charged as `speed` seconds, before the options' own slowdown."""
@@ -174,8 +174,13 @@ class TaskPrograms:
     def facts_for_students(self) -> dict[str, str]:
         limits = self._settings.limits
         models = as_list(self._settings.models)
-        libraries = ["numpy", *as_list(self._settings.libraries), *self._options.libraries]
-        libraries += [*_NOTEBOOK_LIBRARIES, *(_MODEL_LIBRARIES if models else ())]
+        permissions = permissions_for(self._settings, has_models=bool(models))
+        libraries = [
+            "numpy",
+            *permissions.libraries,
+            *self._options.libraries,
+            *permissions.optional_libraries,
+        ]
         is_hidden = is_data_hidden(self._settings, self._location)
         data = "hidden data in place of the handout's" if is_hidden else "the handout's data"
         seconds = self._options.time_limit or limits.time

@@ -64,6 +64,12 @@ _CHECK_NOTEBOOK_FLAGS = ("-I", "-S", "-X", "check-only")
 _MAIN_METHOD_NAME = b"\x01\x00\x04main"
 
 
+def runtime_for(options: Options, permissions: Permissions) -> Runtime:
+    """Return the Python that submissions run on, with the problem's libraries and those in the options."""
+    libraries = dict.fromkeys((*permissions.libraries, *options.libraries))
+    return load_runtime(options.runtime, tuple(libraries), permissions.optional_libraries)
+
+
 class Builder:
     """Builds the programs of one problem. Threads may share it."""
 
@@ -78,9 +84,7 @@ class Builder:
 
     @cached_property
     def runtime(self) -> Runtime:
-        """The Python that submissions run on, with the problem's libraries and those in the options."""
-        libraries = dict.fromkeys((*self._permissions.libraries, *self._options.libraries))
-        return load_runtime(self._options.runtime, tuple(libraries), self._permissions.optional_libraries)
+        return runtime_for(self._options, self._permissions)
 
     def build_submission(
         self,

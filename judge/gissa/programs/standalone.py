@@ -129,6 +129,11 @@ class _BadOutput(Exception):
         self.explained = ExplainedVerdict(verdict, message)
 
 
+def visible_data(folder: Path, options: Options) -> DataFolder:
+    """Return what a program may see of a task's data. A worker is sent just this."""
+    return DataFolder(folder, [*options.hidden_paths, cache_dir()])
+
+
 class StandaloneRunner:
     """Builds and runs programs. Threads may share it."""
 
@@ -204,7 +209,7 @@ class StandaloneRunner:
             if name != program.entry_point:
                 remove_tree(str(layout.working_folder / name))
         if setup.data:
-            data = DataFolder(setup.data, [*self._options.hidden_paths, cache_dir()])
+            data = visible_data(setup.data, self._options)
             texts = [*code.texts(), setup.driver or "", *setup.env.values(), repr(setup.parameters)]
             is_guarded = bool(spec.jail and spec.jail.landlock_version)
             kept = [program.entry_point, *code.files]
