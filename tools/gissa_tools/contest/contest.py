@@ -43,6 +43,11 @@ _MIN_SECONDS_BETWEEN_CHECKS = 1  # Of the problems' files.
 _WORK_PER_OVERHEAD = 4
 
 
+def is_final_published(history: History) -> bool:
+    """Nothing can be handed in then, on the site or in a watched folder."""
+    return bool(history.setting("final") == FINAL_PUBLISHED)
+
+
 @contextmanager
 def open_contest_history(request: LeaderboardRequest) -> Iterator[History]:
     folder = request.folder

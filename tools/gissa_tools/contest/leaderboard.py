@@ -15,7 +15,14 @@ from gissa.files import OutputWriter
 from gissa.render.terminal import printable, show_progress
 from gissa.result import Report
 from gissa_tools.contest.collect import Collector
-from gissa_tools.contest.contest import FINAL_PUBLISHED, FINAL_SEEN, Contest, contest_seed, make_rulings
+from gissa_tools.contest.contest import (
+    FINAL_PUBLISHED,
+    FINAL_SEEN,
+    Contest,
+    contest_seed,
+    is_final_published,
+    make_rulings,
+)
 from gissa_tools.contest.history import History, WrittenRules
 from gissa_tools.contest.page import WATCHER_SECONDS, WatcherState, class_page
 from gissa_tools.contest.reports import ContestReport, QueueAnnouncer, timestamp
@@ -103,11 +110,6 @@ class _ResultsWriter:
         now = time.monotonic()
         has_changed = self._contest.standings is not self._written
         return now >= self._next_write and (has_changed or now > self._last_write + WATCHER_SECONDS)
-
-
-def _is_closed(history: History) -> bool:
-    """A watcher takes no files while the final is published, just as the site takes no uploads."""
-    return bool(history.setting("final") == FINAL_PUBLISHED)
 
 
 def _begin(contest: Contest, written: WrittenRules, collector: Collector | None) -> None:
@@ -248,7 +250,7 @@ def watching(
             written = choose_rules(request.folder, history, request.accept_rules)
         except UnacceptedRules:  # The collecting thread reports the change.
             written = accepted_rules(history)
-        is_closed = _is_closed(history) and not request.reopen
+        is_closed = is_final_published(history) and not request.reopen
         _begin(contest, written, None if is_closed else Collector(request.folder, history))
         results = _ResultsWriter(contest, seconds_between_writes)
         results.check()
@@ -292,7 +294,7 @@ def _collect_forever(contest: Contest) -> None:
         while True:
             start = time.monotonic()
             with collecting.surviving():
-                if not _is_closed(history):
+                if not is_final_published(history):
                     contest.left_out = collector.look(contest.problems, wait=False)
             with reading_rules.surviving():
                 if read_rules(folder) != accepted_rules(history):

@@ -84,7 +84,7 @@ def _describe_latest(
     return Badge("skipped", f"last {points}"), ""
 
 
-def problem_cell(student: str, problem: ProblemStandings, standings: Standings) -> ProblemCell:
+def _problem_cell(student: str, problem: ProblemStandings, standings: Standings) -> ProblemCell:
     record = problem.records.get(student, StudentRecord())
     statuses = [each.status for each in record.attempts]
     left = None if standings.is_final else attempts_left(statuses, standings.rules)
@@ -108,7 +108,7 @@ def student_rows(standings: Standings) -> list[StudentRow]:
     rows = []
     for placing in standings.placings:
         gained = placing.public_rank - placing.rank if placing.rank and placing.public_rank else 0
-        cells = [problem_cell(placing.student, problem, standings) for problem in standings.problems]
+        cells = [_problem_cell(placing.student, problem, standings) for problem in standings.problems]
         rows.append(StudentRow(placing, f"{placing.total:,.{decimals}f}", gained, cells))
     return rows
 

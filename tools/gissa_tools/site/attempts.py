@@ -53,13 +53,13 @@ class AttemptRow(NamedTuple):
         }
 
 
-def _explain(visit: Visit, each: AttemptStatus) -> tuple[Badge, str]:
+def _explain(visit: Visit, each: AttemptStatus, place_in_queue: int | None) -> tuple[Badge, str]:
     status, mark = each.status, each.mark
     if status == Status.WAITING:
         if any(run.attempt == each.attempt for run in visit.live.queue.running):
             return Badge("skipped", "running"), "It is running now."
-        if place := _place_in_queue(visit, each):
-            return status_badge(status), f"It is number {place:,} in the queue."
+        if place_in_queue:
+            return status_badge(status), f"It is number {place_in_queue:,} in the queue."
     if status == Status.REPEATED:
         return Badge("skipped", status.value), "It is the same as an earlier attempt, so it cost none."
     if status in STATUS_MEANINGS or not mark:
@@ -83,7 +83,8 @@ def attempt_row(visit: Visit, each: AttemptStatus, standings: Standings) -> Atte
     record = column.records.get(student)
     is_chosen = bool(record and record.chosen == attempt)
     is_scored = standings.is_final and is_chosen and record and record.mark
-    badge, explanation = _explain(visit, each)
+    place_in_queue = _place_in_queue(visit, each)
+    badge, explanation = _explain(visit, each, place_in_queue)
     has_points = each.mark and each.status != Status.JUDGE_ERROR
     return AttemptRow(
         attempt=attempt,
@@ -97,7 +98,7 @@ def attempt_row(visit: Visit, each: AttemptStatus, standings: Standings) -> Atte
         points=column.public_scale.points(each.mark) if has_points else None,
         is_chosen=is_chosen,
         final_points=column.points[student] if is_scored else None,
-        place_in_queue=_place_in_queue(visit, each),
+        place_in_queue=place_in_queue,
     )
 
 

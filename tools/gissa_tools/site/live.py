@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from gissa.files import OutputWriter
 from gissa_tools.contest.addresses import LOOPBACK
-from gissa_tools.contest.contest import FINAL_PUBLISHED
+from gissa_tools.contest.contest import is_final_published
 from gissa_tools.contest.history import Attempt, AttemptSeries, History, Marks
 from gissa_tools.contest.judging import OpenProblem
 from gissa_tools.contest.leaderboard import FaultReporter, Watcher
@@ -118,7 +118,7 @@ class LiveContest:
         standings = public = contest.public_standings
         final = contest.standings if contest.standings.is_final else None
         is_final_scored = bool(final) and not contest.is_scoring_final
-        is_closed = history.setting("final") == FINAL_PUBLISHED
+        is_closed = is_final_published(history)
         # A final is shown only when it is whole. After that it stays, even while an attempt is judged again.
         if final and is_closed and (is_final_scored or (previous and previous.standings.is_final)):
             standings = final

@@ -18,6 +18,7 @@ from werkzeug.datastructures import FileStorage
 from gissa.errors import UserError
 from gissa.files import KIB
 from gissa.problem import Problem
+from gissa.programs.notebooks import is_notebook
 from gissa.submission import Submission
 from gissa.views import pluralise
 from gissa_tools.contest.accept import (
@@ -27,7 +28,7 @@ from gissa_tools.contest.accept import (
     modules_imported_by,
     with_helpers,
 )
-from gissa_tools.contest.contest import FINAL_PUBLISHED
+from gissa_tools.contest.contest import is_final_published
 from gissa_tools.contest.history import Attempt, AttemptSeries
 from gissa_tools.contest.standings import AttemptStatus, Status, find_statuses
 from gissa_tools.site.attempts import AttemptRow, attempt_row
@@ -54,6 +55,10 @@ class _CapIsFull(Refusal):
 
 def describe_size_limit(problem: Problem[Any]) -> str:
     return f"The file is too large: this problem takes at most {format_size(problem.max_submission_bytes)}."
+
+
+def _what_to_hand_in(problem: Problem[Any]) -> str:
+    return f"Hand in {problem.describe_submission()}."
 
 
 def _file_name(sent: str) -> str:
@@ -87,7 +92,7 @@ def _join_files(files: dict[str, bytes], problem: Problem[Any]) -> Submission:
             imported |= modules_imported_by({name: content}) - {name.removesuffix(".py")}
     programs = [name for name in files if not name.endswith(".py") or Path(name).stem not in imported]
     not_modules = [name for name in files if not name.endswith(".py")]
-    if len(not_modules) == 1 and not_modules[0].lower().endswith(".ipynb"):
+    if len(not_modules) == 1 and is_notebook(not_modules[0]):
         programs = not_modules  # A notebook may use its helpers in other ways, such as %run.
     if len(programs) == 1:
         name = programs[0]
@@ -97,12 +102,11 @@ def _join_files(files: dict[str, bytes], problem: Problem[Any]) -> Submission:
         return Submission(Path(name), dict(sorted(files.items())))
     raise UserError(
         "Choose one file, or one program together with the Python files that it imports."
-        f" Hand in {problem.describe_submission()}."
+        f" {_what_to_hand_in(problem)}"
     )
 
 
 def _read_submission(uploads: list[FileStorage], problem: Problem[Any]) -> Submission:
-    expected = f"Hand in {problem.describe_submission()}."
     if sum(upload.stream.seek(0, os.SEEK_END) for upload in uploads) > problem.max_submission_bytes:
         flask.abort(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
     files = {}
@@ -113,11 +117,12 @@ def _read_submission(uploads: list[FileStorage], problem: Problem[Any]) -> Submi
         upload.stream.seek(0)
         files[name] = upload.stream.read()
     if not any(files.values()):
-        flask.abort(HTTPStatus.BAD_REQUEST, f"{next(iter(files))} is empty; was it saved? {expected}")
+        reason = f"{next(iter(files))} is empty; was it saved? {_what_to_hand_in(problem)}"
+        flask.abort(HTTPStatus.BAD_REQUEST, reason)
     try:
         submission = _join_files(files, problem)
         if not problem.accepts_file(submission.path.name):
-            raise UserError(f"This problem does not take {submission.path.name}. {expected}")
+            raise UserError(f"This problem does not take {submission.path.name}. {_what_to_hand_in(problem)}")
         problem.require_suitable(submission)
     except UserError as error:
         flask.abort(HTTPStatus.BAD_REQUEST, str(error))
@@ -138,7 +143,7 @@ def _store(visit: Visit, series: AttemptSeries, submission: Submission, seen: fl
         snapshot = live.snapshot  # It may be newer than the visit's, if the upload took long.
         rules = snapshot.public.rules
         with history.transaction():
-            if history.setting("final") == FINAL_PUBLISHED:
+            if is_final_published(history):
                 raise Refusal(_CLOSED)
             history.add_student(series.student, visit.snapshot.name_of(series.student))
             attempt = accept_submission(history, series, submission, seen)
@@ -187,7 +192,7 @@ def receive_upload(visit: Visit, key: str) -> AttemptRow:
     uploads = [upload for upload in flask.request.files.getlist(FIELD) if upload.filename]
     seen = time.time()  # All of it has been received now, and nothing below can make it late.
     if not uploads:
-        reason = f"No whole file arrived in the field `{FIELD}`. Hand in {problem.describe_submission()}."
+        reason = f"No whole file arrived in the field `{FIELD}`. {_what_to_hand_in(problem)}"
         flask.abort(HTTPStatus.BAD_REQUEST, reason)
     try:
         stored = _read_and_store(visit, AttemptSeries(visit.student, key), uploads, seen)
