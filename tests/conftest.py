@@ -73,3 +73,17 @@ def gissa():
         return result
 
     return run
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A browser that can reach only loopback."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[only_loopback, "--disable-gpu"]
+        )
+        yield browser
+        browser.close()

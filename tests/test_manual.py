@@ -235,19 +235,6 @@ def follows(page):
     return pytest.mark.parametrize("reader", [page], indirect=True)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[only_loopback, "--disable-gpu"]
-        )
-        yield browser
-        browser.close()
-
-
 @pytest.mark.needs("sandbox", "make")
 @follows("README.md")
 def test_the_readme(reader):
@@ -272,19 +259,19 @@ def test_the_readme(reader):
 
 @NEEDS_BROWSER
 @follows("docs/first-hour.md")
-def test_the_first_hour(reader, browser):
+def test_the_first_hour(reader, chromium):
     # Another processor rounds the starter's floats differently, which changes a few of its guesses.
     reader.tolerance = {"rel": 0.02, "abs": 0.05}
     reader.read_until()
     names = set()
-    report = Window(browser, (reader.folder / "report.html").as_uri(), names)
+    report = Window(chromium, (reader.folder / "report.html").as_uri(), names)
     report.see("Guesses, and what they earn")
     report.see("The rounds that cost most")
 
     rules = "problems: {hotorcold: {problem: hotorcold, group: 2}}\nstudents: [red]\n"
     write(reader.folder, {"round/contest.yaml": rules})
     reader.run("gissa serve round")
-    student = Window(browser, reader.url, names)
+    student = Window(chromium, reader.url, names)
     student.sign_in(reader.code_of("red"))
     student.hand_in("hotorcold", reader.folder / "submission.py", "Accepted")
     student.see("Your attempts")
@@ -294,10 +281,10 @@ def test_the_first_hour(reader, browser):
 
 @NEEDS_BROWSER
 @follows("docs/first-round.md")
-def test_the_first_round(reader, browser):
+def test_the_first_round(reader, chromium):
     reader.read_until("8. Show the standings")
     names = set()
-    coach = Window(browser, reader.coach_link, names)
+    coach = Window(chromium, reader.coach_link, names)
     coach.press("Students")
     coach.field("Add students").fill("red\nblue")
     coach.press("Add")
@@ -310,7 +297,7 @@ def test_the_first_round(reader, browser):
     }
 
     attempts = re.findall(r"^\| (red|blue) \| (\w+) \| `(.+)` \| (.+) \|$", reader.text, re.M)
-    teams = Window(browser, reader.url, names)
+    teams = Window(chromium, reader.url, names)
     for team, code in codes.items():
         teams.sign_in(code)
         for problem, file, verdict in (row[1:] for row in attempts if row[0] == team):

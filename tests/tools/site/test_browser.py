@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import re
-import shutil
 import zipfile
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -26,19 +25,6 @@ CRASH = "rows = []\nprint(rows[3])\n"
 MARKUP_NAME = "<img src=x onerror=alert(1)> & 'co\""
 ODD_NAMES = ["W" * 60, MARKUP_NAME, "فريق الأزرق", "the team with the very long name from the north"]
 FIVE_PROBLEMS = ["prices", "radar", "hotorcold", "chicken-counting", "translation"]
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[only_loopback, "--disable-gpu"]
-        )
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
