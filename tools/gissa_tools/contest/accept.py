@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from gissa.files import GIB
+from gissa.programs.notebooks import NotANotebook, is_notebook, read_sources
 from gissa.submission import Submission
 from gissa_tools.contest.history import Attempt, AttemptSeries, History, digests_of
 
@@ -76,7 +77,7 @@ def with_helpers(program: Submission, helpers: Mapping[str, bytes]) -> Submissio
     """Join a Python file or a notebook with the files that it imports."""
     ((name, content),) = program.files.items()
     # Among several Python files, only this name makes sure that the program starts in the right one.
-    files = {name if name.lower().endswith(".ipynb") else "__main__.py": content, **helpers}
+    files = {name if is_notebook(name) else "__main__.py": content, **helpers}
     return Submission(program.path, dict(sorted(files.items())))
 
 
@@ -92,7 +93,7 @@ def content_key(submission: Submission) -> str:
 
 def identity_of(submission: Submission) -> str | None:
     """Return a digest of only the code, if there is a notebook. Jupyter saves outputs and counters too."""
-    notebook_names = [name for name in submission.files if name.lower().endswith(".ipynb")]
+    notebook_names = [name for name in submission.files if is_notebook(name)]
     if not notebook_names:
         return None
     files = dict(submission.files)
@@ -103,8 +104,6 @@ def identity_of(submission: Submission) -> str | None:
 
 def code_of_notebook(content: bytes) -> list[str]:
     """Return the code cells, with their magics and shell lines, or none if the file is no notebook."""
-    from gissa.programs.notebooks import NotANotebook, read_sources
-
     with suppress(NotANotebook):
         return [source.rstrip() for _, source in read_sources(content) if source.strip()]
     return []

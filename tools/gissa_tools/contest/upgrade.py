@@ -20,6 +20,7 @@ import msgspec
 
 from gissa.files import file_digest, walk_files
 from gissa.fingerprints import CLUTTER
+from gissa.programs.notebooks import is_notebook
 from gissa_tools.contest.accept import identity_of
 from gissa_tools.contest.history import Attempt, History, Marks, WorkKey
 from gissa_tools.contest.judging import OpenProblem
@@ -107,8 +108,7 @@ def _identify_notebooks(history: History) -> None:
     """Earlier saves of the same code keep their own marks. Only the last is what a new save repeats."""
     last_saves = {}
     for attempt in history.attempts():
-        is_notebook = attempt.file_name.lower().endswith(".ipynb")
-        if is_notebook and attempt.ruling != "struck":
+        if is_notebook(attempt.file_name) and attempt.ruling != "struck":
             last_saves[attempt.series, identity_of(history.submission(attempt))] = attempt.content
     for (series, identity), content in last_saves.items():
         sql = "UPDATE attempts SET identity = ? WHERE student = ? AND problem = ? AND content = ?"
