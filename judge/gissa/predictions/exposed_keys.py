@@ -30,6 +30,7 @@ from gissa.predictions.tables import CsvColumn, CsvTable, read_table
 
 _MAX_OPENED = 100  # This limits the files of the folder, and the members of each zip.
 _HEAD_BYTES = 32 * KIB
+_HASHED_BYTES = 8 * KIB  # Only files that agree in this many first bytes are compared in full.
 # A table that is larger than the key may agree with it by chance, unless this many rows have a rarer answer.
 _MIN_EVIDENCE_ROWS = 10
 # Files with these names are meant to be handed out, although they may look like another task's key.
@@ -53,6 +54,7 @@ class ReachableFiles:
         self.by_size: defaultdict[int, list[DataFile]] = defaultdict(list)
         self.by_folder_and_ending: defaultdict[tuple[str, str], list[DataFile]] = defaultdict(list)
         self.possible_task_folders: set[str] = set()  # These hold a task.yaml, or a link's target.
+        self._by_size_and_start: dict[int, dict[int | None, list[str]]] = {}  # It is filled when needed.
         waiting = [str(root)]
         seen = set()
         while waiting:
@@ -86,8 +88,14 @@ class ReachableFiles:
         return [other.path for other in alike if other.inode == status.st_ino and file.samefile(other.path)]
 
     def copies_of(self, file: Path) -> list[str]:
-        alike = self.by_size.get(file.stat().st_size, [])
-        return [other.path for other in alike if _is_same_content(other.path, file)]
+        size = file.stat().st_size
+        # A key may have many files of this size, so the start of each data file is read once for them all.
+        if size not in self._by_size_and_start:
+            by_start = self._by_size_and_start[size] = {}
+            for other in self.by_size.get(size, []):
+                by_start.setdefault(_hash_of_start(other.path), []).append(other.path)
+        alike = self._by_size_and_start[size].get(_hash_of_start(file), [])
+        return [path for path in alike if _is_same_content(path, file)]
 
     def unusual_files(self, key_size: int) -> list[DataFile]:
         """The files to look into. A stray key has few of its kind beside it, or a size near the key's."""
@@ -96,6 +104,13 @@ class ReachableFiles:
             if len(chosen) < _MAX_OPENED:
                 chosen += sorted(files, key=lambda file: abs(file.size - key_size))
         return chosen[:_MAX_OPENED]
+
+
+def _hash_of_start(path: str | Path) -> int | None:
+    try:
+        return hash(_read(partial(_open_plain, path), _HASHED_BYTES))
+    except OSError:
+        return None
 
 
 def _is_same_content(first: str, second: Path) -> bool:

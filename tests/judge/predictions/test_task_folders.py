@@ -16,6 +16,7 @@ from gissa import JudgeError, UserError
 from gissa.api import compare_submissions
 from gissa.catalogue import find_problem, problem_at
 from gissa.options import TaskOptions
+from gissa.predictions.exposed_keys import ReachableFiles
 from gissa.predictions.metrics.scorers import MISSING_CELLS
 from gissa.predictions.task import PredictionTask
 from gissa.result import Mark
@@ -348,6 +349,17 @@ def test_a_link_from_the_data_to_the_key_is_refused(task, save, target):
     (save("task/data/readme.md", "Hello").parent / "link").symlink_to(target)
     with pytest.raises(UserError, match="is the key, or a link to it"):
         open_with_data(task)
+
+
+def test_only_a_file_that_agrees_to_its_end_is_a_copy(save, tmp_path):
+    middle = "0" * 100_000
+    contents = {"copy": f"a{middle}a", "other-end": f"a{middle}b", "other-start": f"b{middle}a"}
+    for name, content in contents.items():
+        save(f"data/{name}", content)
+    data = ReachableFiles(tmp_path / "data")
+    for name, content in contents.items():
+        assert data.copies_of(save(f"key/{name}", content)) == [str(tmp_path / "data" / name)]
+    assert data.copies_of(save("key/new", f"b{middle}b")) == []
 
 
 def test_the_key_of_a_neighbouring_task_in_the_data_is_refused(task, save):
